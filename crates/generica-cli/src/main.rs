@@ -1,0 +1,3 @@
+//! The `generica` command.
+
+fn main() {}

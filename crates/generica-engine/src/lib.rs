@@ -1,0 +1,1 @@
+//! Language-model inference over packed tokens with shared prefixes.

@@ -1,0 +1,1 @@
+//! Embedded English: sentences, tags, dependencies, inflection and WordNet.

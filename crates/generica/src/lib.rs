@@ -1,0 +1,1 @@
+//! A workbench for generics: their strength, instantiations and exceptions.

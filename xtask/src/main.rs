@@ -1,0 +1,3 @@
+//! Rebuilds embedded assets and runs benchmarks.
+
+fn main() {}
