@@ -1,1 +1,3 @@
 //! Language-model inference over packed tokens with shared prefixes.
+
+pub mod hub;

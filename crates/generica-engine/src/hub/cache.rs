@@ -1,0 +1,193 @@
+//! The standard cache: content in `blobs`, a folder of links for each commit, and `refs`.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, io, process};
+
+use super::download::parent;
+use super::{CONFIG, HubError, ModelFiles, folder, spec};
+
+const PREFIX: &str = "models--";
+
+/// A model in the cache.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CachedModel {
+    /// Its id.
+    pub name: String,
+    /// The commit of `main` if that is cached, or else of another cached revision.
+    pub revision: Option<String>,
+    /// The size of all its revisions and partial downloads.
+    pub bytes: u64,
+    /// Whether that revision has every file that loading needs.
+    pub complete: bool,
+}
+
+/// One model's part of the cache.
+pub(super) struct ModelCache {
+    name: String,
+    folder: PathBuf,
+    locks: PathBuf,
+}
+
+impl ModelCache {
+    pub fn new(cache: &Path, name: &str) -> Self {
+        let folder_name = format!("{PREFIX}{}", name.replace('/', "--"));
+        Self {
+            name: name.to_owned(),
+            folder: cache.join(&folder_name),
+            locks: cache.join(".locks").join(folder_name),
+        }
+    }
+
+    pub fn blob(&self, etag: &str) -> PathBuf {
+        self.folder.join("blobs").join(etag)
+    }
+
+    pub fn lock(&self, etag: &str) -> PathBuf {
+        self.locks.join(format!("{etag}.lock"))
+    }
+
+    pub fn snapshot(&self, commit: &str) -> PathBuf {
+        self.folder.join("snapshots").join(commit)
+    }
+
+    pub fn model_files(&self, revision: &str) -> Result<ModelFiles, HubError> {
+        let commit = self.commit(revision)?;
+        let files = folder::model_files(&self.name, &self.snapshot(&commit))?;
+        let revision = Some(commit);
+        Ok(ModelFiles { revision, ..files })
+    }
+
+    pub fn config(&self, revision: &str) -> Result<PathBuf, HubError> {
+        folder::required_file(&self.name, &self.snapshot(&self.commit(revision)?), CONFIG)
+    }
+
+    fn commit(&self, revision: &str) -> Result<String, HubError> {
+        if spec::is_commit(revision) {
+            return Ok(revision.to_ascii_lowercase());
+        }
+        // A damaged ref counts as none, so that the next download mends it.
+        match fs::read_to_string(self.folder.join("refs").join(revision)) {
+            Ok(commit) if spec::is_commit(commit.trim()) => Ok(commit.trim().to_owned()),
+            _ => Err(HubError::MissingFile {
+                model: self.name.clone(),
+                file: CONFIG.to_owned(),
+                folder: self.folder.clone(),
+            }),
+        }
+    }
+
+    pub fn set_commit(&self, revision: &str, commit: &str) -> Result<(), HubError> {
+        if self.commit(revision).is_ok_and(|known| known == commit) {
+            return Ok(());
+        }
+        let reference = self.folder.join("refs").join(revision);
+        self.replace(&reference, |temporary| fs::write(temporary, commit))
+    }
+
+    /// Makes a blob appear as `file` in a snapshot.
+    pub fn link(&self, commit: &str, file: &str, etag: &str) -> Result<(), HubError> {
+        // Relative, so that the cache can be moved or mounted elsewhere.
+        let mut target: PathBuf = file.split('/').map(|_| "..").collect();
+        target.extend(["..", "blobs", etag]);
+        let blob = self.blob(etag);
+        self.replace(&self.snapshot(commit).join(file), |temporary| {
+            // Windows without developer mode, and some file systems, have no symbolic links.
+            symlink(&target, temporary)
+                .or_else(|_| fs::hard_link(&blob, temporary))
+                .or_else(|_| fs::copy(&blob, temporary).map(drop))
+        })
+    }
+
+    /// Creates a file under a name of its own, then renames it, so that none is seen half made.
+    fn replace(
+        &self,
+        path: &Path,
+        create: impl FnOnce(&Path) -> io::Result<()>,
+    ) -> Result<(), HubError> {
+        static COUNTER: AtomicU64 = AtomicU64::new(0);
+        let number = COUNTER.fetch_add(1, Ordering::Relaxed);
+        let temporary = self.folder.join(format!(".{}-{number}.tmp", process::id()));
+        let result = fs::create_dir_all(parent(path))
+            .and_then(|()| create(&temporary))
+            .and_then(|()| fs::rename(&temporary, path));
+        if result.is_err() {
+            let _ = fs::remove_file(&temporary);
+        }
+        result.map_err(HubError::at(path))
+    }
+
+    pub fn remove(&self) -> Result<u64, HubError> {
+        if !self.folder.is_dir() {
+            return Err(HubError::NotCached {
+                model: self.name.clone(),
+                folder: parent(&self.folder).to_owned(),
+            });
+        }
+        let bytes = self.bytes();
+        fs::remove_dir_all(&self.folder).map_err(HubError::at(&self.folder))?;
+        Ok(bytes)
+    }
+
+    fn bytes(&self) -> u64 {
+        // Python links blobs into a store shared between models, so links among blobs are
+        // followed; without symbolic links it moves the content into the snapshots.
+        let blobs = entries(&self.folder.join("blobs"))
+            .filter_map(|blob| fs::metadata(blob).ok())
+            .map(|metadata| metadata.len());
+        plain_file_bytes(&self.folder.join("snapshots")).max(blobs.sum())
+    }
+
+    fn describe(self) -> CachedModel {
+        let is_complete = |commit: &str| self.model_files(commit).is_ok();
+        let revision = self.commit(spec::DEFAULT_REVISION).ok().or_else(|| {
+            entries(&self.folder.join("snapshots"))
+                .filter_map(|snapshot| Some(snapshot.file_name()?.to_str()?.to_owned()))
+                .filter(|name| spec::is_commit(name))
+                .max_by_key(|commit| (is_complete(commit), commit.clone()))
+        });
+        CachedModel {
+            complete: revision.as_deref().is_some_and(is_complete),
+            bytes: self.bytes(),
+            revision,
+            name: self.name,
+        }
+    }
+}
+
+pub(super) fn list(cache: &Path) -> Result<Vec<CachedModel>, HubError> {
+    let folders = match fs::read_dir(cache) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        other => other.map_err(HubError::at(cache))?,
+    };
+    let mut models: Vec<CachedModel> = folders
+        .flatten()
+        .filter(|entry| entry.path().is_dir())
+        .filter_map(|entry| {
+            let folder_name = entry.file_name().into_string().ok()?;
+            let name = folder_name.strip_prefix(PREFIX)?.replace("--", "/");
+            Some(ModelCache::new(cache, &name).describe())
+        })
+        .collect();
+    models.sort_by_key(|model| model.name.to_lowercase());
+    Ok(models)
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path())
+}
+
+fn plain_file_bytes(path: &Path) -> u64 {
+    match fs::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => entries(path).map(|p| plain_file_bytes(&p)).sum(),
+        Ok(metadata) if metadata.is_file() => metadata.len(),
+        _ => 0,
+    }
+}
+
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;

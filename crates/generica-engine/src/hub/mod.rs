@@ -1,0 +1,206 @@
+//! Finds a model's files in a folder, in the Hugging Face cache or on the Hub.
+//!
+//! The cache has the layout of Python's `huggingface_hub`, so each reuses what the other
+//! fetched. Unlike Python, a cached model is never checked for updates: results stay the same
+//! from day to day, and starting costs no request.
+
+mod cache;
+mod download;
+mod error;
+mod folder;
+mod http;
+mod repository;
+mod settings;
+mod spec;
+
+use std::path::{Path, PathBuf};
+
+pub use cache::CachedModel;
+pub use error::HubError;
+pub use settings::HubSettings;
+
+use cache::ModelCache;
+use repository::Repository;
+use spec::{ModelId, Spec};
+
+const CONFIG: &str = "config.json";
+const TOKENIZER: &str = "tokenizer.json";
+const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
+const WEIGHTS: &str = "model.safetensors";
+const WEIGHTS_INDEX: &str = "model.safetensors.index.json";
+
+/// Where the files of one model are on this computer.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ModelFiles {
+    /// The model's id without its revision, or the folder as it was given.
+    pub name: String,
+    /// The commit that the files belong to; `None` for a folder.
+    pub revision: Option<String>,
+    /// `config.json`.
+    pub config: PathBuf,
+    /// `tokenizer.json`.
+    pub tokenizer: PathBuf,
+    /// `tokenizer_config.json`, if the model has one.
+    pub tokenizer_config: Option<PathBuf>,
+    /// `model.safetensors`, or the shards that its index names.
+    pub weights: Vec<PathBuf>,
+}
+
+/// A step in a download. Nothing is reported when there is nothing to fetch.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DownloadEvent {
+    /// Comes first, before any weights are fetched.
+    Started {
+        /// The model or file.
+        name: String,
+        /// The size of all the files to fetch; 0 if the server does not say.
+        total_bytes: u64,
+        /// The part of the total that an earlier, interrupted download left.
+        resumed_bytes: u64,
+    },
+    /// More bytes have arrived.
+    Progress {
+        /// How much of the total is on disk, resumed bytes included.
+        done_bytes: u64,
+    },
+    /// Another process is fetching the same file, and this one waits for it.
+    Waiting {
+        /// The file's name.
+        file: String,
+    },
+    /// The transfer broke off and will be continued.
+    Retrying {
+        /// What went wrong, for a person to read.
+        cause: String,
+    },
+    /// Every file is verified and in place.
+    Finished,
+}
+
+/// The Hugging Face Hub and its cache on this computer.
+///
+/// A model is named by a `spec`: a folder, `ID` or `ID@REVISION`.
+#[derive(Debug)]
+pub struct Hub {
+    settings: HubSettings,
+    client: http::Client,
+}
+
+impl Hub {
+    /// A hub set up by the usual environment variables.
+    pub fn from_env() -> Self {
+        Self::new(HubSettings::from_env())
+    }
+
+    /// A hub with explicit settings. A bad one is reported when it is first needed.
+    pub fn new(settings: HubSettings) -> Self {
+        let client = http::Client::new(settings.clone());
+        Self { settings, client }
+    }
+
+    /// The folder of the cache.
+    pub fn cache_folder(&self) -> Result<&Path, HubError> {
+        let folder = self.settings.cache.as_deref();
+        folder.ok_or(HubError::NoCacheFolder)
+    }
+
+    /// Finds the model's files, and downloads those that are missing.
+    pub fn locate(
+        &self,
+        spec: &str,
+        on_event: &mut dyn FnMut(DownloadEvent),
+    ) -> Result<ModelFiles, HubError> {
+        match Spec::parse(spec)? {
+            Spec::Folder(path) => folder::model_files(spec, &path),
+            Spec::Hub(id) => {
+                let cache = self.model_cache(&id)?;
+                cache
+                    .model_files(&id.revision)
+                    .or_else(|missing| self.repository(&id, &cache, missing)?.download(on_event))
+            }
+        }
+    }
+
+    /// Finds `config.json` alone, so that a model can be refused before its weights are fetched.
+    pub fn config(&self, spec: &str) -> Result<PathBuf, HubError> {
+        match Spec::parse(spec)? {
+            Spec::Folder(path) => folder::required_file(spec, &path, CONFIG),
+            Spec::Hub(id) => {
+                let cache = self.model_cache(&id)?;
+                cache
+                    .config(&id.revision)
+                    .or_else(|missing| self.repository(&id, &cache, missing)?.download_config())
+            }
+        }
+    }
+
+    /// How many bytes [`locate`](Self::locate) would download; 0 if the model is ready.
+    pub fn missing_bytes(&self, spec: &str) -> Result<u64, HubError> {
+        match Spec::parse(spec)? {
+            Spec::Folder(path) => folder::model_files(spec, &path).map(|_| 0),
+            Spec::Hub(id) => {
+                let cache = self.model_cache(&id)?;
+                match cache.model_files(&id.revision) {
+                    Ok(_) => Ok(0),
+                    Err(missing) => self.repository(&id, &cache, missing)?.missing_bytes(),
+                }
+            }
+        }
+    }
+
+    /// The models in the cache, by name, whichever program fetched them.
+    pub fn cached_models(&self) -> Result<Vec<CachedModel>, HubError> {
+        cache::list(self.cache_folder()?)
+    }
+
+    /// Deletes every cached revision of a model, and returns the bytes that they took.
+    pub fn remove(&self, name: &str) -> Result<u64, HubError> {
+        spec::check_name(name)?;
+        ModelCache::new(self.cache_folder()?, name).remove()
+    }
+
+    /// Downloads any `url` to `destination`, with the proxies, retries and resuming of models.
+    ///
+    /// Does nothing if `destination` exists. The partial file and a lock lie beside it. Only the
+    /// size is verified, so the caller checks the content.
+    pub fn download(
+        &self,
+        url: &str,
+        destination: &Path,
+        on_event: &mut dyn FnMut(DownloadEvent),
+    ) -> Result<(), HubError> {
+        if destination.is_file() {
+            return Ok(());
+        }
+        if self.settings.offline {
+            return Err(HubError::Offline {
+                what: http::without_secrets(url),
+                file: download::file_name(destination),
+                folder: download::parent(destination).to_owned(),
+            });
+        }
+        download::fetch_url(&self.client, url, destination, on_event)
+    }
+
+    fn model_cache(&self, id: &ModelId) -> Result<ModelCache, HubError> {
+        Ok(ModelCache::new(self.cache_folder()?, &id.name))
+    }
+
+    /// Turns to the Hub for what the cache lacks, or says why that is not possible.
+    fn repository<'a>(
+        &'a self,
+        id: &'a ModelId,
+        cache: &'a ModelCache,
+        missing: HubError,
+    ) -> Result<Repository<'a>, HubError> {
+        match missing {
+            HubError::MissingFile { file, folder, .. } if self.settings.offline => {
+                let what = id.to_string();
+                Err(HubError::Offline { what, file, folder })
+            }
+            HubError::MissingFile { .. } => Repository::open(&self.client, id, cache),
+            other => Err(other),
+        }
+    }
+}
