@@ -1,3 +1,33 @@
 //! Language-model inference over packed tokens with shared prefixes.
+//!
+//! The work that this engine is for is many short sequences that begin alike: variants behind one
+//! context, candidates behind one prompt, beams behind one history. So there is one forward pass,
+//! over a tree of tokens with no padding, and the output head runs only where a [`Query`] asks.
+//! Algorithms see a model through [`LanguageModel`] or [`Encoder`], and can be tested on fakes.
 
+mod arch;
+mod backend;
+mod causal;
+mod checkpoint;
+mod config;
+mod cpu;
+mod encoder;
+mod error;
 pub mod hub;
+mod model;
+#[cfg(test)]
+mod naive;
+mod runtime;
+#[doc(hidden)]
+pub mod testing;
+mod tokenizer;
+mod tree;
+
+pub use causal::CausalModel;
+pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder};
+pub use error::{EngineError, Result};
+pub use model::{
+    Continuation, Encoding, LanguageModel, ModelInfo, Precision, Prediction, Query, Session, Token,
+    Tokenizer,
+};
+pub use runtime::Runtime;

@@ -1,0 +1,94 @@
+//! Layers that the architectures share, and their loading.
+
+use crate::Result;
+use crate::backend::{Backend, Pass};
+use crate::checkpoint::Checkpoint;
+
+pub(crate) struct Linear<B: Backend> {
+    pub weight: B::Matrix,
+    pub bias: Option<B::Vector>,
+}
+
+impl<B: Backend> Linear<B> {
+    pub fn apply(&self, backend: &B, x: &B::Tensor) -> Result<B::Tensor> {
+        backend.linear(x, &self.weight, self.bias.as_ref())
+    }
+}
+
+pub(crate) struct Norm<B: Backend> {
+    scale: B::Vector,
+    shift: Option<B::Vector>,
+    epsilon: f32,
+}
+
+impl<B: Backend> Norm<B> {
+    pub fn apply(&self, backend: &B, x: &B::Tensor) -> Result<B::Tensor> {
+        backend.normalize(x, &self.scale, self.shift.as_ref(), self.epsilon)
+    }
+}
+
+/// `x` cut down to the wanted rows if `layer` is the last of the pass, since nothing reads the others.
+pub(crate) fn narrowed<B: Backend>(
+    backend: &B,
+    pass: &Pass,
+    layer: usize,
+    x: B::Tensor,
+) -> Result<B::Tensor> {
+    if layer + 1 == pass.layers {
+        backend.select(&x, &pass.wanted)
+    } else {
+        Ok(x)
+    }
+}
+
+/// Hands a checkpoint's tensors to a back end.
+pub(crate) struct Loader<'a, B> {
+    pub backend: &'a B,
+    pub checkpoint: &'a Checkpoint,
+}
+
+impl<B: Backend> Loader<'_, B> {
+    /// The matrix `{layer}.weight`.
+    pub fn matrix(&self, layer: &str, rows: usize, columns: usize) -> Result<B::Matrix> {
+        let name = format!("{layer}.weight");
+        self.backend
+            .matrix(&name, self.checkpoint.tensor(&name, &[rows, columns])?)
+    }
+
+    pub fn vector(&self, name: &str, length: usize) -> Result<B::Vector> {
+        self.backend
+            .vector(name, self.checkpoint.tensor(name, &[length])?)
+    }
+
+    pub fn linear(
+        &self,
+        layer: &str,
+        outputs: usize,
+        inputs: usize,
+        biased: bool,
+    ) -> Result<Linear<B>> {
+        let bias = biased
+            .then(|| self.vector(&format!("{layer}.bias"), outputs))
+            .transpose()?;
+        Ok(Linear {
+            weight: self.matrix(layer, outputs, inputs)?,
+            bias,
+        })
+    }
+
+    pub fn rms_norm(&self, layer: &str, width: usize, epsilon: f32) -> Result<Norm<B>> {
+        Ok(Norm {
+            scale: self.vector(&format!("{layer}.weight"), width)?,
+            shift: None,
+            epsilon,
+        })
+    }
+
+    pub fn layer_norm(&self, layer: &str, width: usize, epsilon: f32) -> Result<Norm<B>> {
+        let shift = Some(self.vector(&format!("{layer}.bias"), width)?);
+        Ok(Norm {
+            shift,
+            ..self.rms_norm(layer, width, epsilon)?
+        })
+    }
+}

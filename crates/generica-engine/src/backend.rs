@@ -1,0 +1,122 @@
+//! The operations that every architecture is written against.
+
+use crate::checkpoint::Stored;
+use crate::{Result, Token};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Activation {
+    Gelu,
+    TanhGelu,
+    Silu,
+    Tanh,
+}
+
+/// The shape of an attention layer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Heads {
+    pub queries: usize,
+    /// Fewer than `queries` under grouped-query attention.
+    pub keys: usize,
+    pub size: usize,
+}
+
+/// What the rows of a [`Pass`] attend to. Keys are numbered in *slots*: those that earlier passes
+/// cached come first, then one for each row.
+#[derive(Clone, Debug)]
+pub(crate) enum Sight {
+    /// Each row sees itself and its ancestors; this holds the parent of every slot.
+    Ancestors(Vec<Option<u32>>),
+    /// Each row sees its whole segment; this holds the first row of each segment, then the row count.
+    Segments(Vec<usize>),
+}
+
+/// One forward pass over packed tokens, with no padding.
+#[derive(Clone, Debug)]
+pub(crate) struct Pass {
+    pub tokens: Vec<Token>,
+    pub positions: Vec<u32>,
+    pub sight: Sight,
+    /// The rows whose output is needed. The last layer runs on these alone.
+    pub wanted: Vec<usize>,
+    /// How many layers to run.
+    pub layers: usize,
+}
+
+impl Pass {
+    /// The slots that `row` attends to, in ascending order.
+    pub fn visible_slots(&self, row: usize) -> Vec<u32> {
+        match &self.sight {
+            Sight::Ancestors(parents) => {
+                let own = (parents.len() - self.tokens.len() + row) as u32;
+                let mut slots: Vec<_> =
+                    std::iter::successors(Some(own), |&slot| parents[slot as usize]).collect();
+                slots.reverse();
+                slots
+            }
+            Sight::Segments(starts) => {
+                let next = starts.partition_point(|&start| start <= row);
+                (starts[next - 1] as u32..starts[next] as u32).collect()
+            }
+        }
+    }
+}
+
+/// Arithmetic on `[rows, features]` tensors.
+pub(crate) trait Backend {
+    type Tensor;
+    /// `[outputs, inputs]` weights, or a `[tokens, features]` embedding table.
+    type Matrix;
+    type Vector;
+    /// The state of attention during one pass: its masks, and any cached keys and values.
+    type Attention<'a>;
+
+    fn matrix(&self, name: &str, stored: Stored) -> Result<Self::Matrix>;
+    fn vector(&self, name: &str, stored: Stored) -> Result<Self::Vector>;
+    /// A tensor from row-major `values`.
+    fn tensor(&self, values: &[f32], features: usize) -> Result<Self::Tensor>;
+
+    fn embed(&self, table: &Self::Matrix, indices: &[u32]) -> Result<Self::Tensor>;
+    fn select(&self, x: &Self::Tensor, rows: &[usize]) -> Result<Self::Tensor>;
+    fn linear(
+        &self,
+        x: &Self::Tensor,
+        weight: &Self::Matrix,
+        bias: Option<&Self::Vector>,
+    ) -> Result<Self::Tensor>;
+    fn add(&self, x: Self::Tensor, y: &Self::Tensor) -> Result<Self::Tensor>;
+    /// `activation(x)`, times `gate` if there is one.
+    fn activate(
+        &self,
+        x: Self::Tensor,
+        activation: Activation,
+        gate: Option<&Self::Tensor>,
+    ) -> Result<Self::Tensor>;
+    /// Layer normalisation with a `shift`; RMS normalisation without.
+    fn normalize(
+        &self,
+        x: &Self::Tensor,
+        scale: &Self::Vector,
+        shift: Option<&Self::Vector>,
+        epsilon: f32,
+    ) -> Result<Self::Tensor>;
+    /// Rotates the two halves of each head by the angles whose `cos` and `sin` are `[rows, head size / 2]`.
+    fn rotate(
+        &self,
+        x: Self::Tensor,
+        cos: &Self::Tensor,
+        sin: &Self::Tensor,
+    ) -> Result<Self::Tensor>;
+    /// Scaled dot-product attention. Keys and values cover every row of the pass; so do the queries,
+    /// except in its last layer, where they cover the wanted rows.
+    fn attend(
+        &self,
+        state: &mut Self::Attention<'_>,
+        layer: usize,
+        heads: Heads,
+        queries_keys_values: [&Self::Tensor; 3],
+    ) -> Result<Self::Tensor>;
+    /// Does nothing, except in training.
+    fn dropout(&self, x: Self::Tensor) -> Result<Self::Tensor> {
+        Ok(x)
+    }
+}

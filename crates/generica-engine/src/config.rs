@@ -1,0 +1,115 @@
+//! A model's `config.json`, read with errors that name the file and the key.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use crate::backend::Activation;
+use crate::{EngineError, Result, Token};
+
+/// Far above any real model, and low enough that products of sizes cannot overflow.
+const LARGEST_SIZE: u64 = 1 << 24;
+
+pub(crate) struct Config {
+    model: String,
+    path: PathBuf,
+    values: Map<String, Value>,
+}
+
+impl Config {
+    pub fn read(model: &str, path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).map_err(|cause| EngineError::bad_file(path, cause))?;
+        let values = serde_json::from_slice(&bytes).map_err(|cause| {
+            EngineError::bad_file(path, format!("it is not a JSON object ({cause})"))
+        })?;
+        Ok(Self {
+            model: model.into(),
+            path: path.into(),
+            values,
+        })
+    }
+
+    pub fn bad(&self, cause: impl ToString) -> EngineError {
+        EngineError::bad_file(&self.path, cause)
+    }
+
+    pub fn unsupported(&self, cause: impl ToString) -> EngineError {
+        EngineError::Unsupported {
+            model: self.model.clone(),
+            cause: cause.to_string(),
+        }
+    }
+
+    /// The value of `key`; null counts as absent.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.values.get(key).filter(|value| !value.is_null())
+    }
+
+    pub fn model_type(&self) -> Result<&str> {
+        self.get("model_type")
+            .and_then(Value::as_str)
+            .ok_or_else(|| self.bad("it has no model_type"))
+    }
+
+    pub fn size(&self, key: &str) -> Result<usize> {
+        let value = self
+            .get(key)
+            .ok_or_else(|| self.bad(format!("it has no {key}")))?;
+        match value.as_u64() {
+            Some(size @ 1..=LARGEST_SIZE) => Ok(size as usize),
+            _ => Err(self.bad(format!("{key} is {value}, which is not a usable size"))),
+        }
+    }
+
+    pub fn size_or(&self, key: &str, default: usize) -> Result<usize> {
+        self.get(key).map_or(Ok(default), |_| self.size(key))
+    }
+
+    /// `whole / parts`, where the two must divide evenly.
+    pub fn quotient(&self, whole: usize, parts: usize, what: &str) -> Result<usize> {
+        if whole.is_multiple_of(parts) {
+            Ok(whole / parts)
+        } else {
+            Err(self.bad(format!(
+                "{whole} cannot be split evenly over {parts} {what}"
+            )))
+        }
+    }
+
+    pub fn number_or(&self, key: &str, default: f32) -> Result<f32> {
+        let Some(value) = self.get(key) else {
+            return Ok(default);
+        };
+        value
+            .as_f64()
+            .map(|number| number as f32)
+            .ok_or_else(|| self.bad(format!("{key} is {value}, not a number")))
+    }
+
+    pub fn flag_or(&self, key: &str, default: bool) -> Result<bool> {
+        let Some(value) = self.get(key) else {
+            return Ok(default);
+        };
+        value
+            .as_bool()
+            .ok_or_else(|| self.bad(format!("{key} is {value}, not true or false")))
+    }
+
+    /// A token id; the first, where a list is given.
+    pub fn token(&self, key: &str) -> Option<Token> {
+        let value = self.get(key)?;
+        value.get(0).unwrap_or(value).as_u64()?.try_into().ok()
+    }
+
+    pub fn activation_or(&self, key: &str, default: Activation) -> Result<Activation> {
+        let Some(value) = self.get(key) else {
+            return Ok(default);
+        };
+        match value.as_str() {
+            Some("gelu") => Ok(Activation::Gelu),
+            Some("gelu_new" | "gelu_pytorch_tanh") => Ok(Activation::TanhGelu),
+            Some("silu" | "swish") => Ok(Activation::Silu),
+            _ => Err(self.unsupported(format!("its {key} is {value}"))),
+        }
+    }
+}

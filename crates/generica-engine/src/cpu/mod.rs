@@ -1,0 +1,162 @@
+//! The tuned CPU back end.
+//!
+//! Vector lanes hold different tokens and every sum runs in a fixed order, so a token's result is
+//! the same to the bit whatever else is in the pass and however many threads run it.
+
+mod attention;
+#[cfg(target_arch = "x86_64")]
+mod bf16;
+mod head;
+mod kernel;
+mod linear;
+mod pointwise;
+mod simd;
+mod tiles;
+
+use rayon::prelude::*;
+
+pub(crate) use self::attention::{KeyValueCache, PassAttention};
+pub(crate) use self::head::{Asked, predict};
+pub(crate) use self::simd::Instructions;
+pub(crate) use self::tiles::Tiles;
+use crate::backend::{Activation, Backend, Heads};
+use crate::checkpoint::Stored;
+use crate::{Precision, Result};
+
+/// Lines in one task of an element-wise operation: 64 KiB.
+const TASK_LINES: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cpu {
+    instructions: Instructions,
+    pub precision: Precision,
+}
+
+impl Cpu {
+    pub fn new(instructions: Instructions) -> Self {
+        Self {
+            instructions,
+            precision: Precision::Exact,
+        }
+    }
+
+    /// The same back end at `precision`, or exact if it has nothing faster.
+    pub fn with(self, precision: Precision) -> Self {
+        let precision = if self.instructions.has_bf16_products() {
+            precision
+        } else {
+            Precision::Exact
+        };
+        Self { precision, ..self }
+    }
+}
+
+impl Backend for Cpu {
+    type Tensor = Tiles;
+    type Matrix = Stored;
+    type Vector = Vec<f32>;
+    type Attention<'a> = PassAttention<'a>;
+
+    fn matrix(&self, _name: &str, stored: Stored) -> Result<Stored> {
+        Ok(stored)
+    }
+
+    fn vector(&self, _name: &str, stored: Stored) -> Result<Vec<f32>> {
+        Ok(stored.to_f32())
+    }
+
+    fn tensor(&self, values: &[f32], features: usize) -> Result<Tiles> {
+        Ok(Tiles::from_rows(values.len() / features, features, |row| {
+            values[row * features..].iter().copied()
+        }))
+    }
+
+    fn embed(&self, table: &Stored, indices: &[u32]) -> Result<Tiles> {
+        let row = |row: usize| {
+            table
+                .slice_rows(indices[row] as usize..indices[row] as usize + 1)
+                .to_f32()
+        };
+        Ok(Tiles::from_rows(indices.len(), table.columns, row))
+    }
+
+    fn select(&self, x: &Tiles, rows: &[usize]) -> Result<Tiles> {
+        Ok(Tiles::from_rows(rows.len(), x.features, |row| {
+            x.row(rows[row])
+        }))
+    }
+
+    fn linear(&self, x: &Tiles, weight: &Stored, bias: Option<&Vec<f32>>) -> Result<Tiles> {
+        Ok(linear::linear(self, x, weight, bias.map(Vec::as_slice)))
+    }
+
+    fn add(&self, mut x: Tiles, y: &Tiles) -> Result<Tiles> {
+        let tasks = x
+            .lanes_mut()
+            .par_chunks_mut(TASK_LINES)
+            .zip(y.lanes().par_chunks(TASK_LINES));
+        tasks.for_each(|(x, y)| self.instructions.run(pointwise::Add { x, y }));
+        Ok(x)
+    }
+
+    fn activate(
+        &self,
+        mut x: Tiles,
+        activation: Activation,
+        gate: Option<&Tiles>,
+    ) -> Result<Tiles> {
+        x.lanes_mut()
+            .par_chunks_mut(TASK_LINES)
+            .enumerate()
+            .for_each(|(task, x)| {
+                let gate = gate.map(|gate| &gate.lanes()[task * TASK_LINES..]);
+                self.instructions.run(pointwise::Activate {
+                    x,
+                    activation,
+                    gate,
+                });
+            });
+        Ok(x)
+    }
+
+    fn normalize(
+        &self,
+        x: &Tiles,
+        scale: &Vec<f32>,
+        shift: Option<&Vec<f32>>,
+        epsilon: f32,
+    ) -> Result<Tiles> {
+        let (mut y, shift) = (Tiles::scratch(x.rows, x.features), shift.map(Vec::as_slice));
+        y.blocks_mut().enumerate().for_each(|(block, y)| {
+            self.instructions.run(pointwise::Normalize {
+                x: x.block(block),
+                y,
+                scale,
+                shift,
+                epsilon,
+            });
+        });
+        Ok(y)
+    }
+
+    fn rotate(&self, mut x: Tiles, cos: &Tiles, sin: &Tiles) -> Result<Tiles> {
+        x.blocks_mut().enumerate().for_each(|(block, x)| {
+            self.instructions.run(pointwise::Rotate {
+                x,
+                cos: cos.block(block),
+                sin: sin.block(block),
+            });
+        });
+        Ok(x)
+    }
+
+    fn attend(
+        &self,
+        state: &mut PassAttention<'_>,
+        layer: usize,
+        heads: Heads,
+        queries_keys_values: [&Tiles; 3],
+    ) -> Result<Tiles> {
+        Ok(state.attend(self, layer, heads, queries_keys_values))
+    }
+}

@@ -1,0 +1,358 @@
+//! Bidirectional encoders: classification, pooled features and masked-LM infill.
+
+use std::path::Path;
+
+use crate::arch::layers::Loader;
+use crate::arch::roberta::{ClassifierHead, MaskedLmHead, Roberta, RobertaConfig};
+use crate::backend::{Pass, Sight};
+use crate::causal::ROW_BUDGET;
+use crate::checkpoint::Checkpoint;
+use crate::config::Config;
+use crate::cpu::{self, Asked, Cpu, KeyValueCache, PassAttention, Tiles};
+use crate::hub::ModelFiles;
+use crate::tokenizer::FileTokenizer;
+use crate::{EngineError, ModelInfo, Precision, Result, Runtime, Token, Tokenizer};
+
+/// What to compute for each sequence.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading {
+    /// Whether to run the classification head.
+    pub classify: bool,
+    /// Average the tokens' hidden states after this many layers, which must be fewer than all.
+    pub pool_layer: Option<usize>,
+    /// How to multiply.
+    pub precision: Precision,
+}
+
+/// What an encoder made of one sequence. A part that was not asked for is empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Encoded {
+    /// The probability of each of [`Encoder::labels`].
+    pub probabilities: Vec<f32>,
+    /// The mean hidden state, special tokens included.
+    pub pooled: Vec<f32>,
+}
+
+/// A bidirectional encoder.
+pub trait Encoder: Send + Sync {
+    /// Its identity and limits.
+    fn info(&self) -> &ModelInfo;
+    /// The classes of its classification head, in lower case; none if it has no such head.
+    fn labels(&self) -> &[String];
+    /// The tokens of one text or a pair, special tokens included. Fails if they exceed the window.
+    fn sequence(&self, first: &str, second: Option<&str>) -> Result<Vec<Token>>;
+    /// Encodes the results of [`Encoder::sequence`].
+    fn encode(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>>;
+    /// For each text before and after a one-token gap, the `top` likeliest fillers, best first, with
+    /// their log-probabilities. A filler that starts a word starts with a space.
+    fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>>;
+}
+
+/// RoBERTa, read from safetensors, with whichever heads its checkpoint has.
+pub struct RobertaEncoder {
+    info: ModelInfo,
+    tokenizer: FileTokenizer,
+    body: Roberta<Cpu>,
+    layers: usize,
+    labels: Vec<String>,
+    classifier: Option<ClassifierHead<Cpu>>,
+    masked_lm: Option<MaskedLmHead<Cpu>>,
+    runtime: Runtime,
+}
+
+fn labels(config: &Config) -> Result<Vec<String>> {
+    let Some(names) = config.get("id2label").and_then(|names| names.as_object()) else {
+        return Ok(vec!["label_0".into(), "label_1".into()]);
+    };
+    let name = |id: usize| names.get(&id.to_string())?.as_str().map(str::to_lowercase);
+    let labels: Option<Vec<_>> = (0..names.len().max(1)).map(name).collect();
+    labels.ok_or_else(|| config.bad("id2label does not name the labels from 0 on"))
+}
+
+/// `<s> first </s>`, or `<s> first </s></s> second </s>`.
+pub(crate) fn roberta_sequence(
+    tokenizer: &dyn Tokenizer,
+    first: &str,
+    second: Option<&str>,
+) -> Result<Vec<Token>> {
+    let mut tokens = vec![tokenizer.bos()];
+    tokens.extend(tokenizer.encode(first)?.tokens);
+    if let Some(second) = second {
+        tokens.extend([tokenizer.eos(); 2]);
+        tokens.extend(tokenizer.encode(second)?.tokens);
+    }
+    tokens.push(tokenizer.eos());
+    Ok(tokens)
+}
+
+/// A pass in which each sequence sees itself, and one row of each is wanted: the first, by default.
+pub(crate) fn segment_pass(sequences: &[Vec<Token>], layers: usize) -> Pass {
+    let mut starts = vec![0];
+    for sequence in sequences {
+        starts.push(starts[starts.len() - 1] + sequence.len());
+    }
+    Pass {
+        tokens: sequences.concat(),
+        positions: sequences
+            .iter()
+            .flat_map(|sequence| 0..sequence.len() as u32)
+            .collect(),
+        wanted: starts[..sequences.len()].to_vec(),
+        sight: Sight::Segments(starts),
+        layers,
+    }
+}
+
+/// Consecutive runs of `sequences` that each fill about one pass.
+fn batches(mut sequences: &[Vec<Token>]) -> impl Iterator<Item = &[Vec<Token>]> {
+    std::iter::from_fn(move || {
+        let mut rows = 0;
+        let fits = |sequence: &&Vec<Token>| {
+            rows += sequence.len();
+            rows <= ROW_BUDGET
+        };
+        let count = sequences.iter().take_while(fits).count().max(1);
+        sequences.split_off(..count)
+    })
+}
+
+fn softmax(logits: impl Iterator<Item = f32>) -> Vec<f32> {
+    let logits: Vec<_> = logits.collect();
+    let greatest = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    let total: f32 = logits.iter().map(|logit| (logit - greatest).exp()).sum();
+    logits
+        .iter()
+        .map(|logit| (logit - greatest).exp() / total)
+        .collect()
+}
+
+fn mean_of_rows(x: &Tiles, rows: std::ops::Range<usize>) -> Vec<f32> {
+    let (mut mean, count) = (vec![0.0; x.features], rows.len() as f32);
+    for row in rows {
+        mean.iter_mut()
+            .zip(x.row(row))
+            .for_each(|(mean, value)| *mean += value / count);
+    }
+    mean
+}
+
+impl RobertaEncoder {
+    /// Refuses, from its `config.json` alone, a model that [`Self::load`] could not run.
+    pub fn check(name: &str, config: &Path) -> Result<()> {
+        RobertaConfig::new(&Config::read(name, config)?).map(drop)
+    }
+
+    /// Maps the model's weights; they are read from disk as they are first used.
+    pub fn load(files: &ModelFiles, runtime: &Runtime) -> Result<Self> {
+        let config = Config::read(&files.name, &files.config)?;
+        let architecture = RobertaConfig::new(&config)?;
+        let sizes = architecture.sizes;
+        let checkpoint = Checkpoint::open(&files.weights, "roberta.")?;
+        let loader = Loader {
+            backend: &runtime.cpu,
+            checkpoint: &checkpoint,
+        };
+        let labels = if checkpoint.has("classifier.out_proj.weight") {
+            labels(&config)?
+        } else {
+            Vec::new()
+        };
+        Ok(Self {
+            info: ModelInfo {
+                name: files.name.clone(),
+                revision: files.revision.clone(),
+                window: sizes.window,
+                vocabulary: sizes.vocabulary,
+            },
+            tokenizer: FileTokenizer::load(&files.tokenizer, &config, sizes.vocabulary)?,
+            body: Roberta::load(&loader, &architecture)?,
+            layers: sizes.layers,
+            classifier: (!labels.is_empty())
+                .then(|| ClassifierHead::load(&loader, &architecture, labels.len()))
+                .transpose()?,
+            masked_lm: checkpoint
+                .has("lm_head.dense.weight")
+                .then(|| MaskedLmHead::load(&loader, &architecture))
+                .transpose()?,
+            labels,
+            runtime: runtime.clone(),
+        })
+    }
+
+    /// How many layers it has.
+    pub fn layers(&self) -> usize {
+        self.layers
+    }
+
+    fn lacks(&self, what: &str) -> EngineError {
+        EngineError::Unsupported {
+            model: self.info.name.clone(),
+            cause: format!("it has no {what}"),
+        }
+    }
+
+    fn forward(
+        &self,
+        cpu: &Cpu,
+        pass: &Pass,
+        observe: &mut dyn FnMut(usize, &Tiles),
+    ) -> Result<Tiles> {
+        self.body.forward(
+            cpu,
+            pass,
+            &mut PassAttention::new(pass, &mut KeyValueCache::default(), false),
+            observe,
+        )
+    }
+
+    fn encode_batch(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>> {
+        let cpu = self.runtime.cpu.with(reading.precision);
+        let mut pass = segment_pass(sequences, self.layers);
+        let starts = pass.wanted.clone();
+        let mut encoded = vec![Encoded::default(); sequences.len()];
+        let mut pool = |layer, x: &Tiles| {
+            if Some(layer) == reading.pool_layer {
+                for ((encoded, &start), sequence) in encoded.iter_mut().zip(&starts).zip(sequences)
+                {
+                    encoded.pooled = mean_of_rows(x, start..start + sequence.len());
+                }
+            }
+        };
+        match (reading.classify, reading.pool_layer) {
+            (true, _) => {
+                let classifier = self
+                    .classifier
+                    .as_ref()
+                    .ok_or_else(|| self.lacks("classification head"))?;
+                let logits = classifier.logits(&cpu, self.forward(&cpu, &pass, &mut pool)?)?;
+                for (row, encoded) in encoded.iter_mut().enumerate() {
+                    encoded.probabilities = softmax(logits.row(row));
+                }
+            }
+            (false, Some(layer)) => {
+                (pass.layers, pass.wanted) = (layer, (0..pass.tokens.len()).collect());
+                pool(layer, &self.forward(&cpu, &pass, &mut |_, _| {})?);
+            }
+            (false, None) => {}
+        }
+        self.info.check_finite(
+            encoded
+                .iter()
+                .flat_map(|each| each.probabilities.iter().chain(&each.pooled))
+                .copied(),
+        )?;
+        Ok(encoded)
+    }
+
+    fn fill_batch(
+        &self,
+        sequences: &[Vec<Token>],
+        mask: Token,
+        top: usize,
+    ) -> Result<Vec<Vec<(String, f32)>>> {
+        let (cpu, head) = (
+            &self.runtime.cpu,
+            self.masked_lm
+                .as_ref()
+                .ok_or_else(|| self.lacks("masked-LM head"))?,
+        );
+        let mut pass = segment_pass(sequences, self.layers);
+        for (row, sequence) in pass.wanted.iter_mut().zip(sequences) {
+            *row += sequence
+                .iter()
+                .position(|&token| token == mask)
+                .unwrap_or_default();
+        }
+        let transformed = head.transform(cpu, &self.forward(cpu, &pass, &mut |_, _| {})?)?;
+        let asked = vec![
+            Asked {
+                chosen: Vec::new(),
+                top
+            };
+            sequences.len()
+        ];
+        let predictions = cpu::predict(
+            cpu,
+            &transformed,
+            &self.body.word_embeddings,
+            Some(&head.bias),
+            &asked,
+        );
+        let fillers = |prediction: &crate::Prediction| {
+            self.info.check_prediction(prediction, top)?;
+            prediction
+                .top
+                .iter()
+                .map(|&(token, score)| Ok((self.tokenizer.decode(&[token])?, score)))
+                .collect()
+        };
+        predictions.iter().map(fillers).collect()
+    }
+
+    fn in_batches<T: Send>(
+        &self,
+        sequences: &[Vec<Token>],
+        each: impl Fn(&[Vec<Token>]) -> Result<Vec<T>> + Sync,
+    ) -> Result<Vec<T>> {
+        sequences
+            .iter()
+            .try_for_each(|sequence| self.info.check_sequence(sequence))?;
+        let batches: Vec<_> = self
+            .runtime
+            .run(|| batches(sequences).map(&each).collect::<Result<_>>())?;
+        Ok(batches.into_iter().flatten().collect())
+    }
+}
+
+impl Encoder for RobertaEncoder {
+    fn info(&self) -> &ModelInfo {
+        &self.info
+    }
+
+    fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    fn sequence(&self, first: &str, second: Option<&str>) -> Result<Vec<Token>> {
+        let tokens = roberta_sequence(&self.tokenizer, first, second)?;
+        self.info.check_sequence(&tokens).map(|()| tokens)
+    }
+
+    fn encode(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>> {
+        if let Some(layer) = reading
+            .pool_layer
+            .filter(|layer| !(1..self.layers).contains(layer))
+        {
+            return Err(EngineError::BadRequest(format!(
+                "{} can pool layers 1 to {}, not {layer}",
+                self.info.name,
+                self.layers - 1
+            )));
+        }
+        self.in_batches(sequences, |batch| self.encode_batch(batch, reading))
+    }
+
+    fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>> {
+        let mask = self
+            .tokenizer
+            .token("<mask>")
+            .ok_or_else(|| self.lacks("<mask> token"))?;
+        let sequence = |&(before, after): &(&str, &str)| {
+            // The mask stands for a token together with its leading space.
+            let (before, after) = (
+                self.tokenizer.encode(before.trim_end())?,
+                self.tokenizer.encode(after)?,
+            );
+            Ok([
+                &[self.tokenizer.bos()],
+                &before.tokens[..],
+                &[mask],
+                &after.tokens,
+                &[self.tokenizer.eos()],
+            ]
+            .concat())
+        };
+        let sequences = gaps.iter().map(sequence).collect::<Result<Vec<_>>>()?;
+        self.in_batches(&sequences, |batch| self.fill_batch(batch, mask, top))
+    }
+}

@@ -1,0 +1,143 @@
+//! What algorithms see of a causal language model.
+
+use std::ops::Range;
+
+use crate::{EngineError, Result};
+
+/// An index into a model's vocabulary.
+pub type Token = u32;
+
+/// Identity and limits of a loaded model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelInfo {
+    /// The Hub id or folder that the model came from.
+    pub name: String,
+    /// The Hub commit, when known.
+    pub revision: Option<String>,
+    /// The most tokens that one sequence may hold.
+    pub window: usize,
+    /// The number of tokens that the model can predict.
+    pub vocabulary: usize,
+}
+
+/// How matrix products are computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    /// 32-bit floats throughout.
+    #[default]
+    Exact,
+    /// bf16 products with 32-bit sums, where the CPU has them.
+    Fast,
+}
+
+/// A text as tokens.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Encoding {
+    /// The tokens, with no special token added.
+    pub tokens: Vec<Token>,
+    /// Each token's bytes in the text. The pieces of a split character all span that character.
+    pub byte_spans: Vec<Range<usize>>,
+}
+
+/// Turns text into tokens and back.
+pub trait Tokenizer: Send + Sync {
+    /// Tokenises `text` as plain text: the name of a special token is not that token.
+    fn encode(&self, text: &str) -> Result<Encoding>;
+    /// The text of `tokens`, without special tokens. An unfinished character becomes U+FFFD.
+    fn decode(&self, tokens: &[Token]) -> Result<String>;
+    /// The token that starts a text; the end-of-text token for a model that has no other.
+    fn bos(&self) -> Token;
+    /// The end-of-text token.
+    fn eos(&self) -> Token;
+}
+
+/// A question about the token that follows `prefix`.
+#[derive(Clone, Copy, Debug)]
+pub struct Query<'a> {
+    /// Everything that the model sees, BOS included. Never empty.
+    pub prefix: &'a [Token],
+    /// Tokens whose log-probabilities are wanted.
+    pub chosen: &'a [Token],
+    /// How many of the likeliest tokens are wanted.
+    pub top: usize,
+}
+
+/// The answer to a [`Query`], in natural logarithms.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Prediction {
+    /// One log-probability for each chosen token.
+    pub chosen: Vec<f32>,
+    /// The likeliest tokens, best first; the lower id wins a tie.
+    pub top: Vec<(Token, f32)>,
+}
+
+/// A sequence whose tokens from `first_scored` on are to be scored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Continuation {
+    /// The whole sequence, BOS included.
+    pub tokens: Vec<Token>,
+    /// At least 1, since nothing predicts the first token.
+    pub first_scored: usize,
+}
+
+/// A causal language model.
+pub trait LanguageModel: Send + Sync {
+    /// Its identity and limits.
+    fn info(&self) -> &ModelInfo;
+    /// Its tokenizer.
+    fn tokenizer(&self) -> &dyn Tokenizer;
+    /// Starts a series of requests that share their prefixes.
+    fn session(&self, precision: Precision) -> Box<dyn Session + '_>;
+}
+
+/// A series of requests to one model. Work on a prefix that several share is done once, and an
+/// answer never depends on what else was asked.
+pub trait Session: Send {
+    /// Answers `queries` and remembers their prefixes, so that extending one costs one token.
+    fn predict(&mut self, queries: &[Query<'_>]) -> Result<Vec<Prediction>>;
+
+    /// Like [`Session::predict`], but remembers nothing new.
+    fn peek(&mut self, queries: &[Query<'_>]) -> Result<Vec<Prediction>> {
+        self.predict(queries)
+    }
+
+    /// Allows everything but `prefixes` to be forgotten, to bound memory.
+    fn retain(&mut self, _prefixes: &[&[Token]]) {}
+
+    /// The precision in use, which is exact where the CPU has nothing faster.
+    fn precision(&self) -> Precision {
+        Precision::Exact
+    }
+
+    /// The hidden state of each prefix's last token after `layer` layers.
+    fn hidden_states(&mut self, _prefixes: &[&[Token]], _layer: usize) -> Result<Vec<Vec<f32>>> {
+        Err(EngineError::BadRequest(
+            "this model does not expose hidden states".into(),
+        ))
+    }
+
+    /// The log-probability of each scored token of each continuation. Remembers nothing new.
+    fn score(&mut self, continuations: &[Continuation]) -> Result<Vec<Vec<f32>>> {
+        let scored = |each: &Continuation| each.first_scored..each.tokens.len();
+        let mut queries = Vec::new();
+        for each in continuations {
+            if scored(each).is_empty() {
+                return Err(EngineError::BadRequest("there is no token to score".into()));
+            }
+            queries.extend(scored(each).map(|index| Query {
+                prefix: &each.tokens[..index],
+                chosen: &each.tokens[index..=index],
+                top: 0,
+            }));
+        }
+        let mut answers = self
+            .peek(&queries)?
+            .into_iter()
+            .flat_map(|answer| answer.chosen);
+        Ok(continuations
+            .iter()
+            .map(|each| answers.by_ref().take(scored(each).len()).collect())
+            .collect())
+    }
+}

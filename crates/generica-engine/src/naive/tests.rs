@@ -1,0 +1,305 @@
+//! The tuned back end against its naive twin, on every instruction set of this CPU.
+
+use std::num::NonZeroUsize;
+
+use tempfile::TempDir;
+
+use super::{Naive, log_softmax};
+use crate::arch::layers::Loader;
+use crate::arch::roberta::{ClassifierHead, Roberta, RobertaConfig};
+use crate::arch::{Decoder, DecoderConfig};
+use crate::backend::{Backend, Pass};
+use crate::checkpoint::Checkpoint;
+use crate::config::Config;
+use crate::cpu::{Cpu, Instructions};
+use crate::encoder::segment_pass;
+use crate::hub::{Hub, ModelFiles};
+use crate::testing::{Architecture, Storage, TinyModel};
+use crate::{
+    CausalModel, Encoder, LanguageModel, Precision, Prediction, Query, Reading, RobertaEncoder,
+    Runtime, Token,
+};
+
+fn written(model: TinyModel) -> (TempDir, ModelFiles) {
+    let folder = tempfile::tempdir().unwrap();
+    model.write(folder.path()).unwrap();
+    let files = Hub::from_env()
+        .locate(folder.path().to_str().unwrap(), &mut drop)
+        .unwrap();
+    (folder, files)
+}
+
+fn runtimes() -> impl Iterator<Item = Runtime> {
+    Instructions::available()
+        .into_iter()
+        .map(|instructions| Runtime::with(NonZeroUsize::new(3), instructions).unwrap())
+}
+
+/// Sequences that often branch off an earlier one.
+fn branching(random: &mut fastrand::Rng, count: usize) -> Vec<Vec<Token>> {
+    let mut sequences = vec![vec![0]];
+    while sequences.len() < count {
+        let parent = &sequences[random.usize(..sequences.len())];
+        let mut sequence = parent[..random.usize(..=parent.len())].to_vec();
+        sequence.extend((0..random.usize(1..12)).map(|_| random.u32(..800)));
+        sequences.push(sequence);
+    }
+    sequences
+}
+
+fn whole_pass(tokens: &[Token], layers: usize) -> Pass {
+    Pass {
+        wanted: (0..tokens.len()).collect(),
+        ..segment_pass(&[tokens.to_vec()], layers)
+    }
+}
+
+fn queries(prefixes: &[Vec<Token>]) -> Vec<Query<'_>> {
+    prefixes
+        .iter()
+        .map(|prefix| Query {
+            prefix,
+            chosen: &[810, 0, 383, 384],
+            top: prefix.len() % 7,
+        })
+        .collect()
+}
+
+fn assert_close(
+    actual: impl IntoIterator<Item = f32>,
+    expected: impl IntoIterator<Item = f64>,
+    tolerance: f64,
+) {
+    let (actual, expected): (Vec<_>, Vec<_>) =
+        (actual.into_iter().collect(), expected.into_iter().collect());
+    assert_eq!(actual.len(), expected.len());
+    for (actual, expected) in actual.into_iter().zip(expected) {
+        assert!(
+            (f64::from(actual) - expected).abs() < tolerance,
+            "{actual} is not {expected}"
+        );
+    }
+}
+
+#[test]
+fn decoders_match_the_naive_twin() {
+    use {Architecture::*, Storage::*};
+    for (seed, (architecture, storage, shards)) in [
+        (Gpt2, F32, 1),
+        (Gpt2, F16, 2),
+        (Llama, Bf16, 3),
+        (Llama, F16, 1),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let (_folder, files) = written(TinyModel {
+            storage,
+            shards,
+            ..TinyModel::new(architecture)
+        });
+        let config = DecoderConfig::new(&Config::read("tiny", &files.config).unwrap()).unwrap();
+        let naive = Decoder::load(&Naive, &config, &files.weights).unwrap();
+        let last_state = |prefix: &[Token], layers| {
+            naive
+                .forward(&Naive, &whole_pass(prefix, layers), &mut true)
+                .unwrap()
+                .pop()
+                .unwrap()
+        };
+        let distribution = |prefix: &Vec<Token>| {
+            let normed = naive
+                .final_norm
+                .apply(&Naive, &vec![last_state(prefix, naive.sizes.layers)])
+                .unwrap();
+            log_softmax(&Naive.linear(&normed, &naive.head, None).unwrap()[0])
+        };
+        let prefixes = branching(&mut fastrand::Rng::with_seed(seed as u64), 40);
+        let expected: Vec<_> = prefixes.iter().map(distribution).collect();
+
+        for runtime in runtimes() {
+            let model = CausalModel::load(&files, &runtime).unwrap();
+            for (precision, tolerance) in [(Precision::Exact, 1e-4), (Precision::Fast, 0.1)] {
+                let answers = model.session(precision).peek(&queries(&prefixes)).unwrap();
+                for ((answer, query), expected) in
+                    answers.into_iter().zip(queries(&prefixes)).zip(&expected)
+                {
+                    let mut sorted = expected.clone();
+                    sorted.sort_by(|a, b| b.total_cmp(a));
+                    assert_close(
+                        answer.chosen,
+                        query.chosen.iter().map(|&token| expected[token as usize]),
+                        tolerance,
+                    );
+                    assert_close(
+                        answer.top.iter().map(|each| each.1),
+                        sorted.into_iter().take(query.top),
+                        tolerance,
+                    );
+                    assert_close(
+                        answer.top.iter().map(|each| each.1),
+                        answer.top.iter().map(|each| expected[each.0 as usize]),
+                        tolerance,
+                    );
+                }
+            }
+            let states = model
+                .session(Precision::Exact)
+                .hidden_states(&[&prefixes[9]], 2)
+                .unwrap();
+            assert_close(states.concat(), last_state(&prefixes[9], 2), 1e-4);
+        }
+    }
+}
+
+#[test]
+fn an_answer_never_depends_on_its_company_the_cache_or_the_threads() {
+    let (_folder, files) = written(TinyModel::new(Architecture::Llama));
+    let load = |threads| {
+        CausalModel::load(&files, &Runtime::new(NonZeroUsize::new(threads)).unwrap()).unwrap()
+    };
+    let (single, threaded) = (load(1), load(4));
+    let mut random = fastrand::Rng::with_seed(11);
+    // Enough for several passes.
+    let prefixes = branching(&mut random, 700);
+    let queries = queries(&prefixes);
+    let alone: Vec<Prediction> = queries
+        .iter()
+        .flat_map(|query| single.session(Precision::Exact).peek(&[*query]).unwrap())
+        .collect();
+
+    let mut session = threaded.session(Precision::Exact);
+    assert_eq!(session.peek(&queries).unwrap(), alone);
+    assert_eq!(session.predict(&queries).unwrap(), alone);
+    for _ in 0..60 {
+        let picked: Vec<_> = (0..random.usize(..30))
+            .map(|_| random.usize(..queries.len()))
+            .collect();
+        let asked: Vec<_> = picked.iter().map(|&index| queries[index]).collect();
+        let answers = if random.bool() {
+            session.predict(&asked)
+        } else {
+            session.peek(&asked)
+        };
+        assert!(
+            answers
+                .unwrap()
+                .iter()
+                .eq(picked.iter().map(|&index| &alone[index]))
+        );
+        if random.u8(..4) == 0 {
+            session.retain(&asked.iter().map(|query| query.prefix).collect::<Vec<_>>());
+        }
+    }
+}
+
+#[test]
+fn products_deeper_than_a_panel_match_the_naive_twin() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let folder = tempfile::tempdir().unwrap();
+    for (rows, outputs, inputs) in [(1, 9, 4501), (70, 25, 2050), (215, 7, 1700), (17, 800, 3)] {
+        let mut values = |count| (0..count).map(|_| random.f32() - 0.5).collect::<Vec<_>>();
+        let (x, weight, bias) = (
+            values(rows * inputs),
+            values(outputs * inputs),
+            values(outputs),
+        );
+        let bytes: Vec<_> = weight
+            .iter()
+            .flat_map(|value| value.to_le_bytes())
+            .collect();
+        let view = safetensors::tensor::TensorView::new(
+            safetensors::Dtype::F32,
+            vec![outputs, inputs],
+            &bytes,
+        )
+        .unwrap();
+        let path = folder.path().join(format!("{rows}.safetensors"));
+        safetensors::serialize_to_file([("w", view)], None, &path).unwrap();
+        let weight = Checkpoint::open(&[path], "")
+            .unwrap()
+            .tensor("w", &[outputs, inputs])
+            .unwrap();
+
+        let wide_bias = bias.iter().copied().map(f64::from).collect();
+        let expected = Naive.linear(
+            &Naive.tensor(&x, inputs).unwrap(),
+            &Naive.matrix("w", weight.clone()).unwrap(),
+            Some(&wide_bias),
+        );
+        for instructions in Instructions::available() {
+            for (precision, tolerance) in [(Precision::Exact, 1e-4), (Precision::Fast, 0.1)] {
+                let cpu = Cpu::new(instructions).with(precision);
+                let y = cpu
+                    .linear(&cpu.tensor(&x, inputs).unwrap(), &weight, Some(&bias))
+                    .unwrap();
+                assert_close(
+                    (0..rows).flat_map(|row| y.row(row)),
+                    expected.as_ref().unwrap().concat(),
+                    tolerance,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_encoder_matches_the_naive_twin() {
+    let (_folder, files) = written(TinyModel::new(Architecture::Roberta));
+    let config = RobertaConfig::new(&Config::read("tiny", &files.config).unwrap()).unwrap();
+    let loader = Loader {
+        backend: &Naive,
+        checkpoint: &Checkpoint::open(&files.weights, "roberta.").unwrap(),
+    };
+    let (naive, head) = (
+        Roberta::load(&loader, &config).unwrap(),
+        ClassifierHead::load(&loader, &config, 3).unwrap(),
+    );
+    let states = |tokens: &[Token], layers| {
+        naive
+            .forward(
+                &Naive,
+                &whole_pass(tokens, layers),
+                &mut false,
+                &mut |_, _| {},
+            )
+            .unwrap()
+    };
+    let sequences = branching(&mut fastrand::Rng::with_seed(5), 20);
+
+    for runtime in runtimes() {
+        let encoder = RobertaEncoder::load(&files, &runtime).unwrap();
+        let reading = Reading {
+            classify: true,
+            pool_layer: Some(2),
+            ..Reading::default()
+        };
+        let pooled_alone = encoder
+            .encode(
+                &sequences,
+                Reading {
+                    classify: false,
+                    ..reading
+                },
+            )
+            .unwrap();
+        for ((tokens, encoded), alone) in sequences
+            .iter()
+            .zip(encoder.encode(&sequences, reading).unwrap())
+            .zip(pooled_alone)
+        {
+            assert_eq!(encoded.pooled, alone.pooled);
+            let middle = states(tokens, 2);
+            let mean = |feature: usize| {
+                middle.iter().map(|row| row[feature]).sum::<f64>() / tokens.len() as f64
+            };
+            assert_close(encoded.pooled, (0..middle[0].len()).map(mean), 1e-4);
+            let logits = head.logits(&Naive, states(tokens, 3)).unwrap();
+            assert_close(
+                encoded.probabilities,
+                log_softmax(&logits[0]).into_iter().map(f64::exp),
+                1e-4,
+            );
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Models for the workspace's tests. Not part of the stable interface.
+
+#![allow(missing_docs)]
+
+mod fake;
+mod tiny;
+
+pub use fake::FakeModel;
+pub use tiny::{Architecture, Storage, TinyModel};
