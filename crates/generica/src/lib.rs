@@ -1,1 +1,3 @@
 //! A workbench for generics: their strength, instantiations and exceptions.
+
+pub mod records;

@@ -1,0 +1,253 @@
+//! Reads JSON Lines, indented objects one after another, or an array, a row at a time.
+//!
+//! Each row's text is cut out first and parsed by itself, so a malformed one spoils no other.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::MAX_ROW_BYTES;
+use super::lines::{self, Line, Lines};
+use super::record::{Row, excerpt};
+
+/// Holds the text of a row that is not a JSON object.
+pub(super) const UNPARSED: &str = "unparsed";
+
+/// Whether an input that starts with this line is JSON, unlike "[1] Birds fly".
+pub(super) fn starts_json(line: &str) -> bool {
+    let line = line.trim();
+    let inside = line.strip_prefix('[').map(str::trim_start);
+    line.starts_with('{')
+        || inside.is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', '"', ']']))
+}
+
+pub(super) struct Json {
+    /// The column for a row that is just a string.
+    text_column: String,
+    /// Inside the array: the current line, and the byte reached in it.
+    array: Option<(Arc<Line>, usize)>,
+    items: u64,
+}
+
+impl Json {
+    pub fn new(lines: &mut Lines, text_column: &str) -> Self {
+        let start = lines.peek(0).and_then(|line| {
+            let inside = line.raw.trim_start().strip_prefix('[')?;
+            Some(line.raw.len() - inside.len())
+        });
+        Self {
+            text_column: text_column.to_owned(),
+            array: start.and_then(|offset| Some((lines.next_piece()?, offset))),
+            items: 0,
+        }
+    }
+
+    pub fn next_row(&mut self, lines: &mut Lines) -> Option<Row> {
+        while self.array.is_some() {
+            if let Some(row) = self.next_item(lines) {
+                return Some(row);
+            }
+        }
+        self.next_line(lines)
+    }
+
+    fn next_line(&self, lines: &mut Lines) -> Option<Row> {
+        lines.skip_blank_lines()?;
+        let first = lines.next_line()?;
+        let (mut text, mut problem) = (first.raw.clone(), first.problem.clone());
+        let mut nesting = Nesting::default();
+        nesting.pass(&text);
+        // An unfinished object goes on over indented lines, but not over the start of the next.
+        let continues =
+            |line: Arc<Line>| line.raw.starts_with([' ', '\t', '}', ']', '"', '\r', '\n']);
+        while nesting.depth > 0
+            && text.len() < MAX_ROW_BYTES
+            && lines.peek(0).is_some_and(continues)
+        {
+            let line = lines.next_line()?;
+            nesting.pass(&line.raw);
+            text.push_str(&line.raw);
+            problem = problem.or_else(|| line.problem.clone());
+        }
+        if first.is_cut || (nesting.depth > 0 && text.len() >= MAX_ROW_BYTES) {
+            return Some(unparsed(first.number, &text, lines::too_long()));
+        }
+        Some(
+            self.parse(first.number, text.trim().trim_end_matches(','))
+                .with_problem(problem),
+        )
+    }
+
+    /// Reads to the array's next comma or its end. `None` if nothing stood there.
+    fn next_item(&mut self, lines: &mut Lines) -> Option<Row> {
+        let (mut line, mut offset) = self.array.take()?;
+        let (mut text, mut problem) = (String::new(), None);
+        let mut nesting = Nesting::default();
+        loop {
+            let rest = &line.raw[offset..];
+            let end = rest.bytes().position(|byte| {
+                let is_outside = nesting.depth == 0 && !nesting.in_string;
+                nesting.step(byte);
+                is_outside && matches!(byte, b',' | b']')
+            });
+            let part = &rest[..end.unwrap_or(rest.len())];
+            if text.len() <= MAX_ROW_BYTES {
+                text.push_str(part);
+            }
+            if part.contains('\u{FFFD}') {
+                problem = problem.or_else(|| line.problem.clone());
+            }
+            match end.map(|end| rest.split_at(end + 1)) {
+                Some((item, _)) if item.ends_with(',') => {
+                    self.array = Some((line.clone(), offset + item.len()));
+                    break;
+                }
+                Some((_, after)) if after.trim().is_empty() => break,
+                Some(_) => {
+                    let cause = "text follows the bracket that ends the JSON array";
+                    lines.abandon(self.items + 2, cause.to_owned());
+                    break;
+                }
+                None => {}
+            }
+            let Some(next) = lines.next_piece() else {
+                let cause = "the JSON array never ends: it is cut short, or a bracket is missing";
+                lines.fail(self.items + 1, cause.to_owned());
+                return None;
+            };
+            (line, offset) = (next, 0);
+        }
+        if text.trim().is_empty() {
+            return None;
+        }
+        self.items += 1;
+        Some(match text.len() > MAX_ROW_BYTES {
+            true => unparsed(self.items, &text, lines::too_long()),
+            false => self.parse(self.items, text.trim()).with_problem(problem),
+        })
+    }
+
+    fn parse(&self, number: u64, text: &str) -> Row {
+        let prepared = Prepared::new(text);
+        match serde_json::from_str(&prepared.text) {
+            Ok(Value::Object(columns)) => Row {
+                number,
+                problem: (prepared.keys > columns.len()).then(|| "a key appears twice".to_owned()),
+                columns,
+                big_integers: prepared.big_integers,
+            },
+            Ok(Value::String(sentence)) if prepared.big_integers.is_empty() => {
+                Row::single(number, &self.text_column, &sentence)
+            }
+            Ok(_) => unparsed(
+                number,
+                text,
+                "it is neither a JSON object nor a string".to_owned(),
+            ),
+            Err(error) => {
+                // The parser counts lines within the row, which would read as the file's.
+                let cause = error.to_string().replace(" at line 1 column", " at column");
+                unparsed(number, text, format!("it is not valid JSON ({cause})"))
+            }
+        }
+    }
+}
+
+fn unparsed(number: u64, text: &str, problem: String) -> Row {
+    Row::single(number, UNPARSED, &excerpt(text.trim(), 1000)).with_problem(Some(problem))
+}
+
+/// Follows strings and brackets through JSON text, well-formed or not.
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
+    in_string: bool,
+    is_escaped: bool,
+}
+
+impl Nesting {
+    fn pass(&mut self, text: &str) {
+        text.bytes().for_each(|byte| self.step(byte));
+    }
+
+    fn step(&mut self, byte: u8) {
+        let is_escaped = std::mem::take(&mut self.is_escaped);
+        match byte {
+            // No string spans lines, so a missing quote does not reach the next.
+            b'\n' | b'\r' => self.in_string = false,
+            _ if is_escaped => {}
+            b'\\' => self.is_escaped = self.in_string,
+            b'"' => self.in_string = !self.in_string,
+            _ if self.in_string => {}
+            b'{' | b'[' => self.depth += 1,
+            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+}
+
+/// A row's text, made ready for `serde_json`, which rounds huge integers, refuses the `NaN` that
+/// Python writes, and keeps quiet about repeated keys. Its `arbitrary_precision` feature is no
+/// way out: it changes how every crate in the build reads numbers.
+#[derive(Default)]
+struct Prepared {
+    text: String,
+    big_integers: Vec<String>,
+    /// How many keys the outermost object has.
+    keys: usize,
+}
+
+impl Prepared {
+    fn new(source: &str) -> Self {
+        let mut prepared = Self::default();
+        let mut nesting = Nesting::default();
+        let mut rest = source;
+        while let Some(first) = rest.chars().next() {
+            let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '+' | '.');
+            if nesting.in_string || !in_word(first) {
+                prepared.keys +=
+                    usize::from(first == ':' && !nesting.in_string && nesting.depth == 1);
+                nesting.step(rest.as_bytes()[0]);
+                prepared.text.push(first);
+                rest = &rest[first.len_utf8()..];
+                continue;
+            }
+            let word;
+            (word, rest) = rest.split_at(rest.find(|c| !in_word(c)).unwrap_or(rest.len()));
+            if matches!(word, "NaN" | "Infinity" | "-Infinity") {
+                prepared.text.push_str("null");
+            } else if is_big_integer(word) {
+                prepared.text.extend(["\"", word, "\""]);
+                prepared.big_integers.push(word.to_owned());
+            } else {
+                prepared.text.push_str(word);
+            }
+        }
+        prepared
+    }
+}
+
+fn is_big_integer(word: &str) -> bool {
+    let digits = word.strip_prefix('-').unwrap_or(word);
+    digits.starts_with(|c| matches!(c, '1'..='9'))
+        && digits.bytes().all(|byte| byte.is_ascii_digit())
+        && word.parse::<i64>().is_err()
+        && word.parse::<u64>().is_err()
+}
+
+/// A value as JSON text, with the row's big integers as numbers again.
+pub(super) fn to_text(value: &Value, big_integers: &[String]) -> String {
+    let inner = |value| to_text(value, big_integers);
+    match value {
+        _ if big_integers.is_empty() => value.to_string(),
+        Value::String(digits) if big_integers.contains(digits) => digits.clone(),
+        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(inner)).join(",")),
+        Value::Object(map) => {
+            let pair = |(key, value): (&String, _)| {
+                format!("{}:{}", Value::from(key.as_str()), inner(value))
+            };
+            format!("{{{}}}", Vec::from_iter(map.iter().map(pair)).join(","))
+        }
+        _ => value.to_string(),
+    }
+}

@@ -1,0 +1,104 @@
+//! One row of an input.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::columns;
+
+/// One row of an input, with its columns in their order.
+#[derive(Debug, Clone)]
+pub struct Record {
+    pub(super) origin: Arc<Origin>,
+    pub(super) row: Row,
+    pub(super) text_column: Option<String>,
+}
+
+/// What the rows of one input share.
+#[derive(Debug)]
+pub(super) struct Origin {
+    pub file: Arc<str>,
+    /// The columns known when reading began, from which a flat output makes its header.
+    pub columns: Vec<String>,
+    /// Whether later rows may bring others, as in JSON.
+    pub may_grow: bool,
+}
+
+/// A row as its format's reader found it, before the required columns are checked.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Row {
+    pub number: u64,
+    pub columns: Map<String, Value>,
+    pub problem: Option<String>,
+    /// JSON integers beyond 64 bits. They are held as strings, and written as numbers again.
+    pub big_integers: Vec<String>,
+}
+
+impl Row {
+    pub fn single(number: u64, column: &str, text: &str) -> Self {
+        Self {
+            number,
+            columns: Map::from_iter([(column.to_owned(), text.into())]),
+            ..Self::default()
+        }
+    }
+
+    pub fn with_problem(self, problem: Option<String>) -> Self {
+        let problem = problem.or(self.problem);
+        Self { problem, ..self }
+    }
+}
+
+impl Record {
+    /// The name of the input.
+    pub fn source(&self) -> &str {
+        &self.origin.file
+    }
+
+    /// The line that the row starts on, or its place in a list; counted from 1.
+    pub fn row(&self) -> u64 {
+        self.row.number
+    }
+
+    /// Every column as it was read. Cells of tables are strings; JSON keeps its types, except
+    /// that an integer beyond 64 bits is a string of its digits.
+    pub fn columns(&self) -> &Map<String, Value> {
+        &self.row.columns
+    }
+
+    /// The sentence (or the first required column), trimmed. Empty only if there is a problem.
+    pub fn text(&self) -> &str {
+        let value = self
+            .text_column
+            .as_ref()
+            .and_then(|name| self.columns().get(name));
+        value.and_then(Value::as_str).unwrap_or_default().trim()
+    }
+
+    /// A column in any letter case, trimmed; `None` if it is absent, null or empty.
+    ///
+    /// Values other than strings come as JSON, just as they would stand in a table's cell.
+    pub fn get(&self, column: &str) -> Option<Cow<'_, str>> {
+        match &self.columns()[columns::find(self.columns().keys(), column)?] {
+            Value::Null => None,
+            Value::String(text) if text.trim().is_empty() => None,
+            Value::String(text) => Some(text.trim().into()),
+            other => Some(other.to_string().into()),
+        }
+    }
+
+    /// Why this row cannot be used, naming the file and the row.
+    pub fn problem(&self) -> Option<String> {
+        let cause = self.row.problem.as_ref()?;
+        Some(format!("{}, row {}: {cause}", self.source(), self.row()))
+    }
+}
+
+/// The start of a text that may be too long to show or keep.
+pub(super) fn excerpt(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
