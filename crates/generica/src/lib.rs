@@ -1,3 +1,4 @@
 //! A workbench for generics: their strength, instantiations and exceptions.
 
+pub mod data;
 pub mod records;
