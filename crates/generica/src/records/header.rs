@@ -73,9 +73,13 @@ pub(super) fn find(
             .names
             .iter()
             .all(|name| name.chars().all(|c| delimiters.contains(&c)));
-        // Counted to its last name, since a header may leave its first columns unnamed.
-        let last = header.names.iter().rposition(|name| !name.is_empty());
-        let extent = last.filter(|_| width > 1).map_or(width, |last| last + 1);
+        // A header may leave its first columns unnamed, as pandas does its index.
+        let unnamed = header.names.iter().take_while(|name| name.is_empty());
+        let extent = if width > 1 {
+            width + unnamed.count()
+        } else {
+            width
+        };
         widest_above = if is_empty {
             0
         } else {

@@ -37,6 +37,7 @@ pub(super) struct Lines {
     input: BufReader<Bytes>,
     encoding: Option<&'static Encoding>,
     has_guessed: bool,
+    is_fenced: bool,
     ahead: VecDeque<Arc<Line>>,
     next_number: u64,
     has_ended: bool,
@@ -58,6 +59,7 @@ impl Lines {
             input: BufReader::with_capacity(64 << 10, input),
             encoding,
             has_guessed: false,
+            is_fenced: false,
             ahead: VecDeque::new(),
             next_number: 1,
             has_ended: false,
@@ -166,6 +168,14 @@ impl Lines {
         // Files joined with `cat` have byte-order marks in the middle.
         if raw.starts_with('\u{FEFF}') {
             raw.remove(0);
+        }
+        // What is copied from a chat or a README comes between Markdown fences.
+        let fence_label = raw.trim_end().strip_prefix("```");
+        if fence_label.is_some_and(|label| label.chars().all(char::is_alphanumeric)) {
+            self.is_fenced |= number == 1;
+            if self.is_fenced {
+                raw.clear();
+            }
         }
         Ok(Some(Line {
             number,

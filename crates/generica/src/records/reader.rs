@@ -216,12 +216,7 @@ impl Iterator for Reader {
             .text_columns(row.columns.keys())
             .next()
             .cloned();
-        let origin = self.origin.clone();
-        let mut record = Record {
-            origin,
-            row,
-            text_column,
-        };
+        let mut record = Record::new(self.origin.clone(), row, text_column);
         if record.row.problem.is_none() {
             record.row.problem = self.required.check_row(&record);
         }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 
 use super::columns;
 
@@ -13,6 +14,7 @@ pub struct Record {
     pub(super) origin: Arc<Origin>,
     pub(super) row: Row,
     pub(super) text_column: Option<String>,
+    text: String,
 }
 
 /// What the rows of one input share.
@@ -51,6 +53,17 @@ impl Row {
 }
 
 impl Record {
+    pub(super) fn new(origin: Arc<Origin>, row: Row, text_column: Option<String>) -> Self {
+        let value = text_column.as_ref().and_then(|name| row.columns.get(name));
+        let text = tidy(value.and_then(Value::as_str).unwrap_or_default()).into_owned();
+        Self {
+            origin,
+            row,
+            text_column,
+            text,
+        }
+    }
+
     /// The name of the input.
     pub fn source(&self) -> &str {
         &self.origin.file
@@ -67,23 +80,20 @@ impl Record {
         &self.row.columns
     }
 
-    /// The sentence (or the first required column), trimmed. Empty only if there is a problem.
+    /// The sentence (or the first required column); empty only if there is a problem.
+    ///
+    /// It is trimmed, its accents are composed, and its typographic spaces are plain ones.
     pub fn text(&self) -> &str {
-        let value = self
-            .text_column
-            .as_ref()
-            .and_then(|name| self.columns().get(name));
-        value.and_then(Value::as_str).unwrap_or_default().trim()
+        &self.text
     }
 
-    /// A column in any letter case, trimmed; `None` if it is absent, null or empty.
+    /// A column in any letter case, tidied as the text is; `None` if it is absent, null or empty.
     ///
     /// Values other than strings come as JSON, just as they would stand in a table's cell.
     pub fn get(&self, column: &str) -> Option<Cow<'_, str>> {
         match &self.columns()[columns::find(self.columns().keys(), column)?] {
             Value::Null => None,
-            Value::String(text) if text.trim().is_empty() => None,
-            Value::String(text) => Some(text.trim().into()),
+            Value::String(text) => Some(tidy(text)).filter(|text| !text.is_empty()),
             other => Some(other.to_string().into()),
         }
     }
@@ -93,6 +103,24 @@ impl Record {
         let cause = self.row.problem.as_ref()?;
         Some(format!("{}, row {}: {cause}", self.source(), self.row()))
     }
+}
+
+/// Removes differences that nobody can see but that a tokenizer would act on.
+fn tidy(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return text.trim().into();
+    }
+    let visible = text
+        .chars()
+        .filter(|c| !matches!(c, '\u{AD}' | '\u{200B}' | '\u{2060}' | '\u{FEFF}'));
+    let plain = visible.map(|c| {
+        if c.is_whitespace() && !c.is_ascii() {
+            ' '
+        } else {
+            c
+        }
+    });
+    String::from_iter(plain.nfc()).trim().to_owned().into()
 }
 
 /// The start of a text that may be too long to show or keep.

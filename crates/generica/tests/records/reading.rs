@@ -31,6 +31,12 @@ fn tables_are_read_however_they_were_saved() {
         format!("My generics\n{CLEAN}"),
         format!("My generics,\nExported,2024\n\n{CLEAN}"),
         format!("sep=:\n{}", with(":")),
+        format!("```csv\n{CLEAN}```\n"),
+        format!("Keys,,Other\n{}", CLEAN.replace('\n', ",x\n")),
+        CLEAN
+            .replace('ñ', "n\u{303}")
+            .replace(' ', "\u{A0}")
+            .replace("fly", "f\u{200B}ly"),
         with(";"),
         with("\t"),
         with("|"),
