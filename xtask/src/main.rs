@@ -1,3 +1,33 @@
 //! Rebuilds embedded assets and runs benchmarks.
 
-fn main() {}
+mod english;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Rebuild the WordNet index and glosses
+    Wordnet(english::WordnetSource),
+    /// Retrain the tagger (after the WordNet index, if that changed)
+    Tagger(english::Data),
+    /// Retrain the dependency parser (after the WordNet index, if that changed)
+    Parser(english::Data),
+    /// Measure the tagger and parser on UD English-EWT
+    MeasureSyntax(english::Measurement),
+    /// Measure how often a generic's property is found
+    MeasureProperties(english::Measurement),
+    /// Show how each line of standard input is parsed and rephrased
+    ShowFrames,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Wordnet(source) => english::build_wordnet(&source),
+        Task::Tagger(data) => english::train_tagger(&data),
+        Task::Parser(data) => english::train_parser(&data),
+        Task::MeasureSyntax(options) => english::measure_syntax(&options),
+        Task::MeasureProperties(options) => english::measure_properties(&options),
+        Task::ShowFrames => english::show_frames(),
+    }
+}

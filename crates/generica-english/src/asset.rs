@@ -1,0 +1,79 @@
+//! The envelope of every embedded asset: a format version, then deflated `postcard`.
+
+use std::io::{Read, Write};
+
+use flate2::{Compression, bufread::DeflateDecoder, write::DeflateEncoder};
+use serde::{Deserialize, Serialize};
+
+/// Packs `value` as the bytes of an asset file.
+pub fn pack(version: u8, value: &impl Serialize) -> Vec<u8> {
+    let plain = postcard::to_allocvec(value).expect("assets hold only plain data");
+    let mut encoder = DeflateEncoder::new(vec![version], Compression::best());
+    encoder
+        .write_all(&plain)
+        .and_then(|()| encoder.finish())
+        .expect("writing to memory cannot fail")
+}
+
+/// Unpacks an embedded asset, once: its bytes are leaked so that strings can borrow from them.
+///
+/// A stale or corrupt asset is a fault of the build, not of any input, hence the panics.
+pub(crate) fn unpack<T: Deserialize<'static>>(name: &str, version: u8, packed: &[u8]) -> T {
+    assert_eq!(
+        packed.first(),
+        Some(&version),
+        "the {name} asset has another format version; rebuild it with `cargo xtask`"
+    );
+    let mut plain = Vec::with_capacity(packed.len() * 4);
+    DeflateDecoder::new(&packed[1..])
+        .read_to_end(&mut plain)
+        .unwrap_or_else(|error| panic!("the {name} asset is corrupt: {error}"));
+    postcard::from_bytes(plain.leak())
+        .unwrap_or_else(|error| panic!("the {name} asset is corrupt: {error}"))
+}
+
+/// Rows of different lengths in one allocation, which loads far faster than a `Vec` of `Vec`s.
+#[derive(Serialize, Deserialize)]
+pub struct Rows<T> {
+    #[serde(with = "differences")]
+    ends: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T> Rows<T> {
+    /// The items of one row.
+    pub fn row(&self, index: u32) -> &[T] {
+        let index = index as usize;
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.items[start as usize..self.ends[index] as usize]
+    }
+}
+
+impl<T, Row: IntoIterator<Item = T>> FromIterator<Row> for Rows<T> {
+    fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
+        let (mut ends, mut items) = (Vec::new(), Vec::new());
+        for row in rows {
+            items.extend(row);
+            ends.push(items.len() as u32);
+        }
+        Self { ends, items }
+    }
+}
+
+/// Stores an ascending list as the differences between neighbours, which compress well.
+pub(crate) mod differences {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(values: &[u32], serializer: S) -> Result<S::Ok, S::Error> {
+        let mut last = 0;
+        serializer.collect_seq(values.iter().map(|&v| v - std::mem::replace(&mut last, v)))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u32>, D::Error> {
+        let mut values = Vec::<u32>::deserialize(deserializer)?;
+        for index in 1..values.len() {
+            values[index] += values[index - 1];
+        }
+        Ok(values)
+    }
+}

@@ -1,0 +1,158 @@
+//! The number of nouns and noun phrases.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{regular, with_case_of};
+use crate::wordnet::{self, INDEX, Pos};
+
+/// Words that end the head of a noun phrase: "bird *of* prey".
+const AFTER_HEAD: &[&str] = &[
+    "of", "in", "on", "with", "without", "for", "from", "at", "to", "by", "under", "near", "that",
+    "which", "who", "whose", "de", "au",
+];
+
+/// How a noun is counted, as learned from its uses in WordNet's definitions and examples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Countability {
+    /// a bird, birds
+    Count,
+    /// milk
+    Mass,
+    /// More often counted, but used bare too: a stone, stones, stone.
+    Either,
+    /// a sheep, sheep
+    Invariant,
+    /// scissors, cattle
+    PluralOnly,
+}
+
+/// The byte range of the head word of a noun phrase: "bird" in "large bird of prey".
+pub fn head_of(phrase: &str) -> Range<usize> {
+    let mut head = 0..0;
+    let mut start = 0;
+    for word in phrase.split(' ') {
+        if !head.is_empty() && (AFTER_HEAD.contains(&word) || word.starts_with('(')) {
+            break;
+        }
+        if !word.is_empty() {
+            head = start..start + word.len();
+        }
+        start += word.len() + 1;
+    }
+    // Inside a hyphenated word the head is last, but for "mother-in-law" and "man-of-war".
+    let word = &phrase[head.clone()];
+    let inner = ["-in-", "-of-"].iter().find_map(|link| word.find(link));
+    let end = inner.unwrap_or(word.len());
+    let last_part = word[..end].rfind('-').map_or(0, |hyphen| hyphen + 1);
+    head.start + last_part..head.start + end
+}
+
+/// How the head of a singular noun phrase is counted. Unknown nouns are count nouns.
+pub fn countability(phrase: &str) -> Countability {
+    let head = &phrase[head_of(phrase)];
+    let listed = |word: &str| {
+        let id = wordnet::word_id(word).filter(|_| wordnet::contains(word, Pos::Noun))?;
+        Some(INDEX.countability[id as usize])
+    };
+    listed(phrase)
+        .or_else(|| listed(head))
+        .unwrap_or(Countability::Count)
+}
+
+/// Whether a noun phrase is usually a mass term: "coconut milk".
+pub fn is_mass(phrase: &str) -> bool {
+    countability(phrase) == Countability::Mass && !is_plural(phrase)
+}
+
+/// Whether the head of a noun phrase can only be plural. "Sheep" can be singular, so it is not.
+pub fn is_plural(phrase: &str) -> bool {
+    let head = phrase[head_of(phrase)].to_lowercase();
+    !is_binomial(phrase)
+        && (countability(&head) == Countability::PluralOnly || singular_of(&head).is_some())
+}
+
+/// The plural of a noun phrase. Plurals and Latin binomials are left alone.
+pub fn plural(phrase: &str) -> String {
+    if is_plural(phrase) || is_binomial(phrase) {
+        return phrase.to_owned();
+    }
+    change_head(phrase, |head| {
+        if countability(head) == Countability::Invariant {
+            return None;
+        }
+        Some(
+            match INDEX.plurals.binary_search_by_key(&head, |entry| entry.0) {
+                Ok(row) => INDEX.plurals[row].1.to_owned(),
+                Err(_) if head.len() == 1 => format!("{head}s"),
+                Err(_) => regular::add_s(head),
+            },
+        )
+    })
+}
+
+/// The singular of a noun phrase. Singulars and plurals that have none are left alone.
+pub fn singular(phrase: &str) -> String {
+    if is_binomial(phrase) {
+        return phrase.to_owned();
+    }
+    change_head(phrase, singular_of)
+}
+
+fn change_head(phrase: &str, change: impl Fn(&str) -> Option<String>) -> String {
+    let range = head_of(phrase);
+    let head = &phrase[range.clone()];
+    let mut changed = phrase.to_owned();
+    if let Some(form) = change(&head.to_lowercase()).filter(|_| !head.is_empty()) {
+        changed.replace_range(range, &with_case_of(head, &form));
+    }
+    changed
+}
+
+/// The singular of a lower-case word, if it is the plural of another.
+fn singular_of(word: &str) -> Option<String> {
+    let lemmas = wordnet::base_forms(word, Pos::Noun);
+    if lemmas.is_empty() {
+        return regular::seems_to_end_in_s(word).then(|| regular::remove_s(word));
+    }
+    // "Species", "physics" and "gas" are not plurals of "specie", "physic" and "Ga".
+    if lemmas[0] == word && countability(word) != Countability::PluralOnly {
+        return None;
+    }
+    let others = lemmas.into_iter().filter(|&lemma| lemma != word);
+    let commonest = others
+        .rev()
+        .max_by_key(|lemma| wordnet::frequency(lemma, Pos::Noun));
+    commonest.map(str::to_owned)
+}
+
+/// Whether a phrase is the Latin name of a species: a genus that WordNet has, then an epithet.
+fn is_binomial(phrase: &str) -> bool {
+    let Some((genus, epithet)) = phrase.split_once(' ') else {
+        return false;
+    };
+    let is_taxon = |name: &str| {
+        let senses = wordnet::senses(name, Pos::Noun);
+        senses
+            .iter()
+            .any(|s| matches!(s.lexicographer_file(), "noun.animal" | "noun.plant"))
+    };
+    if !genus.starts_with(char::is_uppercase) || !epithet.starts_with(char::is_lowercase) {
+        return false;
+    }
+    let is_english = |word: &str| {
+        let lemmas = wordnet::base_forms(word, Pos::Noun);
+        !word.eq_ignore_ascii_case(genus)
+            && lemmas.iter().any(|l| !wordnet::is_always_capitalised(l))
+    };
+    let has_genus = is_taxon(&format!("genus {genus}"));
+    let last = epithet.rsplit(' ').next().unwrap_or(epithet);
+    let latin_ending = ["us", "a", "is", "um", "i", "ae", "ens", "o"]
+        .iter()
+        .any(|e| last.ends_with(e));
+    let latin_genus = has_genus && wordnet::is_always_capitalised(genus);
+    (has_genus && !is_english(last))
+        || (is_taxon(phrase) && latin_ending && (latin_genus || !is_english(last)))
+        || (has_genus && is_taxon(phrase) && !wordnet::contains(genus, Pos::Noun))
+}

@@ -1,0 +1,202 @@
+//! A sentence ready to take a quantifier, and the variants that are scored.
+
+use std::ops::Range;
+
+use generica_english::inflect::{self, Number};
+use generica_english::segment;
+use generica_english::syntax::Tag;
+
+use super::words::{Word, render};
+use super::{Generic, Unparsed, agreement, opening, screen};
+
+/// A sentence with a bare plural or mass subject, and the place of its property.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bare {
+    /// Without the quantifier and the closing punctuation.
+    text: String,
+    property: Range<usize>,
+    closing_punctuation: String,
+    /// Whether its first word stood inside the original, where its case already was right.
+    starts_mid_sentence: bool,
+    notes: Vec<String>,
+}
+
+/// A sentence to score.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variant {
+    /// The whole sentence.
+    pub text: String,
+    /// The bytes to score: the property, the space before it, and closing punctuation if kept.
+    pub property: Range<usize>,
+}
+
+impl Bare {
+    /// Takes a sentence as it is, less its leading quantifier and closing punctuation, and the
+    /// last occurrence of `property` in it. Nothing is parsed or rephrased.
+    pub fn with_property(text: &str, property: &str) -> Result<Self, Unparsed> {
+        let (body, closing) = screen::split_closing_punctuation(text);
+        if body.is_empty() {
+            return Err(Unparsed::Empty);
+        }
+        let start = after_quantifier(body);
+        let text = &body[start..];
+        let wanted = [
+            property.trim(),
+            screen::split_closing_punctuation(property).0,
+        ];
+        let found = wanted
+            .iter()
+            .filter(|p| !p.is_empty())
+            .find_map(|p| Some((text.rfind(p)?, p.len())));
+        let (at, length) = found.ok_or_else(|| Unparsed::PropertyAbsent(property.to_owned()))?;
+        Ok(Self {
+            text: text.to_owned(),
+            property: at..at + length,
+            closing_punctuation: closing.to_owned(),
+            starts_mid_sentence: start > 0,
+            notes: Vec::new(),
+        })
+    }
+
+    /// The sentence under a quantifier, or as a bare generic for `None`.
+    pub fn variant(
+        &self,
+        quantifier: Option<&str>,
+        lower_case: bool,
+        keep_final_punctuation: bool,
+    ) -> Variant {
+        let quantifier = quantifier
+            .map(str::trim)
+            .filter(|quantifier| !quantifier.is_empty());
+        let prefix = quantifier.map_or(String::new(), |q| inflect::capitalise(q) + " ");
+        let recased = match quantifier {
+            None => inflect::capitalise(&self.text),
+            Some(_) if self.starts_mid_sentence => self.text.clone(),
+            Some(_) => inflect::decapitalise(&self.text),
+        };
+        // Only the first character has changed, but perhaps in length.
+        let shift = |at: usize| {
+            prefix.len()
+                + if at == 0 {
+                    0
+                } else {
+                    at + recased.len() - self.text.len()
+                }
+        };
+        let (mut start, mut end) = (shift(self.property.start), shift(self.property.end));
+        let mut text = prefix + &recased;
+        start -= text[..start]
+            .chars()
+            .next_back()
+            .filter(|c| c.is_whitespace())
+            .map_or(0, char::len_utf8);
+        if keep_final_punctuation {
+            if end == text.len() {
+                end += self.closing_punctuation.len();
+            }
+            text += &self.closing_punctuation;
+        }
+        if lower_case {
+            let [before, property, after] =
+                [&text[..start], &text[start..end], &text[end..]].map(str::to_lowercase);
+            (start, end) = (before.len(), before.len() + property.len());
+            text = before + &property + &after;
+        }
+        Variant {
+            text,
+            property: start..end,
+        }
+    }
+
+    /// The text that is scored, without the space before it.
+    pub fn property(&self) -> &str {
+        &self.text[self.property.clone()]
+    }
+
+    /// What a user should know about how the sentence was read and rephrased.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}
+
+/// The byte at which a sentence goes on after its leading quantifier.
+fn after_quantifier(body: &str) -> usize {
+    let ranges: Vec<_> = segment::words(body).into_iter().take(5).collect();
+    let word = |range: &Range<usize>| {
+        let text = body[range.clone()].to_owned();
+        Word {
+            lower: segment::normalise(&text),
+            text,
+            tag: Tag::Noun,
+            follows_space: true,
+        }
+    };
+    let words: Vec<Word> = ranges.iter().map(word).collect();
+    match opening::quantifier_length(&words) {
+        0 => 0,
+        length => ranges.get(length).map_or(0, |next| next.start),
+    }
+}
+
+impl Generic {
+    /// The sentence ready to take a quantifier: without its own, and with a singular concept
+    /// made plural.
+    pub fn bare(&self) -> Result<Bare, Unparsed> {
+        self.bare_from(self.verbs.property)
+    }
+
+    /// As [`Self::bare`], but by the rule of Cilleruelo et al. (2025): the property is whatever
+    /// follows the first word that is tagged as a verb, be it an auxiliary or in the subject.
+    pub fn bare_first_verb(&self) -> Result<Bare, Unparsed> {
+        let first =
+            (self.opening.subject..self.verbs.finite).find(|&at| self.words[at].tag.is_verb());
+        let after = first.unwrap_or(self.verbs.finite) + 1;
+        self.bare_from(after.min(self.words.len() - 1))
+    }
+
+    fn bare_from(&self, property: usize) -> Result<Bare, Unparsed> {
+        if !self.opening.fronted.is_empty() {
+            return Err(Unparsed::OpensWithPhrase(render(
+                &self.words[self.opening.fronted.clone()],
+            )));
+        }
+        let (kind, number) = self.as_kind()?;
+        let mut words = self.words.clone();
+        words.splice(self.concept.clone(), kind);
+        if number != self.stated_number() {
+            self.agree(&mut words, number);
+        }
+        let subject = self.concept.start;
+        let is_rephrased = render(&words) != render(&self.words);
+        if let Some(adverb) = self.verbs.frequency_adverb {
+            words[adverb].remove();
+        }
+
+        let text = render(&words[subject..]);
+        let mut notes = self.notes.clone();
+        if is_rephrased {
+            let rephrased = inflect::capitalise(&text);
+            notes.push(format!(
+                "rephrased as \"{rephrased}\", so that it can take a quantifier"
+            ));
+        }
+        if self.verbs.not.is_some() {
+            notes.push("\"All ... not\" is ambiguous between \"none\" and \"not all\"".to_owned());
+        }
+        Ok(Bare {
+            property: text.len() - render(&words[property..]).len()..text.len(),
+            text,
+            closing_punctuation: self.closing_punctuation.clone(),
+            starts_mid_sentence: subject > 0 || words[subject].is_removed(),
+            notes,
+        })
+    }
+
+    fn agree(&self, words: &mut [Word], number: Number) {
+        agreement::agree_verb(&mut words[self.verbs.finite], number);
+        if !self.verbs.verb_is_property() {
+            let main_verb = &self.words[self.verbs.main];
+            agreement::agree_property(&mut words[self.verbs.property..], main_verb, number);
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Splits a generic into quantifier, concept, relation and property, and rephrases it.
+//!
+//! One decomposition serves everything. [`Generic::bare`] readies the sentence to take a
+//! quantifier, and [`Generic::frame`] says the same or the opposite of other subjects.
+//!
+//! ```
+//! use generica::generic::{Generic, NounPhrase, Polarity};
+//!
+//! let generic = Generic::parse("Usually, a bird can fly.")?;
+//! assert_eq!(generic.property(), "fly");
+//! assert_eq!(generic.bare()?.variant(Some("most"), false, false).text, "Most birds can fly");
+//! let penguins = NounPhrase::kind_of("penguin");
+//! let exception = generic.frame()?.sentence(&penguins, Polarity::Opposite, None);
+//! assert_eq!(exception, "Penguins cannot fly.");
+//! # Ok::<(), generica::generic::Unparsed>(())
+//! ```
+
+mod agreement;
+mod bare;
+mod concept;
+mod exclusions;
+mod frame;
+mod main_verb;
+mod noun_phrase;
+mod opening;
+mod predicate;
+mod property_head;
+mod screen;
+mod verb_group;
+mod words;
+
+use std::ops::Range;
+
+pub use bare::{Bare, Variant};
+pub use concept::ConceptHead;
+pub use frame::{Frame, Polarity};
+pub use generica_english::inflect::Number;
+pub use generica_english::wordnet::Pos;
+pub use noun_phrase::NounPhrase;
+pub use property_head::PropertyHead;
+
+use generica_english::segment;
+use opening::Opening;
+use verb_group::VerbGroup;
+use words::{Sentence, Word, render};
+
+/// Why a sentence could not be read, or rephrased, as a generic.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unparsed {
+    /// It has no words.
+    #[error("the sentence is empty")]
+    Empty,
+    /// It is far longer than any sentence.
+    #[error("the text has {characters} characters, and a sentence may have at most {limit}")]
+    TooLong {
+        /// Its length.
+        characters: usize,
+        /// The greatest length that is read.
+        limit: usize,
+    },
+    /// It is a question.
+    #[error("this is a question; state it as a claim, such as \"Birds can fly\"")]
+    Question,
+    /// Most of its words are unknown.
+    #[error("this does not look like English, the only language supported")]
+    NotEnglish,
+    /// No subject with a verb was found.
+    #[error(
+        "found no subject followed by a verb; write a whole sentence, such as \"Birds can fly\""
+    )]
+    NoVerb,
+    /// Its subject, given here, is a particular group or individual.
+    #[error("\"{0}\" is a particular group or individual, not a kind")]
+    NotAKind(String),
+    /// It opens with this phrase, before which no quantifier can stand.
+    #[error("the sentence opens with \"{0}\" instead of its subject, so it cannot be rephrased")]
+    OpensWithPhrase(String),
+    /// This property was given for it, but is not in it.
+    #[error("the property \"{0}\" does not occur in the sentence")]
+    PropertyAbsent(String),
+}
+
+/// A parsed generic. Ranges index `words`.
+#[derive(Clone, Debug)]
+pub struct Generic {
+    words: Vec<Word>,
+    closing_punctuation: String,
+    opening: Opening,
+    concept: Range<usize>,
+    verbs: VerbGroup,
+    /// "In a hotel, you will find a bed": the concept is the place, and not the subject.
+    is_locative: bool,
+    parts: Parts,
+    notes: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Parts {
+    quantifier: String,
+    concept: String,
+    relation: String,
+    property: String,
+}
+
+impl Generic {
+    /// Parses an English sentence about a kind.
+    pub fn parse(text: &str) -> Result<Self, Unparsed> {
+        let (body, closing_punctuation) = screen::check(text)?;
+        let mut sentence = Sentence::new(body);
+        let opening = Opening::read(&sentence.words);
+        let verb = main_verb::find(&mut sentence, opening.subject).ok_or(Unparsed::NoVerb)?;
+        let mut words = sentence.words;
+        let verbs = VerbGroup::read(&mut words, opening.subject, verb).ok_or(Unparsed::NoVerb)?;
+
+        let place = opening.place(&words, verbs.start);
+        let is_locative = place.is_some();
+        let concept = place.unwrap_or(opening.subject..verbs.start);
+        if !is_locative
+            && !opening.states_purpose(&words)
+            && concept::is_particular(&words[concept.clone()])
+        {
+            return Err(Unparsed::NotAKind(render(
+                &words[opening.determiner.start..concept.end],
+            )));
+        }
+
+        let relation_start = if is_locative {
+            opening.subject
+        } else {
+            verbs.start
+        };
+        let mut relation = words[relation_start..verbs.property].to_vec();
+        if let Some(adverb) = verbs.frequency_adverb {
+            relation[adverb - relation_start].remove();
+        }
+        let quantifier = [opening.determiner.clone(), opening.adverb.clone()]
+            .into_iter()
+            .chain(
+                verbs
+                    .frequency_adverb
+                    .or(verbs.negative_adverb)
+                    .map(|at| at..at + 1),
+            )
+            .find(|range| !range.is_empty())
+            .map_or("gen".to_owned(), |range| {
+                render(&words[range]).to_lowercase()
+            });
+        let parts = Parts {
+            quantifier,
+            concept: render(&words[concept.clone()])
+                .trim_end_matches(',')
+                .to_owned(),
+            relation: render(&relation),
+            property: render(&words[verbs.property..]),
+        };
+        let mut notes = Vec::new();
+        if segment::sentences(body).len() > 1 {
+            notes.push("there is more than one sentence; the property runs to the end".to_owned());
+        }
+        let closing_punctuation = closing_punctuation.to_owned();
+        Ok(Self {
+            words,
+            closing_punctuation,
+            opening,
+            concept,
+            verbs,
+            is_locative,
+            parts,
+            notes,
+        })
+    }
+
+    /// Its determiner ("most", "not all") or else its adverb of frequency, in lower case; "gen"
+    /// if it has neither.
+    pub fn quantifier(&self) -> &str {
+        &self.parts.quantifier
+    }
+
+    /// The subject phrase, without the quantifier.
+    pub fn concept(&self) -> &str {
+        &self.parts.concept
+    }
+
+    /// The auxiliaries, negation and main verb; without the verb if that is the property.
+    pub fn relation(&self) -> &str {
+        &self.parts.relation
+    }
+
+    /// What follows the main verb, or the verb itself if nothing does.
+    pub fn property(&self) -> &str {
+        &self.parts.property
+    }
+
+    /// Whether the relation holds "not", "never", "rarely" or the like.
+    pub fn negated(&self) -> bool {
+        self.verbs.not.is_some() || self.verbs.negative_adverb.is_some()
+    }
+
+    /// What a user should know about how the sentence was read.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn concept_words(&self) -> &[Word] {
+        &self.words[self.concept.clone()]
+    }
+}
