@@ -1,5 +1,6 @@
 //! Rebuilds embedded assets and runs benchmarks.
 
+mod bench_quantify;
 mod english;
 
 use clap::Parser;
@@ -7,6 +8,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Time `quantify` against minicons, and check that their scores agree
+    BenchQuantify(bench_quantify::Args),
     /// Rebuild the WordNet index and glosses
     Wordnet(english::WordnetSource),
     /// Retrain the tagger (after the WordNet index, if that changed)
@@ -23,6 +26,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::BenchQuantify(args) => bench_quantify::run(&args),
         Task::Wordnet(source) => english::build_wordnet(&source),
         Task::Tagger(data) => english::train_tagger(&data),
         Task::Parser(data) => english::train_parser(&data),

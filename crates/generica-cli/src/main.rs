@@ -1,3 +1,5 @@
 //! The `generica` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    generica_cli::run(std::env::args_os()).into()
+}

@@ -31,6 +31,20 @@ pub enum Precision {
     Fast,
 }
 
+impl std::str::FromStr for Precision {
+    type Err = EngineError;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "exact" => Ok(Self::Exact),
+            "fast" => Ok(Self::Fast),
+            _ => Err(EngineError::BadRequest(
+                "the precisions are exact and fast".into(),
+            )),
+        }
+    }
+}
+
 /// A text as tokens.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Encoding {

@@ -1,6 +1,25 @@
 //! A workbench for generics: their strength, instantiations and exceptions.
+//!
+//! Each method takes a batch of [`Sentence`]s and gives one [`Outcome`] for each, so that a bad row
+//! never costs the others. The library never prints; progress goes to callbacks.
+//!
+//! ```
+//! let parts = generica::parse(&"Most birds can fly.".into()).answer.unwrap();
+//! assert_eq!((&*parts.quantifier, &*parts.property), ("most", "fly"));
+//! ```
 
 pub mod data;
 pub mod decode;
+mod error;
 pub mod generic;
+pub mod models;
+mod outcome;
+mod parts;
+pub mod quantify;
+mod recipe;
 pub mod records;
+
+pub use error::{Error, Result};
+pub use outcome::{Outcome, Sentence, Status};
+pub use parts::{Parts, parse};
+pub use recipe::Recipe;

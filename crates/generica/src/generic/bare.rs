@@ -12,6 +12,7 @@ use super::{Generic, Unparsed, agreement, opening, screen};
 /// A sentence with a bare plural or mass subject, and the place of its property.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bare {
+    quantifier: String,
     /// Without the quantifier and the closing punctuation.
     text: String,
     property: Range<usize>,
@@ -49,7 +50,13 @@ impl Bare {
             .filter(|p| !p.is_empty())
             .find_map(|p| Some((text.rfind(p)?, p.len())));
         let (at, length) = found.ok_or_else(|| Unparsed::PropertyAbsent(property.to_owned()))?;
+        let quantifier = if start == 0 {
+            "gen"
+        } else {
+            body[..start].trim_end_matches([' ', ','])
+        };
         Ok(Self {
+            quantifier: quantifier.to_lowercase(),
             text: text.to_owned(),
             property: at..at + length,
             closing_punctuation: closing.to_owned(),
@@ -106,6 +113,11 @@ impl Bare {
             text,
             property: start..end,
         }
+    }
+
+    /// The quantifier that was taken off the sentence, in lower case; "gen" if it had none.
+    pub fn quantifier(&self) -> &str {
+        &self.quantifier
     }
 
     /// The text that is scored, without the space before it.
@@ -184,6 +196,7 @@ impl Generic {
             notes.push("\"All ... not\" is ambiguous between \"none\" and \"not all\"".to_owned());
         }
         Ok(Bare {
+            quantifier: self.quantifier().to_owned(),
             property: text.len() - render(&words[property..]).len()..text.len(),
             text,
             closing_punctuation: self.closing_punctuation.clone(),

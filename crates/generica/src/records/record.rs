@@ -98,6 +98,13 @@ impl Record {
         }
     }
 
+    /// Like [`get`](Self::get), but a string keeps its spaces and line breaks as they are.
+    pub fn verbatim(&self, column: &str) -> Option<Cow<'_, str>> {
+        let tidied = self.get(column)?;
+        let value = &self.columns()[columns::find(self.columns().keys(), column)?];
+        Some(value.as_str().map_or(tidied, Cow::from))
+    }
+
     /// Why this row cannot be used, naming the file and the row.
     pub fn problem(&self) -> Option<String> {
         let cause = self.row.problem.as_ref()?;

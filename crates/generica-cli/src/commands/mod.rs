@@ -1,0 +1,31 @@
+//! The commands, a module each.
+
+mod data;
+mod models;
+mod parse;
+mod quantify;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Find the quantifier that a language model finds most natural for a generic
+    Quantify(quantify::Args),
+    /// Split a generic into quantifier, concept, relation and property; needs no download
+    Parse(parse::Args),
+    /// List, download and remove models
+    Models(models::Args),
+    /// List, download and remove public data sets
+    Data(data::Args),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Quantify(args) => quantify::run(&args),
+            Self::Parse(args) => parse::run(&args),
+            Self::Models(args) => models::run(&args),
+            Self::Data(args) => data::run(&args),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! `generica models`
+
+use std::io::Write;
+
+use anyhow::Result;
+use console::style;
+use generica::models::{Hub, Models, Role};
+use indicatif::DecimalBytes;
+
+use crate::progress;
+use crate::view::cell;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show the default models and the cached ones (the default action)
+    List,
+    /// Fetch models ahead of time; with none named, those that `explain` uses
+    Download {
+        /// Hugging Face ids, or ID@REVISION
+        #[arg(value_name = "MODEL")]
+        models: Vec<String>,
+        /// Fetch the small set
+        #[arg(long, conflicts_with = "models")]
+        small: bool,
+    },
+    /// Delete models from the cache, which other programs may share
+    Remove {
+        /// Hugging Face ids
+        #[arg(value_name = "MODEL", required = true)]
+        models: Vec<String>,
+    },
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    match &args.action {
+        None | Some(Action::List) => list(&Hub::from_env()),
+        Some(Action::Download { models, small }) if models.is_empty() => {
+            download([Role::Score, Role::Rank].map(|role| role.default_model(*small)))
+        }
+        Some(Action::Download { models, .. }) => download(models.iter().map(String::as_str)),
+        Some(Action::Remove { models }) => models.iter().try_for_each(|name| {
+            let freed = Hub::from_env().remove(name)?;
+            progress::report(&format!("Removed {name} ({})", DecimalBytes(freed)));
+            Ok(())
+        }),
+    }
+}
+
+fn download<'a>(specs: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let models = Models::new(None)?;
+    for spec in specs {
+        // Refuse, before fetching its weights, a model that could do no job here.
+        models
+            .download_size(spec, Role::Nli)
+            .or_else(|_| models.download_size(spec, Role::Score))?;
+        models
+            .hub()
+            .locate(spec, &mut progress::download_reporter())?;
+        progress::report(&format!("{spec} is ready"));
+    }
+    Ok(())
+}
+
+fn job(role: Role) -> &'static str {
+    match role {
+        Role::Score => "scores",
+        Role::Rank => "ranks exemplars",
+        Role::Nli => "judges",
+        Role::Infill => "fills in subtypes",
+        _ => "generates (--recipe paper)",
+    }
+}
+
+fn list(hub: &Hub) -> Result<()> {
+    let cached = hub.cached_models()?;
+    let mut names: Vec<&str> = Vec::new();
+    let defaults = [false, true]
+        .into_iter()
+        .flat_map(|small| Role::ALL.iter().map(move |role| role.default_model(small)));
+    for name in defaults.chain(cached.iter().map(|model| model.name.as_str())) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    let width = names
+        .iter()
+        .map(|name| name.len())
+        .max()
+        .unwrap_or_default();
+    let mut screen = std::io::stdout().lock();
+    let line = |name: &str, state: &str, revision: &str, jobs: &str| {
+        format!("{}  {state:>14}  {revision:8.8}  {jobs}", cell(name, width))
+    };
+    writeln!(
+        screen,
+        "{}",
+        style(line("model", "on disk", "revision", "by default it")).bold()
+    )?;
+    for name in names {
+        let model = cached.iter().find(|model| model.name == name);
+        let state = match model {
+            Some(model) if model.complete => DecimalBytes(model.bytes).to_string(),
+            Some(_) => "incomplete".into(),
+            None => "not downloaded".into(),
+        };
+        let describe =
+            |&role: &Role| match [false, true].map(|small| role.default_model(small) == name) {
+                [true, _] => Some(job(role).to_owned()),
+                [false, true] => Some(format!("{} (--small)", job(role))),
+                [false, false] => None,
+            };
+        let jobs: Vec<_> = Role::ALL.iter().filter_map(describe).collect();
+        let revision = model
+            .and_then(|model| model.revision.as_deref())
+            .unwrap_or_default();
+        writeln!(
+            screen,
+            "{}",
+            line(name, &state, revision, &jobs.join("; ")).trim_end()
+        )?;
+    }
+    Ok(writeln!(
+        screen,
+        "\nCache: {}",
+        hub.cache_folder()?.display()
+    )?)
+}

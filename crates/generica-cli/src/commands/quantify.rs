@@ -1,0 +1,133 @@
+//! `generica quantify`
+
+use anyhow::{Result, bail};
+use generica::models::Role;
+use generica::quantify::{Quantification, Quantifier, QuantifyOptions};
+use generica::records::{Layout, Record};
+use generica::{Outcome, Recipe, Sentence};
+
+use crate::model_args::ModelArgs;
+use crate::rows::{RowArgs, RowCommand};
+use crate::view::quantification;
+use crate::{Usage, progress};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    rows: RowArgs,
+    /// Whose method to follow
+    #[arg(long, default_value = "default")]
+    recipe: Recipe,
+    /// Text that comes before the sentence, for rows with no context of their own
+    #[arg(long, value_name = "TEXT")]
+    context: Option<String>,
+    /// The words to score, in place of the parser's choice, for rows with no property of their own
+    #[arg(long, value_name = "TEXT")]
+    property: Option<String>,
+    #[command(flatten)]
+    options: QuantifyOptions,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    if args.recipe == Recipe::FewShot {
+        bail!(Usage(
+            "the few-shot recipe makes exemplars; quantify has the recipes default and paper"
+                .into()
+        ));
+    }
+    let options = args.options.resolve(args.recipe)?;
+    let reader = args.rows.open(&[])?;
+    let (spec, compute) = (args.model.spec(Role::Score), &args.model.compute);
+    let model = compute
+        .models(&[(spec, Role::Score)], false)?
+        .language_model(spec, &mut progress::download_reporter())?;
+    let quantifier = Quantifier::new(model, &options, args.recipe, compute.precision)?;
+    args.rows.run(
+        reader,
+        &mut Quantify {
+            quantifier,
+            options,
+            args,
+        },
+    )
+}
+
+/// The fields of a [`Quantification`] under `options`.
+pub fn fields(options: &QuantifyOptions) -> Vec<String> {
+    let mut fields = ["quantifier", "scored_text", "property"]
+        .map(String::from)
+        .to_vec();
+    fields.extend(
+        options
+            .quantifiers
+            .iter()
+            .map(|name| format!("surprisal.{name}")),
+    );
+    let verdict = [
+        "winner",
+        "margin",
+        "near_tie",
+        "implicit",
+        "implicit_margin",
+        "model",
+        "precision",
+        "bos",
+        "context_tokens_dropped",
+    ];
+    fields.extend(verdict.map(String::from));
+    let requested = [
+        ("stability", options.stability),
+        ("tokens", options.tokens),
+        ("words", options.tokens),
+    ];
+    fields.extend(
+        requested
+            .into_iter()
+            .filter(|&(_, requested)| requested)
+            .map(|(name, _)| name.into()),
+    );
+    fields
+}
+
+struct Quantify<'a> {
+    quantifier: Quantifier,
+    options: QuantifyOptions,
+    args: &'a Args,
+}
+
+impl RowCommand for Quantify<'_> {
+    type Answer = Quantification;
+    const BATCH: usize = 128;
+
+    fn layout(&self) -> Layout {
+        Layout::new(fields(&self.options))
+    }
+
+    fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Quantification>>> {
+        let sentence = |&record: &&Record| {
+            let mut sentence = Sentence::from(record);
+            sentence.context = sentence.context.or(self.args.context.clone());
+            sentence.property = sentence.property.or(self.args.property.clone());
+            sentence
+        };
+        Ok(self
+            .quantifier
+            .quantify(&records.iter().map(sentence).collect::<Vec<_>>())?)
+    }
+
+    fn card(&self, answer: &Quantification) -> String {
+        quantification::card(answer)
+    }
+
+    fn table_header(&self) -> Option<String> {
+        (!self.options.tokens).then(|| {
+            quantification::table_header(&self.options.quantifiers, self.options.stability)
+        })
+    }
+
+    fn table_line(&self, text: &str, answer: &Quantification) -> String {
+        quantification::table_line(text, answer)
+    }
+}

@@ -1,0 +1,72 @@
+//! The flags that choose models and how they run, and fetching what they name.
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use generica::models::{Models, Precision, Role};
+use indicatif::DecimalBytes;
+
+use crate::progress;
+
+/// How models run.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Models", about = None)]
+pub struct ComputeArgs {
+    /// Threads to compute on (default: one for each core)
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// exact: 32-bit floats; fast: bf16 products where the CPU has them
+    #[arg(long, default_value = "exact", value_name = "exact|fast")]
+    pub precision: Precision,
+}
+
+impl ComputeArgs {
+    /// Checks that each of the `needed` models can do its job, and says how much there is to download.
+    pub fn models(&self, needed: &[(&str, Role)], offer_small: bool) -> Result<Models> {
+        let models = Models::new(self.threads)?;
+        let mut missing = Vec::new();
+        for &(spec, role) in needed {
+            let bytes = models.download_size(spec, role)?;
+            if bytes > 0 && !missing.contains(&(spec, bytes)) {
+                missing.push((spec, bytes));
+            }
+        }
+        if missing.len() > 1 {
+            let total = DecimalBytes(missing.iter().map(|(_, bytes)| bytes).sum());
+            let offer = if offer_small {
+                " For a smaller set-up, press Ctrl-C and add --small."
+            } else {
+                ""
+            };
+            let folder = models.hub().cache_folder()?.display();
+            progress::report(&format!(
+                "This needs {} models, {total} in all. They are fetched once, into {folder}.{offer}",
+                missing.len()
+            ));
+        }
+        Ok(models)
+    }
+}
+
+/// The language model that scores.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Models", about = None)]
+pub struct ModelArgs {
+    /// The model that scores: a Hugging Face id, ID@REVISION or a folder
+    #[arg(long, short)]
+    pub model: Option<String>,
+    /// Use a small set of models: a shorter download, and weaker answers
+    #[arg(long)]
+    pub small: bool,
+    #[command(flatten)]
+    pub compute: ComputeArgs,
+}
+
+impl ModelArgs {
+    /// `--model`, or else the default for `role`.
+    pub fn spec(&self, role: Role) -> &str {
+        self.model
+            .as_deref()
+            .unwrap_or(role.default_model(self.small))
+    }
+}

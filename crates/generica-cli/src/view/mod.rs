@@ -1,0 +1,85 @@
+//! Results as text for a person to read.
+
+pub mod quantification;
+
+use console::{Alignment, pad_str, style};
+use generica::{Outcome, Status};
+
+const SENTENCE_WIDTH: usize = 44;
+
+/// `text` without control characters, which a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let visible = |character: char| match character {
+        '\n' | '\r' | '\t' => ' ',
+        control if control.is_control() => char::REPLACEMENT_CHARACTER,
+        other => other,
+    };
+    text.chars().map(visible).collect()
+}
+
+/// `text`, cut or padded to `width` columns.
+pub fn cell(text: &str, width: usize) -> String {
+    let text = printable(text);
+    let ellipsis = (console::measure_text_width(&text) > width).then_some("…");
+    pad_str(&text, width, Alignment::Left, ellipsis).into()
+}
+
+/// The first column of a table.
+pub fn sentence_cell(text: &str) -> String {
+    cell(text, SENTENCE_WIDTH)
+}
+
+/// The first line of a card.
+pub fn title(text: &str) -> String {
+    format!("{}\n", style(printable(text)).bold())
+}
+
+/// A section's heading, with a hint beside it.
+pub fn heading(name: &str, hint: &str) -> String {
+    format!(
+        "\n  {}  {}\n",
+        style(name).cyan().bold(),
+        style(printable(hint)).dim()
+    )
+}
+
+/// A bar that fills `share` of `width` columns.
+pub fn bar(share: f64, width: usize) -> String {
+    const PARTS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+    let eighths = ((share.clamp(0.0, 1.0) * (8 * width) as f64).round() as usize).max(1);
+    cell(
+        &format!("{}{}", "█".repeat(eighths / 8), PARTS[eighths % 8]),
+        width,
+    )
+}
+
+/// Why a row has no answer, and its notes, a line each.
+pub fn remarks<T>(outcome: &Outcome<T>) -> String {
+    let label = if outcome.status == Status::Error {
+        style("error:").red()
+    } else {
+        style("skipped:").yellow()
+    };
+    let reason = outcome
+        .reason
+        .iter()
+        .map(|reason| format!("  {label} {}\n", printable(reason)));
+    let notes = outcome
+        .notes
+        .iter()
+        .map(|note| format!("  {}\n", style(format!("note: {}", printable(note))).dim()));
+    reason.chain(notes).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_have_their_width_and_no_escape_sequences() {
+        assert_eq!(cell("owls", 4), "owls");
+        assert_eq!(cell("ravens", 4), "rav…");
+        assert_eq!(cell("\x1b[2J\n", 6), "\u{fffd}[2J  ");
+        assert_eq!(bar(0.625, 4), "██▌ ");
+    }
+}

@@ -1,0 +1,128 @@
+//! What goes into a sentence command, and what comes out for each sentence.
+
+use serde::{Deserialize, Serialize};
+
+use crate::records::Record;
+
+/// A sentence, with whatever else its row says about it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Sentence {
+    /// The generic.
+    pub text: String,
+    /// The text that comes before it.
+    pub context: Option<String>,
+    /// Its property, in place of the parser's.
+    pub property: Option<String>,
+    /// `quasi-definitional`, `principled` or `characterizing`.
+    pub category: Option<String>,
+    /// The WordNet sense of its concept, such as `crane.n.05`.
+    pub sense: Option<String>,
+}
+
+impl From<&str> for Sentence {
+    fn from(text: &str) -> Self {
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&Record> for Sentence {
+    fn from(record: &Record) -> Self {
+        let column = |name| record.get(name).map(String::from);
+        Self {
+            text: record.text().into(),
+            context: record.verbatim("context").map(String::from),
+            property: column("property"),
+            category: column("category"),
+            sense: column("sense"),
+        }
+    }
+}
+
+/// Whether a row has an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It has one, perhaps partial.
+    Ok,
+    /// The method does not apply to it.
+    Skipped,
+    /// Something is wrong with it.
+    Error,
+}
+
+/// The answer for one row, or the reason why there is none. One bad row never fails its batch.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Outcome<T> {
+    /// Whether there is an answer.
+    pub status: Status,
+    /// Why there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// What was assumed, changed or left out on the way.
+    pub notes: Vec<String>,
+    /// The answer, if the status is ok.
+    #[serde(flatten)]
+    pub answer: Option<T>,
+}
+
+impl<T> Outcome<T> {
+    /// An answer.
+    pub fn ok(answer: T, notes: Vec<String>) -> Self {
+        Self {
+            status: Status::Ok,
+            reason: None,
+            notes,
+            answer: Some(answer),
+        }
+    }
+
+    /// A row that the method does not apply to.
+    pub fn skipped(reason: impl ToString) -> Self {
+        Refusal::skipped(reason).into()
+    }
+
+    /// A row that has something wrong with it.
+    pub fn error(reason: impl ToString) -> Self {
+        Refusal::error(reason).into()
+    }
+}
+
+/// Why a row has no answer.
+#[derive(Clone, Debug)]
+pub(crate) struct Refusal {
+    status: Status,
+    pub reason: String,
+}
+
+impl Refusal {
+    pub fn skipped(reason: impl ToString) -> Self {
+        Self {
+            status: Status::Skipped,
+            reason: reason.to_string(),
+        }
+    }
+
+    pub fn error(reason: impl ToString) -> Self {
+        Self {
+            status: Status::Error,
+            reason: reason.to_string(),
+        }
+    }
+}
+
+impl<T> From<Refusal> for Outcome<T> {
+    fn from(Refusal { status, reason }: Refusal) -> Self {
+        Self {
+            status,
+            reason: Some(reason),
+            notes: Vec::new(),
+            answer: None,
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The parts of a generic, as `generica parse` reports them.
+
+use serde::Serialize;
+
+use crate::generic::{Bare, Generic};
+use crate::{Outcome, Sentence};
+
+/// A generic, taken apart.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Parts {
+    /// Its determiner or adverb of frequency, or `gen` if it has neither.
+    pub quantifier: String,
+    /// The subject phrase.
+    pub concept: String,
+    /// The auxiliaries, negation and main verb.
+    pub relation: String,
+    /// The rest; the verb itself, where nothing follows it.
+    pub property: String,
+    /// Whether the relation is negative.
+    pub negated: bool,
+}
+
+/// Takes a sentence apart. Needs no model.
+pub fn parse(sentence: &Sentence) -> Outcome<Parts> {
+    let generic = match Generic::parse(&sentence.text) {
+        Ok(generic) => generic,
+        Err(reason) => return Outcome::skipped(reason),
+    };
+    let property = match sentence
+        .property
+        .as_ref()
+        .map(|given| Bare::with_property(&sentence.text, given))
+    {
+        None => generic.property().into(),
+        Some(Ok(bare)) => bare.property().into(),
+        Some(Err(reason)) => return Outcome::error(reason),
+    };
+    let parts = Parts {
+        quantifier: generic.quantifier().into(),
+        concept: generic.concept().into(),
+        relation: generic.relation().into(),
+        property,
+        negated: generic.negated(),
+    };
+    Outcome::ok(parts, generic.notes().to_vec())
+}

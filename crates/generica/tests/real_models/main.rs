@@ -1,0 +1,23 @@
+//! Tests on small real models, which are downloaded on first use.
+
+mod surprisals;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+/// A path under `../shared/data`, beside the repository. Without it a test is skipped, except in CI.
+fn shared_data(name: &str) -> Option<PathBuf> {
+    let path =
+        PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/data")).join(name);
+    if !path.exists() {
+        assert!(
+            std::env::var("CI").as_deref() != Ok("true"),
+            "{} is missing",
+            path.display()
+        );
+        // Unlike `eprintln!`, this is not swallowed when the test passes.
+        writeln!(std::io::stderr(), "skipped: {} is missing", path.display()).unwrap();
+        return None;
+    }
+    Some(path)
+}
