@@ -1,6 +1,7 @@
 //! Rebuilds embedded assets and runs benchmarks.
 
 mod bench_quantify;
+mod discriminators;
 mod english;
 
 use clap::Parser;
@@ -22,6 +23,10 @@ enum Task {
     MeasureProperties(english::Measurement),
     /// Show how each line of standard input is parsed and rephrased
     ShowFrames,
+    /// Refit the embedded discriminator heads
+    Discriminators(discriminators::Data),
+    /// Measure the discriminators on the paper's test sets and rated outputs
+    MeasureDiscriminators(discriminators::Measurement),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -33,5 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::MeasureSyntax(options) => english::measure_syntax(&options),
         Task::MeasureProperties(options) => english::measure_properties(&options),
         Task::ShowFrames => english::show_frames(),
+        Task::Discriminators(data) => discriminators::build(&data),
+        Task::MeasureDiscriminators(options) => discriminators::measure(&options),
     }
 }

@@ -37,6 +37,8 @@ pub struct Encoded {
 pub trait Encoder: Send + Sync {
     /// Its identity and limits.
     fn info(&self) -> &ModelInfo;
+    /// How many layers it has.
+    fn layers(&self) -> usize;
     /// The classes of its classification head, in lower case; none if it has no such head.
     fn labels(&self) -> &[String];
     /// The tokens of one text or a pair, special tokens included. Fails if they exceed the window.
@@ -60,7 +62,7 @@ pub struct RobertaEncoder {
     runtime: Runtime,
 }
 
-fn labels(config: &Config) -> Result<Vec<String>> {
+pub(crate) fn labels(config: &Config) -> Result<Vec<String>> {
     let Some(names) = config.get("id2label").and_then(|names| names.as_object()) else {
         return Ok(vec!["label_0".into(), "label_1".into()]);
     };
@@ -177,11 +179,6 @@ impl RobertaEncoder {
             labels,
             runtime: runtime.clone(),
         })
-    }
-
-    /// How many layers it has.
-    pub fn layers(&self) -> usize {
-        self.layers
     }
 
     fn lacks(&self, what: &str) -> EngineError {
@@ -307,6 +304,10 @@ impl RobertaEncoder {
 impl Encoder for RobertaEncoder {
     fn info(&self) -> &ModelInfo {
         &self.info
+    }
+
+    fn layers(&self) -> usize {
+        self.layers
     }
 
     fn labels(&self) -> &[String] {

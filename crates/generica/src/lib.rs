@@ -12,12 +12,14 @@ pub mod data;
 pub mod decode;
 mod error;
 pub mod generic;
+pub mod judge;
 pub mod models;
 mod outcome;
 mod parts;
 pub mod quantify;
 mod recipe;
 pub mod records;
+pub mod train;
 
 pub use error::{Error, Result};
 pub use outcome::{Outcome, Sentence, Status};

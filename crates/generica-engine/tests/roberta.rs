@@ -1,0 +1,118 @@
+//! RoBERTa against the values that `scripts/roberta_reference.py` got from `transformers`.
+
+use generica_engine::hub::Hub;
+use generica_engine::{Encoder, Reading, RobertaEncoder, Runtime, Token};
+use serde::Deserialize;
+
+const TOLERANCE: f32 = 2e-4;
+
+#[derive(Deserialize)]
+struct References {
+    base: Reference,
+    nli: Reference,
+}
+
+#[derive(Deserialize)]
+struct Reference {
+    model: String,
+    layer: usize,
+    stride: usize,
+    readings: Vec<Expected>,
+    gaps: Vec<Gap>,
+}
+
+#[derive(Deserialize)]
+struct Expected {
+    first: String,
+    second: Option<String>,
+    tokens: Vec<Token>,
+    pooled: Vec<f32>,
+    probabilities: Vec<f32>,
+}
+
+#[derive(Deserialize)]
+struct Gap {
+    before: String,
+    after: String,
+    fillers: Vec<(String, f32)>,
+}
+
+fn references() -> References {
+    serde_json::from_str(include_str!("reference/roberta.json")).unwrap()
+}
+
+#[track_caller]
+fn assert_close(actual: &[f32], expected: &[f32], text: &str) {
+    assert_eq!(actual.len(), expected.len(), "{text}");
+    for (actual, expected) in actual.iter().zip(expected) {
+        assert!(
+            (actual - expected).abs() < TOLERANCE,
+            "{text}: {actual} is not {expected}"
+        );
+    }
+}
+
+fn assert_matches(reference: &Reference) {
+    let files = Hub::from_env()
+        .locate(&reference.model, &mut |_| {})
+        .unwrap();
+    let encoder = RobertaEncoder::load(&files, &Runtime::new(None).unwrap()).unwrap();
+    let sequence = |row: &Expected| encoder.sequence(&row.first, row.second.as_deref()).unwrap();
+    let sequences = Vec::from_iter(reference.readings.iter().map(sequence));
+    let reading = Reading {
+        classify: !encoder.labels().is_empty(),
+        pool_layer: Some(reference.layer),
+        ..Reading::default()
+    };
+    let encoded = encoder.encode(&sequences, reading).unwrap();
+    for (row, expected) in reference.readings.iter().enumerate() {
+        assert_eq!(sequences[row], expected.tokens, "{}", expected.first);
+        let pooled = Vec::from_iter(
+            encoded[row]
+                .pooled
+                .iter()
+                .copied()
+                .step_by(reference.stride),
+        );
+        assert_close(&pooled, &expected.pooled, &expected.first);
+        assert_close(
+            &encoded[row].probabilities,
+            &expected.probabilities,
+            &expected.first,
+        );
+    }
+    for gap in &reference.gaps {
+        let filled = encoder
+            .fill(&[(&gap.before, &gap.after)], gap.fillers.len())
+            .unwrap();
+        let (words, scores): (Vec<_>, Vec<_>) = filled.concat().into_iter().unzip();
+        let expected: (Vec<_>, Vec<_>) = gap.fillers.iter().cloned().unzip();
+        assert_eq!(words, expected.0);
+        assert_close(&scores, &expected.1, &gap.after);
+    }
+}
+
+#[test]
+fn roberta_base_pools_and_fills_as_transformers_does() {
+    assert_matches(&references().base);
+}
+
+#[test]
+fn roberta_large_mnli_classifies_as_transformers_does() {
+    let (reference, mut offline) = (
+        references().nli,
+        generica_engine::hub::HubSettings::from_env(),
+    );
+    offline.offline = true;
+    let is_cached = Hub::new(offline)
+        .locate(&reference.model, &mut |_| {})
+        .is_ok();
+    if is_cached || std::env::var("CI").is_ok_and(|value| value == "true") {
+        assert_matches(&reference);
+    } else {
+        eprintln!(
+            "skipped: {} is not cached; CI=true downloads it",
+            reference.model
+        );
+    }
+}

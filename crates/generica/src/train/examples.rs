@@ -1,0 +1,195 @@
+//! Labelled exemplars, read from a user's file.
+
+use std::io::{Cursor, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use generica_engine::{Encoder, Token};
+
+use super::TrainError;
+use crate::judge::{Task, normalize};
+use crate::records::{ReadError, ReadOptions, Reader, Record};
+
+const LABEL: &str = "label";
+
+/// The names of the generic's and the exemplar's columns: ours, then the paper's.
+const COLUMNS: [(&str, &str); 2] = [("generic", "exemplar"), ("sentence1", "sentence2")];
+/// The paper's viability files have the exemplar alone.
+const LONE_SENTENCE: (&str, &str) = ("generic", "sentence1");
+
+/// One labelled exemplar.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Example {
+    /// May be empty for viability, where it only guides the split.
+    pub generic: String,
+    /// The sentence that was rated.
+    pub exemplar: String,
+    /// Whether it was accepted.
+    pub label: bool,
+    /// Where it is in its file, for messages.
+    pub row: u64,
+}
+
+impl Example {
+    /// An example that messages call `row`.
+    pub fn new(generic: &str, exemplar: &str, label: bool, row: u64) -> Self {
+        Self {
+            generic: generic.to_owned(),
+            exemplar: exemplar.to_owned(),
+            label,
+            row,
+        }
+    }
+
+    /// The generic and the exemplar without case, spacing, punctuation, articles and leading
+    /// adverbs. Rows are split, and duplicates found, by these.
+    pub fn keys(&self) -> (String, String) {
+        let key = normalize::matching_key;
+        (key(&self.generic), key(&self.exemplar))
+    }
+}
+
+/// The labelled exemplars of one task.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Examples {
+    /// What the labels say.
+    pub task: Task,
+    /// What messages call the source.
+    pub file: String,
+    /// The rows, in order.
+    pub rows: Vec<Example>,
+    /// What was assumed in reading, such as an encoding.
+    pub warnings: Vec<String>,
+}
+
+impl Examples {
+    /// Examples that are already in memory.
+    pub fn new(task: Task, file: &str, rows: Vec<Example>) -> Self {
+        Self {
+            task,
+            file: file.to_owned(),
+            rows,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Reads the columns `generic`, `exemplar` and `label`, or the paper's `sentence1`,
+    /// `sentence2` and `label`. The path `-` is standard input. Any bad row is an error, since
+    /// a model that silently learned from less would mislead.
+    pub fn read(task: Task, path: &Path, options: &ReadOptions) -> Result<Self, TrainError> {
+        let source = Source::new(path)?;
+        let lone = (!task.reads_generic()).then_some(LONE_SENTENCE);
+        let open = |(generic, exemplar): (&'static str, &'static str)| {
+            let generic_if_needed = task.reads_generic().then_some(generic);
+            let required = [Some(exemplar), generic_if_needed, Some(LABEL)];
+            let mut options = options.clone();
+            options.required = required.into_iter().flatten().map(String::from).collect();
+            source.open(&options).map(|reader| (reader, generic))
+        };
+        let (mut reader, generic) = open(COLUMNS[0]).or_else(|error| match error {
+            ReadError::MissingColumn { .. } => {
+                let mut others = [Some(COLUMNS[1]), lone].into_iter().flatten();
+                others.find_map(|columns| open(columns).ok()).ok_or(error)
+            }
+            error => Err(error),
+        })?;
+        let rows = reader.by_ref().map(|record| example(&record?, generic));
+        let mut examples = Self::new(task, source.name(), rows.collect::<Result<_, _>>()?);
+        examples.warnings = reader.take_warnings();
+        Ok(examples)
+    }
+
+    pub(super) fn labels(&self) -> Vec<bool> {
+        self.rows.iter().map(|example| example.label).collect()
+    }
+
+    pub(super) fn sequences(&self, encoder: &dyn Encoder) -> Result<Vec<Vec<Token>>, TrainError> {
+        let sequence = |example: &Example| {
+            let sequence = (self.task).sequence(encoder, (&example.generic, &example.exemplar));
+            sequence.map_err(|cause| self.bad_row(example, cause))
+        };
+        self.rows.iter().map(sequence).collect()
+    }
+
+    pub(super) fn bad_row(&self, example: &Example, cause: impl std::fmt::Display) -> TrainError {
+        TrainError::BadRow(format!("{}, row {}: {cause}", self.file, example.row))
+    }
+
+    pub(super) fn unusable(&self, cause: impl ToString) -> TrainError {
+        TrainError::BadData {
+            file: self.file.clone(),
+            cause: cause.to_string(),
+        }
+    }
+}
+
+/// An input that can be opened once for each set of column names, even if it is a pipe.
+struct Source<'a> {
+    path: &'a Path,
+    name: String,
+    piped: Option<Arc<[u8]>>,
+}
+
+impl<'a> Source<'a> {
+    fn new(path: &'a Path) -> Result<Self, ReadError> {
+        let (name, piped) = if path == Path::new("-") {
+            let mut bytes = Vec::new();
+            let read = std::io::stdin().read_to_end(&mut bytes);
+            ("standard input".to_owned(), Some(read.map(|_| bytes)))
+        } else {
+            let piped = (!path.is_file()).then(|| std::fs::read(path));
+            (path.display().to_string(), piped)
+        };
+        let piped = piped.transpose().map_err(|cause| ReadError::Open {
+            file: name.clone(),
+            cause,
+        })?;
+        Ok(Self {
+            path,
+            name,
+            piped: piped.map(Arc::from),
+        })
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn open(&self, options: &ReadOptions) -> Result<Reader, ReadError> {
+        match &self.piped {
+            Some(bytes) => Reader::new(Cursor::new(bytes.clone()), &self.name, options),
+            None => Reader::open(self.path, options),
+        }
+    }
+}
+
+fn example(record: &Record, generic_column: &str) -> Result<Example, TrainError> {
+    if let Some(problem) = record.problem() {
+        return Err(TrainError::BadRow(problem));
+    }
+    let text = record.get(LABEL).unwrap_or_default();
+    let label = parse_label(&text).ok_or_else(|| {
+        TrainError::BadRow(format!(
+            "{}, row {}: unknown label {text:?}; use 1 or 0, true or false, yes or no, valid or invalid",
+            record.source(),
+            record.row()
+        ))
+    })?;
+    let generic = record.get(generic_column).unwrap_or_default();
+    Ok(Example::new(&generic, record.text(), label, record.row()))
+}
+
+fn parse_label(text: &str) -> Option<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "yes" | "valid" => Some(true),
+        "false" | "no" | "invalid" => Some(false),
+        // Data frames and spreadsheets write 1 as "1.0" or "1,00".
+        number => match number.replace(',', ".").parse::<f64>() {
+            Ok(1.0) => Some(true),
+            Ok(0.0) => Some(false),
+            _ => None,
+        },
+    }
+}
