@@ -43,9 +43,20 @@ pub struct Rows<T> {
 impl<T> Rows<T> {
     /// The items of one row.
     pub fn row(&self, index: u32) -> &[T] {
+        self.items(self.span(index))
+    }
+
+    /// Where a row lies, for those who look it up so often that they keep an index of their own.
+    pub(crate) fn span(&self, index: u32) -> (u32, u32) {
         let index = index as usize;
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.items[start as usize..self.ends[index] as usize]
+        (
+            index.checked_sub(1).map_or(0, |before| self.ends[before]),
+            self.ends[index],
+        )
+    }
+
+    pub(crate) fn items(&self, (start, end): (u32, u32)) -> &[T] {
+        &self.items[start as usize..end as usize]
     }
 }
 

@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use generica_english::asset;
+use generica_english::wordnet::Pos;
 use generica_english::wordnet::data::{Index, VERSION};
 
+use super::countability::Classifier;
 use super::database::Database;
 use super::morphology::Morphology;
 use super::{WordnetSource, write_asset};
@@ -37,16 +39,29 @@ pub fn build_wordnet(options: &WordnetSource) -> Result<()> {
 
     let morphology = Morphology::new(&database);
     let (plurals, verbs) = (morphology.irregular_plurals(), morphology.irregular_verbs());
+    let irregular_plurals = plurals
+        .iter()
+        .filter(|(singular, plural)| singular != plural)
+        .map(|(_, plural)| plural.as_str());
+    let classifier = Classifier {
+        morphology: &morphology,
+        irregular_plurals: irregular_plurals.collect(),
+    };
+    let listed = database
+        .exceptions
+        .iter()
+        .map(|e| (e.0.as_str(), e.1, e.2.as_str()));
+    let learned = plurals
+        .iter()
+        .map(|(singular, plural)| (plural.as_str(), Pos::Noun, *singular));
+    let exceptions: BTreeSet<_> = listed.chain(learned).collect();
     let index = Index {
         senses: database
             .senses
             .values()
             .map(|senses| senses.iter().copied())
             .collect(),
-        countability: words
-            .iter()
-            .map(|word| morphology.countability(word))
-            .collect(),
+        countability: words.iter().map(|word| classifier.classify(word)).collect(),
         files: synsets.iter().map(|synset| synset.file).collect(),
         instances: synsets
             .iter()
@@ -65,11 +80,7 @@ pub fn build_wordnet(options: &WordnetSource) -> Result<()> {
             .map(|s| database.targets(s, &["~", "~i"]))
             .collect(),
         antonyms,
-        exceptions: database
-            .exceptions
-            .iter()
-            .map(|e| (e.0.as_str(), e.1, e.2.as_str()))
-            .collect(),
+        exceptions: exceptions.into_iter().collect(),
         plurals: plurals
             .iter()
             .map(|(singular, plural)| (*singular, plural.as_str()))

@@ -1,5 +1,6 @@
 //! Rebuilds and measures the assets of `generica-english`.
 
+mod countability;
 mod database;
 mod generics;
 mod index;

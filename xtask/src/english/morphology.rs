@@ -1,28 +1,16 @@
-//! Learns usual plurals, verb forms and countability from the English of WordNet's glosses.
+//! Learns usual plurals and verb forms from the English of WordNet's glosses.
 //!
 //! WordNet's exception lists hold every attested oddity ("brethren", "wrought") and say nothing
 //! of mass nouns; its million words of definitions and examples show what is usual.
 
 use std::collections::HashMap;
 
-use generica_english::inflect::{Countability, head_of, regular};
+use generica_english::inflect::regular;
 use generica_english::segment;
 use generica_english::wordnet::Pos;
 
 use super::database::{Database, Synset};
 
-/// Plurals with no ending and no singular.
-const UNMARKED_PLURALS: &[&str] = &[
-    "people",
-    "cattle",
-    "police",
-    "vermin",
-    "clergy",
-    "folk",
-    "kine",
-    "townspeople",
-    "personnel",
-];
 const COUNTING: &[&str] = &["a", "an", "each", "every", "another", "one"];
 const PREPOSITIONS: &[&str] = &[
     "of",
@@ -44,14 +32,14 @@ const AFTER_NOUNS: &[&str] = &[
 
 /// How often a word headed a phrase after "a", and after a preposition with no determiner.
 #[derive(Clone, Copy, Default)]
-struct Uses {
-    anywhere: u32,
-    counted: u32,
-    bare: u32,
+pub struct Uses {
+    pub anywhere: u32,
+    pub counted: u32,
+    pub bare: u32,
 }
 
 pub struct Morphology<'a> {
-    database: &'a Database,
+    pub database: &'a Database,
     uses: HashMap<String, Uses>,
     irregular: HashMap<(&'a str, Pos), Vec<&'a str>>,
 }
@@ -128,7 +116,7 @@ impl<'a> Morphology<'a> {
         verbs.filter(|forms| !is_regular(forms)).collect()
     }
 
-    fn plural(&self, noun: &str) -> String {
+    pub fn plural(&self, noun: &str) -> String {
         let by_rule = regular::add_s(noun);
         let listed = self.irregular_forms(noun, Pos::Noun);
         if let Some(stem) = noun.strip_suffix("man").filter(|_| listed.is_empty()) {
@@ -148,8 +136,19 @@ impl<'a> Morphology<'a> {
         .iter()
         .any(|ending| noun.ends_with(ending));
         let mut candidates = vec![by_rule.as_str()];
-        candidates.extend(listed);
-        if suggested != noun && (noun.ends_with("sis") || noun.ends_with("person")) {
+        // The "cola" of the glosses is a drink, and no evidence for the plural of "colon".
+        let is_homograph = |form: &str| {
+            form.ends_with(['a', 'e'])
+                && !["", "noun.group", self.file_of(noun)].contains(&self.file_of(form))
+        };
+        candidates.extend(listed.into_iter().filter(|form| !is_homograph(form)));
+        // "Monarchs" and "bacteria" are in no list, so they count only if attested.
+        let hard_ch = format!("{noun}s");
+        let is_attested = |form: &str| form != noun && self.uses(form).anywhere > 0;
+        if noun.ends_with("ch") && is_attested(&hard_ch) {
+            candidates.push(&hard_ch);
+        }
+        if is_attested(&suggested) || noun.ends_with("sis") || noun.ends_with("person") {
             candidates.push(&suggested);
         }
         let merit = |form: &&str| {
@@ -180,12 +179,17 @@ impl<'a> Morphology<'a> {
             [by_rule]
                 .into_iter()
                 .chain(forms)
-                .max_by_key(|f| self.uses(f).anywhere)
+                .max_by_key(|form| self.uses_as_form_of(verb, form))
                 .unwrap()
         };
         let third = match regular::add_s(verb) {
             _ if verb == "have" => "has".to_owned(),
-            _ if verb.ends_with("go") || verb.ends_with("do") => format!("{verb}es"),
+            _ if verb
+                .strip_suffix('o')
+                .is_some_and(|stem| !stem.ends_with(['e', 'i', 'o'])) =>
+            {
+                format!("{verb}es")
+            }
             by_rule => usual(by_rule, &|form| form.ends_with("es")),
         };
         let doubled = listed
@@ -214,19 +218,22 @@ impl<'a> Morphology<'a> {
             (strong && !form.ends_with("hone")) || has_a_twin
         };
         let never_takes_ed = verb.ends_with(['t', 'd'])
-            && self.uses(&by_rule).anywhere == 0
+            && self.uses_as_form_of(verb, &by_rule) == 0
             && !listed
                 .iter()
                 .any(|form| is_past(form) && !is_participle(form))
             && (doubled.is_some()
-                || self.uses(verb).anywhere > 25 && self.uses(&gerund).anywhere > 2);
+                || self.uses(verb).anywhere > 25 && self.uses(&gerund).anywhere > 0);
         let past = match never_takes_ed {
             true => verb.to_owned(),
             false => usual(by_rule, &|form| is_past(form) && !is_participle(form)),
         };
         let attested = listed.iter().filter(|form| is_participle(form));
         let participle = match attested.max_by_key(|form| self.uses(form).anywhere) {
-            Some(form) if self.uses(form).anywhere * 8 >= self.uses(&past).anywhere => {
+            Some(form)
+                if !past.ends_with("ed")
+                    || self.uses(form).anywhere * 8 >= self.uses(&past).anywhere =>
+            {
                 form.to_string()
             }
             _ if past == replace_last(verb, 'u', "a") || past.ends_with("came") => verb.to_owned(),
@@ -235,128 +242,21 @@ impl<'a> Morphology<'a> {
         [verb.to_owned(), third, gerund, past, participle]
     }
 
-    pub fn countability(&self, word: &str) -> Countability {
-        let Some(sense) = self.main_sense(word) else {
-            return Countability::Count;
-        };
-        let head = &word[head_of(word)];
-        let is_creature = matches!(sense.file_name(), "noun.animal" | "noun.person");
-        if head != word {
-            return match self.countability(head) {
-                Countability::Mass | Countability::Either if is_creature => Countability::Count,
-                _ if !self.has(head, Pos::Noun) => self.inherited(sense),
-                of_head => of_head,
-            };
+    /// How often `form` occurs, unless it is likely another word: "seed" is not the past of "see",
+    /// nor "putted" that of "put".
+    fn uses_as_form_of(&self, verb: &str, form: &str) -> u32 {
+        let stem = form.strip_suffix("ed").unwrap_or(verb);
+        let is_another = form.ends_with("eed") && self.has(form, Pos::Noun)
+            || stem.len() > verb.len() && self.has(stem, Pos::Verb);
+        if is_another {
+            0
+        } else {
+            self.uses(form).anywhere
         }
-        if let Some(by_form) = self.countability_by_form(word, sense) {
-            return by_form;
-        }
-        match self.countability_by_use(word) {
-            _ if is_creature => Countability::Count,
-            Some(by_use) => by_use,
-            None if word.ends_with("ing") && sense.file_name() == "noun.act" => Countability::Mass,
-            None => self.inherited(sense),
-        }
-    }
-
-    fn countability_by_form(&self, word: &str, sense: &Synset) -> Option<Countability> {
-        let file = sense.file_name();
-        let uses = self.uses(word);
-        let has_plural = self.uses(&self.plural(word)).anywhere;
-        if UNMARKED_PLURALS.contains(&word) {
-            return Some(Countability::PluralOnly);
-        }
-        let unchanging = [1, 2]
-            .iter()
-            .all(|&n| pluralizer::pluralize(word, n, false) == word);
-        let is_creature = self
-            .database
-            .senses_of(word, Pos::Noun)
-            .iter()
-            .take(3)
-            .any(|(s, _)| matches!(s.file_name(), "noun.animal" | "noun.person"));
-        let is_nationality = sense.members.iter().all(|member| member.0 != word)
-            && ["ish", "ch", "ss"]
-                .iter()
-                .any(|ending| word.ends_with(ending))
-            && self.has(word, Pos::Adjective);
-        if (unchanging && is_creature && file != "noun.substance" && !word.ends_with("us"))
-            || (word.ends_with("craft") && file == "noun.artifact" && word != "craft")
-            || is_nationality
-        {
-            return Some(Countability::Invariant);
-        }
-        if !regular::seems_to_end_in_s(word) {
-            let bases = self
-                .database
-                .exceptions
-                .iter()
-                .skip(self.first_exception(word));
-            let mut bases = bases
-                .take_while(|entry| entry.0 == word)
-                .filter(|e| e.1 == Pos::Noun);
-            let is_plural = bases.any(|e| e.2 != word && self.plural(&e.2) == word);
-            return (is_plural && has_plural == 0 && uses.counted * 4 <= uses.bare)
-                .then_some(Countability::PluralOnly);
-        }
-        let has_singular = self.has(&regular::remove_s(word), Pos::Noun);
-        match file {
-            _ if has_plural > 0 => None,
-            _ if uses.counted > 2 && uses.counted * 4 > uses.bare => Some(Countability::Invariant),
-            "noun.cognition" | "noun.act" if word.ends_with("ics") => Some(Countability::Mass),
-            "noun.state" | "noun.communication" if unchanging || !has_singular => {
-                Some(Countability::Mass)
-            }
-            _ if !has_singular && (word.ends_with("as") || word.ends_with("os")) => None,
-            _ => Some(Countability::PluralOnly),
-        }
-    }
-
-    fn countability_by_use(&self, word: &str) -> Option<Countability> {
-        let bare = self.uses(word).bare;
-        let counted = self.uses(word).counted + self.uses(&self.plural(word)).bare;
-        match (bare * 100).checked_div(bare + counted)? {
-            _ if bare + counted < 3 && counted == 0 => None,
-            65.. => Some(Countability::Mass),
-            30.. => Some(Countability::Either),
-            _ => Some(Countability::Count),
-        }
-    }
-
-    /// A rare noun is counted like the nearest thing that it is a kind of: cheddar like cheese.
-    fn inherited(&self, sense: &Synset) -> Countability {
-        match sense.file_name() {
-            "noun.animal" | "noun.person" | "noun.plant" => return Countability::Count,
-            "noun.substance" => return Countability::Mass,
-            _ => {}
-        }
-        let Some(&parent) = self.database.targets(sense, &["@"]).first() else {
-            return Countability::Count;
-        };
-        let parent = &self.database.synsets[parent as usize];
-        let name = &parent.members[0].0;
-        match self.countability_by_use(&name[head_of(name)]) {
-            // A chair is counted although furniture is not.
-            Some(_) if sense.file_name() == "noun.artifact" && !self.is_material(parent) => {
-                Countability::Count
-            }
-            Some(Countability::Either) if sense.file_name() != "noun.food" => Countability::Count,
-            Some(by_use) => by_use,
-            None => self.inherited(parent),
-        }
-    }
-
-    fn is_material(&self, sense: &Synset) -> bool {
-        let parents = self.database.targets(sense, &["@"]);
-        let is_stuff = |name: &str| matches!(name, "material" | "building material" | "drug");
-        sense.members.iter().any(|member| is_stuff(&member.0))
-            || parents
-                .iter()
-                .any(|&parent| self.is_material(&self.database.synsets[parent as usize]))
     }
 
     /// The first sense that is spelled in lower case, or else the first.
-    fn main_sense(&self, noun: &str) -> Option<&'a Synset> {
+    pub fn main_sense(&self, noun: &str) -> Option<&'a Synset> {
         let senses = self.database.senses_of(noun, Pos::Noun);
         let common = senses
             .iter()
@@ -366,12 +266,6 @@ impl<'a> Morphology<'a> {
 
     fn file_of(&self, noun: &str) -> &'static str {
         self.main_sense(noun).map_or("", Synset::file_name)
-    }
-
-    fn first_exception(&self, form: &str) -> usize {
-        self.database
-            .exceptions
-            .partition_point(|entry| entry.0.as_str() < form)
     }
 
     fn single_words(&self, pos: Pos) -> impl Iterator<Item = &'a str> {
@@ -386,11 +280,11 @@ impl<'a> Morphology<'a> {
             .unwrap_or_default()
     }
 
-    fn has(&self, lemma: &str, pos: Pos) -> bool {
+    pub fn has(&self, lemma: &str, pos: Pos) -> bool {
         !self.database.senses_of(lemma, pos).is_empty()
     }
 
-    fn uses(&self, word: &str) -> Uses {
+    pub fn uses(&self, word: &str) -> Uses {
         self.uses.get(word).copied().unwrap_or_default()
     }
 }

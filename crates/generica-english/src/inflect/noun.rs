@@ -79,7 +79,8 @@ pub fn plural(phrase: &str) -> String {
         return phrase.to_owned();
     }
     change_head(phrase, |head| {
-        if countability(head) == Countability::Invariant {
+        let looks_plural = regular::seems_to_end_in_s(head) && is_mass(head);
+        if countability(head) == Countability::Invariant || looks_plural {
             return None;
         }
         Some(

@@ -1,5 +1,9 @@
 //! What the models know of a word before they see its context: its spelling and WordNet entries.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::perceptron::hash_text;
 use crate::inflect::{self, Countability};
 use crate::segment::normalise;
@@ -30,18 +34,45 @@ pub struct Word {
     pub always_capitalised: bool,
 }
 
-pub fn describe(spellings: &[&str]) -> Vec<Word> {
-    let lower: Vec<String> = spellings
-        .iter()
-        .map(|spelling| normalise(spelling))
-        .collect();
-    let before = |index: usize| index.checked_sub(1).map(|i| lower[i].as_str());
-    (0..lower.len())
-        .map(|i| describe_word(spellings[i], &lower[i], before(i)))
-        .collect()
+/// More distinct words than this are not remembered, which bounds memory on any corpus.
+const CACHE_LIMIT: usize = 100_000;
+
+thread_local! {
+    /// Looking a word up costs more than tagging it, and text repeats its words.
+    static CACHE: RefCell<FxHashMap<String, (Word, Vec<&'static str>)>> = RefCell::default();
 }
 
-fn describe_word(spelling: &str, lower: &str, previous: Option<&str>) -> Word {
+pub fn describe(spellings: &[&str]) -> Vec<Word> {
+    CACHE.with_borrow_mut(|cache| {
+        let mut compound = String::new();
+        let describe = |(index, &spelling): (usize, &&str)| {
+            if !cache.contains_key(spelling) {
+                if cache.len() == CACHE_LIMIT {
+                    cache.clear();
+                }
+                cache.insert(
+                    spelling.to_owned(),
+                    describe_word(spelling, &normalise(spelling)),
+                );
+            }
+            let (word, nouns) = &cache[spelling];
+            let ends_compound = index > 0
+                && nouns.iter().any(|noun| {
+                    compound.clear();
+                    compound.extend([spellings[index - 1], " ", noun]);
+                    wordnet::contains(&compound, Pos::Noun)
+                });
+            Word {
+                ends_compound,
+                ..*word
+            }
+        };
+        spellings.iter().enumerate().map(describe).collect()
+    })
+}
+
+/// A word by itself, and the nouns that it can be a form of.
+fn describe_word(spelling: &str, lower: &str) -> (Word, Vec<&'static str>) {
     let mut entry = lower;
     let mut lemmas = Pos::ALL.map(|pos| wordnet::base_forms(entry, pos));
     if let Some((_, last)) = lower
@@ -73,8 +104,8 @@ fn describe_word(spelling: &str, lower: &str, previous: Option<&str>) -> Word {
             .nth_back(length)
             .map_or(0, |(at, _)| at)
     };
-    let nouns = &lemmas[Pos::Noun as usize];
-    Word {
+    let nouns = lemmas[Pos::Noun as usize].clone();
+    let word = Word {
         lower: hash_text(lower),
         prefix: hash_text(
             &lower[..lower
@@ -90,13 +121,10 @@ fn describe_word(spelling: &str, lower: &str, previous: Option<&str>) -> Word {
         frequencies,
         leaning: leaning(frequencies),
         files: [Pos::Noun, Pos::Verb].map(|pos| file(pos).unwrap_or(0)),
-        ends_compound: previous.is_some_and(|previous| {
-            nouns
-                .iter()
-                .any(|noun| wordnet::contains(&format!("{previous} {noun}"), Pos::Noun))
-        }),
+        ends_compound: false,
         always_capitalised: noun != 0 && wordnet::is_always_capitalised(entry),
-    }
+    };
+    (word, nouns)
 }
 
 fn noun_kind(word: &str, lemma: &str) -> u32 {

@@ -50,17 +50,28 @@ pub struct Weights {
     features: Vec<u32>,
     rows: Rows<(u8, i16)>,
     #[serde(skip)]
-    row_of: OnceLock<FxHashMap<u32, u32>>,
+    span_of: OnceLock<FxHashMap<u32, (u32, u32)>>,
 }
 
 impl Model for Weights {
     fn score(&self, features: &Features, scores: &mut [i32]) {
-        let row_of = self
-            .row_of
-            .get_or_init(|| self.features.iter().copied().zip(0..).collect());
-        for &row in features.0.iter().filter_map(|feature| row_of.get(feature)) {
-            for &(class, weight) in self.rows.row(row) {
-                scores[usize::from(class)] += i32::from(weight);
+        let span_of = self.span_of.get_or_init(|| {
+            self.features
+                .iter()
+                .copied()
+                .zip((0..).map(|row| self.rows.span(row)))
+                .collect()
+        });
+        // Finding every row before reading any lets the cache misses overlap.
+        for features in features.0.chunks(32) {
+            let mut spans = [(0, 0); 32];
+            for (span, feature) in spans.iter_mut().zip(features) {
+                *span = span_of.get(feature).copied().unwrap_or_default();
+            }
+            for &span in &spans[..features.len()] {
+                for &(class, weight) in self.rows.items(span) {
+                    scores[usize::from(class)] += i32::from(weight);
+                }
             }
         }
     }
@@ -155,7 +166,7 @@ impl Learner {
         Weights {
             features: rows.iter().map(|row| row.0).collect(),
             rows: rows.into_iter().map(|row| row.1).collect(),
-            row_of: OnceLock::new(),
+            span_of: OnceLock::new(),
         }
     }
 }

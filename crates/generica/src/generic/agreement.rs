@@ -72,9 +72,7 @@ fn agree_nominal(words: &mut [Word], number: Number) {
     let noun = words[head].text.clone();
     // "A kind of tree" and "a lot of work" describe the whole kind, in either number.
     let is_partitive = words.get(head + 1).is_some_and(|next| next.is("of"))
-        && words[head].is_any(&[
-            "kind", "type", "sort", "form", "lot", "part", "group", "species",
-        ]);
+        && words[head].is_any(&["kind", "type", "sort", "form", "lot", "part", "group"]);
     let singular = inflect::singular(&noun);
     if number == Number::Plural && first.is_any(&["a", "an"]) && head > 0 && !is_partitive {
         words[0].remove();

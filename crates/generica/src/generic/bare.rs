@@ -174,9 +174,15 @@ impl Generic {
         }
         let (kind, number) = self.as_kind()?;
         let mut words = self.words.clone();
-        words.splice(self.concept.clone(), kind);
-        if number != self.stated_number() {
-            self.agree(&mut words, number);
+        // A subject that already takes a quantifier is scored as written, slips and all.
+        let has_article = kind[0].is_removed() || self.has_singular_determiner();
+        let is_bare_singular =
+            self.stated_number() == Number::Singular && self.opening.determiner.is_empty();
+        if has_article || (is_bare_singular && render(&kind) != render(self.concept_words())) {
+            words.splice(self.concept.clone(), kind);
+            if number != self.stated_number() {
+                self.agree(&mut words, number);
+            }
         }
         let subject = self.concept.start;
         let is_rephrased = render(&words) != render(&self.words);
@@ -207,9 +213,7 @@ impl Generic {
 
     fn agree(&self, words: &mut [Word], number: Number) {
         agreement::agree_verb(&mut words[self.verbs.finite], number);
-        if !self.verbs.verb_is_property() {
-            let main_verb = &self.words[self.verbs.main];
-            agreement::agree_property(&mut words[self.verbs.property..], main_verb, number);
-        }
+        let main_verb = &self.words[self.verbs.main];
+        agreement::agree_property(&mut words[self.verbs.end()..], main_verb, number);
     }
 }

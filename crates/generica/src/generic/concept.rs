@@ -61,7 +61,8 @@ pub fn head_index(words: &[Word]) -> usize {
     for (index, word) in words.iter().enumerate() {
         let continues = |head: usize| match word.tag {
             Tag::Possessive | Tag::Hyphen => true,
-            _ if word.tag.is_noun() => true,
+            Tag::CloseQuote => words.get(index + 1).is_some_and(|next| next.tag.is_noun()),
+            _ if word.tag.is_noun() => !word.is_any(&["today", "nowadays", "worldwide"]),
             // "Fruit eating bats" and "cat and dog owners" go on; "birds living in towns" has ended.
             Tag::Conjunction | Tag::Gerund | Tag::Participle | Tag::Adjective | Tag::Numeral => {
                 let after_singular =
@@ -106,8 +107,8 @@ pub fn is_particular(words: &[Word]) -> bool {
 /// Whether WordNet knows the phrase only as the name of an individual: "Paris".
 fn is_name(phrase: &str) -> bool {
     let senses = wordnet::senses(phrase, Pos::Noun);
-    !senses.is_empty()
-        && senses.iter().all(|sense| sense.is_instance())
+    senses.first().is_some_and(|sense| sense.is_instance())
+        && wordnet::is_always_capitalised(phrase)
         && !inflect::is_plural(phrase)
 }
 
@@ -126,7 +127,7 @@ impl Generic {
         }
     }
 
-    fn has_singular_determiner(&self) -> bool {
+    pub(super) fn has_singular_determiner(&self) -> bool {
         let determiner = &self.words[self.opening.determiner.clone()];
         determiner
             .last()
@@ -146,7 +147,8 @@ impl Generic {
         };
         let has_article = head > 0 && words[0].is_any(&["a", "an", "the"]);
         let is_definite = has_article && words[0].is("the");
-        let is_plural = inflect::is_plural(&words[head].lower);
+        let is_plural = inflect::is_plural(&words[head].lower)
+            || (words[head].tag.is_plural_noun() && !self.has_singular_determiner());
         let verb_is_plural = !self.is_locative && self.stated_number() == Number::Plural;
         if is_particular(&words) || (!has_article && !verb_is_plural && is_name(&render(&words))) {
             return Err(not_a_kind());
@@ -167,6 +169,15 @@ impl Generic {
                 return Ok((words, Number::Plural));
             }
         }
+        // In "Heating oils produces smoke" the subject is the heating.
+        if words[0].lower.ends_with("ing")
+            && head > 0
+            && !verb_is_plural
+            && is_plural
+            && !self.is_locative
+        {
+            return Ok((words, Number::Singular));
+        }
         if is_plural || (is_coordinated(&words) && !has_article) {
             return Ok((words, Number::Plural));
         }
@@ -177,8 +188,15 @@ impl Generic {
             _ if !words[head].tag.is_noun() && !has_article => false,
             Countability::Mass => false,
             _ if has_article || self.has_singular_determiner() => true,
-            Countability::Invariant | Countability::PluralOnly => verb_is_plural,
-            Countability::Either => false,
+            // The writer may know a plural that we do not: "Clostridia produce".
+            _ if verb_is_plural
+                && (words[head].tag != Tag::Noun || taken_apart.lemma.is_none()) =>
+            {
+                return Ok((words, Number::Plural));
+            }
+            Countability::Invariant | Countability::PluralOnly | Countability::Either => {
+                verb_is_plural
+            }
             // A bare singular is used as a mass noun, unless it is a slip: "Telephone has been used".
             Countability::Count => verb_is_plural || is_countable_thing(noun),
         };
@@ -196,7 +214,7 @@ impl Generic {
         matches!(self.concept_words(), [the, word] if the.is("the")
             && wordnet::contains(&word.lower, Pos::Adjective)
             && !inflect::is_plural(&word.lower)
-            && (word.tag.is_adjective() || wordnet::is_always_capitalised(&word.lower))
+            && (word.tag.is_adjective() || wordnet::frequency(&word.lower, Pos::Adjective) > 2 * wordnet::frequency(&word.lower, Pos::Noun) || wordnet::is_always_capitalised(&word.lower))
             && self.stated_number() == Number::Plural)
     }
 

@@ -45,9 +45,34 @@ impl Generic {
                     && property[0].tag != Tag::Preposition
                     && names_people(property, true));
         }
-        names_people(words, is_plural)
+        (names_people(words, is_plural) && !self.names_device())
             || (super::concept::is_coordinated(words)
                 && conjuncts.any(|part| names_people(part, is_plural)))
+    }
+
+    /// Whether a noun for a person is a device here. The signs are that it often is one, that an
+    /// artefact modifies it ("wall fans"), and that it is said to be used or made.
+    fn names_device(&self) -> bool {
+        let head = ConceptHead::of(self.concept_words());
+        let is_artefact = |sense: &Synset| sense.lexicographer_file() == "noun.artifact";
+        let lemma = head.lemma.unwrap_or_default();
+        let senses = wordnet::senses(&lemma, Pos::Noun);
+        let is_often_device = senses
+            .iter()
+            .any(|sense| is_artefact(sense) && sense.frequency(&lemma) > 0);
+        let modifier = head.before.rsplit(' ').next().unwrap_or("");
+        let has_artefact = !wordnet::contains(modifier, Pos::Adjective)
+            && wordnet::senses(modifier, Pos::Noun)
+                .first()
+                .is_some_and(is_artefact);
+        let verb = &self.words[self.verbs.main];
+        let is_used = verb.tag == Tag::Participle && verb.is_any(&["used", "made"]);
+        // One sign is not enough: "bus drivers" are people, and so are "players" who "are used to" it.
+        [is_often_device, has_artefact, is_used]
+            .into_iter()
+            .filter(|&sign| sign)
+            .count()
+            >= 2
     }
 
     /// Whether it says how the kind is regarded: "Coyotes are considered wild animals".
@@ -74,7 +99,7 @@ impl Generic {
 fn names_people(phrase: &[Word], is_plural: bool) -> bool {
     let head = ConceptHead::of(phrase);
     let noun = head.noun.to_lowercase();
-    noun == "people"
+    noun == "person"
         || head
             .lemma
             .is_some_and(|lemma| is_person_noun(&lemma, is_plural))
@@ -111,12 +136,22 @@ fn is_person_noun(lemma: &str, is_plural: bool) -> bool {
     };
     // In the plural, "blacks" and "Germans" are people, though "black" is a colour and "German"
     // a language.
-    let is_label = wordnet::contains(lemma, Pos::Adjective)
+    // Dalmatians are dogs as well, and unlike Arabs they are a people with no subdivisions.
+    let is_alive = |sense: &Synset| {
+        matches!(
+            sense.lexicographer_file(),
+            "noun.animal" | "noun.plant" | "noun.food"
+        )
+    };
+    let is_divided = is_people(senses[0]) && !senses[0].hyponyms().is_empty();
+    let is_label = (wordnet::contains(lemma, Pos::Adjective)
+        || wordnet::is_always_capitalised(lemma))
+        && (is_divided || !things.iter().any(is_alive))
         && people.iter().any(|sense| !sense.lemmas().contains(&lemma));
     if is_label {
         return is_plural;
     }
-    if frequency(&people) >= TELLING_FREQUENCY && frequency(&people) > frequency(&others) {
+    if frequency(&people) >= TELLING_FREQUENCY && frequency(&people) >= frequency(&others) {
         return true;
     }
     let leads = is_people(senses[0]) || (is_plural && wordnet::is_always_capitalised(lemma));
@@ -124,16 +159,19 @@ fn is_person_noun(lemma: &str, is_plural: bool) -> bool {
 }
 
 fn is_people(sense: Synset) -> bool {
-    const GROUPS: [&str; 5] = [
-        "person.n.01",
-        "people.n.01",
-        "homo.n.02",
-        "humanity.n.03",
-        "ethnic_group.n.01",
-    ];
-    sense.lexicographer_file() == "noun.person"
-        || GROUPS
-            .into_iter()
-            .filter_map(Synset::from_id)
-            .any(|group| sense.is_a(group))
+    let is_any = |ids: &[&str]| {
+        ids.iter()
+            .filter_map(|id| Synset::from_id(id))
+            .any(|kind| sense.is_a(kind))
+    };
+    match sense.lexicographer_file() {
+        "noun.person" => !is_any(&["imaginary_being.n.01", "spiritual_being.n.01"]),
+        "noun.group" if sense.gloss().starts_with("a group of people") => true,
+        _ => is_any(&[
+            "person.n.01",
+            "people.n.01",
+            "homo.n.02",
+            "ethnic_group.n.01",
+        ]),
+    }
 }

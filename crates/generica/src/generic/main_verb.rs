@@ -33,6 +33,10 @@ pub fn find(sentence: &mut Sentence, subject: usize) -> Option<usize> {
     let mut best: Option<(usize, Vec<Word>)> = None;
     let mut least_cost = HOPELESS;
     for verb in (subject + 1..sentence.words.len()).take(MAX_SUBJECT) {
+        if is_adjective_and_noun(&sentence.words, verb) || precedes_auxiliary(&sentence.words, verb)
+        {
+            continue;
+        }
         for tag in finite_tags(&sentence.words[verb]) {
             let Some(reading) = reading(sentence, subject, verb, tag) else {
                 continue;
@@ -107,6 +111,9 @@ fn reading(sentence: &Sentence, subject: usize, verb: usize, verb_tag: Tag) -> O
     sentence.lattice.best_where(|index, tag| match index {
         _ if index == verb => tag == verb_tag,
         _ if index < subject || index > verb => true,
+        _ if matches!(tag, Tag::WhDeterminer | Tag::WhPronoun | Tag::WhAdverb) => {
+            words[index].lower.starts_with("wh") || is_function_word(&words[index].lower)
+        }
         _ if tag == Tag::Preposition => {
             is_function_word(&words[index].lower) || words[index].is_in_wordnet()
         }
@@ -139,8 +146,9 @@ fn penalty(words: &[Word], verb: usize) -> Option<f32> {
     ]);
     let head = &subject[concept::head_index(subject)];
     let can_be_subject = head.can_be(Pos::Noun)
-        || !head.is_in_wordnet()
-        || head.tag == Tag::Gerund
+        || (!head.is_in_wordnet() && head.lower.contains(char::is_alphanumeric))
+        || head.lower.ends_with("ing")
+        || verb_word.is_any(&["is", "are"]) && head.is_in_wordnet()
         || subject[0].is_any(&["the", "those", "these"]);
     if open_clauses > finite_verbs || needs_more || !can_be_subject || is_one_noun(words, verb) {
         return None;
@@ -150,7 +158,8 @@ fn penalty(words: &[Word], verb: usize) -> Option<f32> {
     let may_be_plural = is_plural
         || concept::is_coordinated(subject)
         || inflect::countability(&head.lower) == Countability::Invariant
-        || !head.can_be(Pos::Noun);
+        || !head.can_be(Pos::Noun)
+        || (subject.len() == 2 && subject[0].is("the") && head.can_be(Pos::Adjective));
     let is_auxiliary = verb_word.is_any(&["is", "are", "has", "have", "do", "does"]);
     let grammar = match verb_word.tag {
         Tag::ThirdSingularVerb if is_plural && !is_auxiliary => DISAGREEMENT,
@@ -160,6 +169,32 @@ fn penalty(words: &[Word], verb: usize) -> Option<f32> {
     };
     let is_known = verb_word.can_be(Pos::Verb) || verb_word.tag == Tag::Modal;
     Some(grammar + if is_known { 0.0 } else { UNKNOWN_VERB })
+}
+
+/// Whether the tagger, left to itself, rightly sees an adjective before a noun: "large dogs".
+fn is_adjective_and_noun(words: &[Word], at: usize) -> bool {
+    let before = &words[at - 1];
+    // "People who are old need care".
+    let may_end_clause = words[..at].iter().any(Word::opens_clause);
+    // "The rich need care".
+    let stands_for_people = at > 1
+        && words[at - 2].is("the")
+        && wordnet::frequency(&words[at].lower, Pos::Verb)
+            > wordnet::frequency(&words[at].lower, Pos::Noun);
+    words[at].tag.is_noun()
+        && !stands_for_people
+        && !may_end_clause
+        && before.tag.is_adjective()
+        && !wordnet::is_always_capitalised(&before.lower)
+        && wordnet::frequency(&before.lower, Pos::Adjective)
+            > 2 * wordnet::frequency(&before.lower, Pos::Noun)
+}
+
+/// Whether a word that is surely finite comes next, as after "park" in "A water park may be".
+fn precedes_auxiliary(words: &[Word], at: usize) -> bool {
+    words
+        .get(at + 1)
+        .is_some_and(|next| next.tag == Tag::Modal || next.is_any(&["is", "are"]))
 }
 
 /// Whether all the words are one plural noun of WordNet's, such as "brown bears".

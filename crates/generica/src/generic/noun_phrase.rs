@@ -31,7 +31,7 @@ impl NounPhrase {
                 number: Number::Plural,
             };
         }
-        if inflect::is_mass(&text) {
+        if inflect::is_mass(&text) && !is_animal_and_its_meat(&text) {
             return Self {
                 text,
                 number: Number::Singular,
@@ -50,6 +50,15 @@ impl NounPhrase {
             },
         }
     }
+}
+
+/// WordNet lists many a fish first as a food, but as a kind it is the animal.
+fn is_animal_and_its_meat(noun: &str) -> bool {
+    let files: Vec<_> = wordnet::senses(noun, Pos::Noun)
+        .iter()
+        .map(|sense| sense.lexicographer_file())
+        .collect();
+    files.first() == Some(&"noun.food") && files.contains(&"noun.animal")
 }
 
 /// Whether a plural is followed by a participle, as in "birds kept as pets".

@@ -47,7 +47,6 @@ pub const FREQUENCY_ADVERBS: &[&str] = &[
     "occasionally",
     "ordinarily",
     "commonly",
-    "mostly",
 ];
 const FREQUENCY_PHRASES: &[&str] = &["generally speaking", "in general", "as a rule"];
 

@@ -27,8 +27,9 @@ pub struct Predicate {
     /// The rest of the verb group, without "not". If the verb is the property, it is last here.
     chain: Vec<Word>,
     pub main_verb: Word,
-    /// Empty if the verb is the property.
+    /// What follows the verb group.
     pub complement: Vec<Word>,
+    pub verb_is_property: bool,
     has_not: bool,
     /// The number that the complement agrees with.
     number: Number,
@@ -54,7 +55,7 @@ impl Predicate {
         let kept = |words: &[Word]| -> Vec<Word> {
             words.iter().filter(|w| !w.is_removed()).cloned().collect()
         };
-        let group_end = verbs.property.max(verbs.main + 1);
+        let group_end = verbs.end();
         let mut lead = kept(
             &words[if generic.is_locative {
                 generic.opening.subject
@@ -90,6 +91,7 @@ impl Predicate {
             chain,
             main_verb: words[verbs.main].clone(),
             complement: kept(&words[group_end..]),
+            verb_is_property: verbs.verb_is_property(),
             has_not: verbs.not.is_some() != denies,
             number: match first.tag {
                 Tag::ThirdSingularVerb => Number::Singular,
@@ -111,9 +113,7 @@ impl Predicate {
         if words.is_empty() {
             return changed;
         }
-        if !self.complement.is_empty() {
-            changed.complement = words;
-        } else {
+        if self.verb_is_property {
             // The verb was the property, so the new property starts with a verb.
             changed.main_verb.set(words.remove(0).text);
             match (changed.chain.last_mut(), &mut changed.finite) {
@@ -123,8 +123,8 @@ impl Predicate {
                 }
                 (None, finite) => *finite = Finite::Lexical(changed.main_verb.lower.clone()),
             }
-            changed.complement = words;
         }
+        changed.complement = words;
         if !self.has_own_subject {
             changed.number = Number::Plural;
         }
@@ -136,6 +136,7 @@ impl Predicate {
         let mut said = self.clone();
         if polarity == Polarity::Opposite {
             said.reverse();
+            said.suit_polarity();
         }
         let number = if self.has_own_subject {
             self.number
@@ -145,13 +146,20 @@ impl Predicate {
         if number != self.number {
             agree_property(&mut said.complement, &self.main_verb, number);
         }
-        said.suit_polarity();
 
         let mut group = said.verb_group(number);
-        let property = match render(&said.complement) {
-            complement if complement.is_empty() => group.pop().unwrap_or_default(),
-            complement => complement,
-        };
+        let mut property = render(&said.complement);
+        if self.verb_is_property {
+            let space = said
+                .complement
+                .first()
+                .is_some_and(|next| next.follows_space);
+            property = format!(
+                "{}{}{property}",
+                group.pop().unwrap_or_default(),
+                if space { " " } else { "" }
+            );
+        }
         (group.join(" "), property)
     }
 
@@ -221,6 +229,7 @@ impl Predicate {
         }
     }
 
+    /// "Have some teeth", but "do not have any teeth".
     fn suit_polarity(&mut self) {
         let is_short = self.complement.len() < 2;
         match self.complement.first_mut() {

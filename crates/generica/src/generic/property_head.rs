@@ -33,7 +33,7 @@ pub struct PropertyHead {
 impl PropertyHead {
     pub(super) fn of(predicate: &Predicate) -> Option<Self> {
         let words = property_words(predicate);
-        let head = if predicate.complement.is_empty() {
+        let head = if predicate.verb_is_property {
             0
         } else {
             find_head(&words)?
@@ -76,10 +76,13 @@ impl PropertyHead {
             Pos::Noun => {
                 let is_mass = inflect::is_mass(&lemma);
                 let takes_no_article = is_mass || inflect::is_plural(&lemma);
-                let article = words.iter().rposition(is_article);
-                let has_determiner = words
+                // In "a lot of meat" the article is not the head's.
+                let own = words
                     .iter()
-                    .any(|word| super::screen::is_function_word(word) && is_determiner(word));
+                    .rposition(|word| word == "of")
+                    .map_or(0, |of| of + 1);
+                let article = (own..words.len()).rfind(|&at| is_article(&words[at]));
+                let has_determiner = words[own..].iter().any(|word| is_determiner(word));
                 if let Some(article) = article.filter(|_| takes_no_article) {
                     words.remove(article);
                 }
@@ -137,13 +140,13 @@ pub(super) fn content_lemmas(predicate: &Predicate) -> Vec<(String, Pos)> {
 /// The property as it is said of a plural subject.
 fn property_words(predicate: &Predicate) -> Vec<Word> {
     let mut words = predicate.plural_complement();
-    if words.is_empty() {
+    if predicate.verb_is_property {
         let mut verb = predicate.main_verb.clone();
         if verb.tag.is_finite() {
             verb.set(verb.verb_lemma());
             verb.tag = Tag::BaseVerb;
         }
-        words.push(verb);
+        words.insert(0, verb);
     }
     // Taggers differ on "for hunting"; as an activity it has troponyms, and a regular form.
     if let [preposition, word, rest @ ..] = &mut words[..]
@@ -161,6 +164,7 @@ fn property_words(predicate: &Predicate) -> Vec<Word> {
 fn is_light(word: &Word) -> bool {
     word.is_any(&[
         "be", "is", "are", "been", "being", "have", "has", "do", "able", "unable", "own", "least",
+        "'s", "due",
     ])
 }
 

@@ -45,8 +45,14 @@ impl VerbGroup {
         if end == words.len() && (words[main].tag == Tag::Modal || end > main + 1) {
             return None;
         }
-        // "Birds fly often" still has the property "fly often"; only an empty rest is the verb's.
-        let property = if end == words.len() { main } else { end };
+        let ends_here = words
+            .get(end)
+            .is_none_or(|next| next.is_any(&[".", "!", ",", ";"]));
+        let property = if end == main + 1 && ends_here {
+            main
+        } else {
+            end
+        };
 
         let not = (finite..end).find(|&at| {
             is_not(&words[at]) && !words[at + 1..].first().is_some_and(|w| w.is("only"))
@@ -66,6 +72,11 @@ impl VerbGroup {
             negative_adverb,
             frequency_adverb,
         })
+    }
+
+    /// Where the words after the group start.
+    pub fn end(&self) -> usize {
+        self.property.max(self.main + 1)
     }
 
     pub fn verb_is_property(&self) -> bool {
