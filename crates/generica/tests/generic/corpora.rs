@@ -1,6 +1,7 @@
 //! Floors on whole data sets. Those outside the repository are required only in CI.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use generica::generic::{Bare, Generic};
@@ -29,7 +30,9 @@ fn external(name: &str) -> Option<Vec<Row>> {
             "{} is missing",
             path.display()
         );
-        eprintln!("skipped: {} is absent", path.display());
+        // Written directly, because the harness hides what a passing test prints.
+        let notice = format!("skipped: {} is absent\n", path.display());
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     }
     Some(read(&path))
