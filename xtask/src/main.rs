@@ -1,6 +1,8 @@
 //! Rebuilds embedded assets and runs benchmarks.
 
+mod bench_decode;
 mod bench_quantify;
+mod commongen;
 mod discriminators;
 mod english;
 
@@ -27,6 +29,10 @@ enum Task {
     Discriminators(discriminators::Data),
     /// Measure the discriminators on the paper's test sets and rated outputs
     MeasureDiscriminators(discriminators::Measurement),
+    /// Measure constrained decoding on CommonGen
+    Commongen(commongen::Args),
+    /// Time decoding against the beam search of transformers
+    BenchDecode(bench_decode::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -40,5 +46,7 @@ fn main() -> anyhow::Result<()> {
         Task::ShowFrames => english::show_frames(),
         Task::Discriminators(data) => discriminators::build(&data),
         Task::MeasureDiscriminators(options) => discriminators::measure(&options),
+        Task::Commongen(args) => commongen::run(&args),
+        Task::BenchDecode(args) => bench_decode::run(&args),
     }
 }

@@ -1,5 +1,6 @@
 //! The commands, a module each.
 
+mod complete;
 mod data;
 mod models;
 mod parse;
@@ -13,6 +14,8 @@ pub enum Command {
     Quantify(quantify::Args),
     /// Split a generic into quantifier, concept, relation and property; needs no download
     Parse(parse::Args),
+    /// Continue a prompt with text that has some words and avoids others
+    Complete(complete::Args),
     /// List, download and remove models
     Models(models::Args),
     /// List, download and remove public data sets
@@ -24,6 +27,7 @@ impl Command {
         match self {
             Self::Quantify(args) => quantify::run(&args),
             Self::Parse(args) => parse::run(&args),
+            Self::Complete(args) => complete::run(&args),
             Self::Models(args) => models::run(&args),
             Self::Data(args) => data::run(&args),
         }

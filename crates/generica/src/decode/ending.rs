@@ -15,6 +15,7 @@ const TRAILING_ABBREVIATIONS: [&str; 8] = ["etc", "Inc", "Jr", "Sr", "approx", "
 
 /// What ends a text, besides the model's end-of-text token.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Ending {
@@ -23,7 +24,7 @@ pub enum Ending {
     Sentence,
     /// A line break, which is left out.
     Line,
-    /// Nothing else.
+    /// Only the end-of-text token.
     Text,
 }
 

@@ -20,11 +20,13 @@ mod speller;
 mod tests;
 
 use generica_engine::{EngineError, LanguageModel, Precision};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use ending::Ending;
 pub use options::{DecodeOptions, Strategy};
 
+use crate::records::Record;
 use hypothesis::Problem;
 use lockstep::Task;
 use sample::Sampler;
@@ -39,6 +41,33 @@ pub struct Constraints {
     pub require: Vec<Vec<String>>,
     /// What must not occur.
     pub ban: Vec<String>,
+}
+
+impl TryFrom<&Record> for Constraints {
+    type Error = DecodeError;
+
+    /// Reads the optional columns `require` and `ban`: JSON lists, in a table's cells too.
+    fn try_from(record: &Record) -> Result<Self, DecodeError> {
+        Ok(Self {
+            require: json_list(record, "require", r#"[["fly", "flies"], ["south"]]"#)?,
+            ban: json_list(record, "ban", r#"["fly", "flies"]"#)?,
+        })
+    }
+}
+
+fn json_list<T: DeserializeOwned>(
+    record: &Record,
+    column: &str,
+    example: &str,
+) -> Result<Vec<T>, DecodeError> {
+    let Some(cell) = record.get(column) else {
+        return Ok(Vec::new());
+    };
+    serde_json::from_str(&cell).map_err(|_| {
+        DecodeError::BadConstraints(format!(
+            "{column} must be JSON such as {example}, not {cell:.200}"
+        ))
+    })
 }
 
 /// A text that continues a prompt.
@@ -69,7 +98,7 @@ pub enum DecodeError {
         /// The value that it has.
         actual: String,
     },
-    /// A clause or phrase is empty, or there are too many clauses.
+    /// The constraints are malformed, have an empty clause or phrase, or have too many clauses.
     #[error("{0}")]
     BadConstraints(String),
     /// The prompt leaves no room to generate.

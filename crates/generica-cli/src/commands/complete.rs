@@ -1,0 +1,145 @@
+//! `generica complete`
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use console::style;
+use generica::Outcome;
+use generica::decode::{Completion, Constraints, DecodeError, DecodeOptions, Strategy, complete};
+use generica::models::{LanguageModel, Role};
+use generica::records::{Layout, Record};
+use serde::Serialize;
+
+use crate::model_args::ModelArgs;
+use crate::rows::{RowArgs, RowCommand};
+use crate::view::printable;
+use crate::{Usage, progress};
+
+#[derive(clap::Args)]
+#[command(mut_arg("sentences", |arg| arg.value_name("PROMPT").help(
+    "Prompts to continue; or give --input, with columns prompt, require and ban"
+)))]
+pub struct Args {
+    #[command(flatten)]
+    rows: RowArgs,
+    /// Words or phrases, one of which must occur; repeat it to require more
+    #[arg(long, value_name = "A,B", value_parser = phrases, help_heading = "Constraints")]
+    require: Vec<Phrases>,
+    /// Words or phrases that must not occur
+    #[arg(long, value_name = "A,B", value_parser = phrases, help_heading = "Constraints")]
+    ban: Vec<Phrases>,
+    #[command(flatten)]
+    options: DecodeOptions,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+/// The value of one flag.
+type Phrases = Vec<String>;
+
+fn phrases(list: &str) -> Result<Phrases, &'static str> {
+    let phrases: Phrases = list.split(',').map(|each| each.trim().into()).collect();
+    match phrases.iter().any(String::is_empty) {
+        true => Err("give words or phrases with commas between them, none of them empty"),
+        false => Ok(phrases),
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    args.options.check().map_err(|error| {
+        // The fields of the options are named like their flags.
+        Usage(format!("--{}", error.to_string().replace('_', "-")))
+    })?;
+    let reader = args.rows.open(&["prompt"])?;
+    let spec = args.model.spec(Role::Score);
+    let models = args.model.compute.models(&[(spec, Role::Score)], false)?;
+    let model = models.language_model(spec, &mut progress::download_reporter())?;
+    args.rows.run(reader, &mut Complete { model, args })
+}
+
+#[derive(Serialize)]
+struct Answer {
+    completions: Vec<Completion>,
+}
+
+struct Complete<'a> {
+    model: Arc<dyn LanguageModel>,
+    args: &'a Args,
+}
+
+impl Complete<'_> {
+    /// A row's prompt and its constraints, with those of the flags added.
+    fn request(&self, record: &Record) -> Result<(String, Constraints), DecodeError> {
+        let mut constraints = Constraints::try_from(record)?;
+        constraints.require.extend_from_slice(&self.args.require);
+        constraints.ban.extend(self.args.ban.concat());
+        // A space or line break that ends a prompt changes what comes next, so it is not trimmed.
+        let verbatim = record.verbatim("prompt").unwrap_or_default();
+        let tail = &verbatim[verbatim.trim_end().len()..];
+        Ok((format!("{}{tail}", record.text()), constraints))
+    }
+
+    fn outcome(&self, completions: Vec<Completion>) -> Outcome<Answer> {
+        let mut notes = Vec::new();
+        let Some(best) = completions.first() else {
+            return Outcome::error("the model has no continuation that avoids the bans");
+        };
+        if !best.unmet.is_empty() {
+            notes.push(match self.args.options.strategy {
+                Strategy::Neurologic => "no completion meets every clause".into(),
+                _ => "no completion meets every clause; only --strategy neurologic steers".into(),
+            });
+        }
+        if !best.finished {
+            notes.push("the best completion was cut off before its end".into());
+        }
+        Outcome::ok(Answer { completions }, notes)
+    }
+}
+
+impl RowCommand for Complete<'_> {
+    type Answer = Answer;
+    const BATCH: usize = 16;
+
+    fn layout(&self) -> Layout {
+        let lists = [("completions", "completion")];
+        Layout::new([""; 0]).explode(lists, "completion", ["score", "unmet", "finished"])
+    }
+
+    fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Answer>>> {
+        let requests: Vec<_> = records.iter().map(|record| self.request(record)).collect();
+        let prompts: Vec<_> = requests.iter().flatten().cloned().collect();
+        let (precision, options) = (self.args.model.compute.precision, &self.args.options);
+        let mut decoded = complete(self.model.as_ref(), precision, &prompts, options)?.into_iter();
+        let results = requests.into_iter().filter_map(|request| match request {
+            Ok(_) => decoded.next(),
+            Err(error) => Some(Err(error)),
+        });
+        let outcome =
+            |result: Result<_, _>| result.map_or_else(Outcome::error, |each| self.outcome(each));
+        Ok(results.map(outcome).collect())
+    }
+
+    fn card(&self, answer: &Answer) -> String {
+        answer.completions.iter().map(line).collect()
+    }
+}
+
+fn line(completion: &Completion) -> String {
+    let unmet = completion.unmet.iter();
+    let mut flaws: Vec<_> = unmet
+        .map(|each| format!("lacks {}", each.join(" or ")))
+        .collect();
+    if !completion.finished {
+        flaws.push("cut off".into());
+    }
+    let remark = match flaws.is_empty() {
+        true => String::new(),
+        false => format!(
+            "  {}",
+            style(printable(&format!("({})", flaws.join("; ")))).yellow()
+        ),
+    };
+    let score = style(format!("{:7.2}", completion.score)).dim();
+    format!("{score}  …{}{remark}\n", printable(&completion.text))
+}
