@@ -48,8 +48,10 @@ pub struct Args {
     no_bans: bool,
 }
 
+/// Settings chosen on dev items. Shorter sentences tend to pile the concepts up as nouns.
 fn options(changes: &str) -> Result<DecodeOptions> {
-    let mut options = json!({"results": 1, "min_tokens": 5, "max_tokens": 32});
+    let mut options =
+        json!({"results": 1, "beam": 7, "look_ahead": 2, "min_tokens": 8, "max_tokens": 32});
     let changes: serde_json::Map<String, Value> =
         serde_json::from_str(changes).context("--options is not a JSON object")?;
     for (name, value) in changes {
