@@ -66,9 +66,7 @@ def gap(model: Any, tokenizer: Any, before: str, after: str) -> dict[str, Any]:
     place = inputs["input_ids"][0].tolist().index(tokenizer.mask_token_id)
     top = model(**inputs).logits[0, place].log_softmax(-1).topk(FILLERS)
     words = [
-        tokenizer.decode(
-            [token], skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
+        tokenizer.decode([token], skip_special_tokens=True, clean_up_tokenization_spaces=False)
         for token in top.indices.tolist()
     ]
     fillers = list(zip(words, rounded(top.values), strict=True))

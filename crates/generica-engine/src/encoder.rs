@@ -106,7 +106,7 @@ pub(crate) fn segment_pass(sequences: &[Vec<Token>], layers: usize) -> Pass {
 }
 
 /// Consecutive runs of `sequences` that each fill about one pass.
-fn batches(mut sequences: &[Vec<Token>]) -> impl Iterator<Item = &[Vec<Token>]> {
+pub(crate) fn batches(mut sequences: &[Vec<Token>]) -> impl Iterator<Item = &[Vec<Token>]> {
     std::iter::from_fn(move || {
         let mut rows = 0;
         let fits = |sequence: &&Vec<Token>| {

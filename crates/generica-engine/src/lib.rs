@@ -7,6 +7,8 @@
 
 mod arch;
 mod backend;
+#[cfg(feature = "train")]
+mod candle;
 mod causal;
 mod checkpoint;
 mod config;
@@ -23,6 +25,8 @@ pub mod testing;
 mod tokenizer;
 mod tree;
 
+#[cfg(feature = "train")]
+pub use candle::FineTuner;
 pub use causal::CausalModel;
 pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder};
 pub use error::{EngineError, Result};

@@ -1,6 +1,6 @@
 //! A logistic head on a frozen encoder, and the identity of the encoder that it needs.
 
-use generica_engine::{Encoder, EngineError, Precision, Reading};
+use generica_engine::{Encoder, EngineError, ModelInfo, Precision, Reading};
 use serde::{Deserialize, Serialize};
 
 use super::{JudgeError, Nli, Task};
@@ -40,9 +40,14 @@ impl EncoderIdentity {
         };
         let encoded = encoder.encode(&[encoder.sequence(FINGERPRINT_TEXT, None)?], reading)?;
         let features = encoded.into_iter().flat_map(|encoded| encoded.pooled);
+        let ModelInfo { name, revision, .. } = encoder.info().clone();
+        // A folder has to be found again from any working directory.
+        let folder = std::path::absolute(&name)
+            .ok()
+            .filter(|path| revision.is_none() && path.is_dir());
         Ok(Self {
-            name: encoder.info().name.clone(),
-            revision: encoder.info().revision.clone(),
+            name: folder.map_or(name, |folder| folder.display().to_string()),
+            revision,
             fingerprint: features.take(FINGERPRINT_LENGTH).collect(),
         })
     }
@@ -61,7 +66,7 @@ impl EncoderIdentity {
     }
 }
 
-fn spec(name: &str, revision: Option<&str>) -> String {
+pub(crate) fn spec(name: &str, revision: Option<&str>) -> String {
     revision.map_or_else(|| name.to_owned(), |revision| format!("{name}@{revision}"))
 }
 

@@ -9,7 +9,9 @@ use crate::judge::manifest::{self, Manifest, Method};
 
 const REPORT: &str = "training.json";
 const PARTIAL: &str = ".partial";
-const MODEL_FILES: [&str; 3] = ["model.safetensors", "config.json", "tokenizer.json"];
+/// The weights of the best trial so far, while a fine-tuning is unfinished.
+pub(super) const BEST: &str = "checkpoint-best.safetensors";
+pub(super) const MODEL_FILES: [&str; 3] = ["model.safetensors", "config.json", "tokenizer.json"];
 
 /// What to do when the folder already holds something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -117,6 +119,7 @@ impl Destination {
         if drops_model {
             MODEL_FILES.iter().try_for_each(|name| self.remove(name))?;
         }
-        self.remove(manifest::CHECKPOINT)
+        self.remove(manifest::CHECKPOINT)?;
+        self.remove(BEST)
     }
 }

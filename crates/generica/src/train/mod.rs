@@ -1,22 +1,26 @@
 //! Fits discriminators to labelled exemplars.
 //!
 //! [`Examples`] are read from a file and [`Split`] by generic. [`fit_head`] then fits a logistic
-//! head on a frozen encoder, in minutes. The result is a folder that
-//! [`Discriminators::load`](crate::judge::Discriminators::load) reads.
+//! head on a frozen encoder, in minutes; [`fine_tune()`] trains a whole RoBERTa, as the paper does.
+//! The result is a folder that [`Discriminators::load`](crate::judge::Discriminators::load) reads.
 
 mod destination;
 mod error;
 mod examples;
+mod fine_tune;
 mod head;
 mod logistic;
 mod scores;
 mod split;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::destination::{Destination, Existing};
 pub use self::error::TrainError;
 pub use self::examples::{Example, Examples};
+pub use self::fine_tune::{CAN_FINE_TUNE, FineTuneOptions, fine_tune};
 pub use self::head::{HeadOptions, fit_head};
 pub use self::scores::{Scores, evaluate};
 pub use self::split::Split;
@@ -66,7 +70,7 @@ pub enum Settings {
     FineTune {
         /// Rows in one step.
         batch_size: usize,
-        /// AdamW's rate at the first step. It falls linearly to zero.
+        /// AdamW's peak rate.
         learning_rate: f64,
         /// Passes over the training rows.
         epochs: usize,
