@@ -103,9 +103,8 @@ pub trait RowCommand {
 }
 
 impl RowArgs {
-    /// Opens the input, whose rows must fill the `required` columns, or else a sentence column. Faults
-    /// in the input or the output's name show here, before any model is fetched.
-    pub fn open(&self, required: &[&str]) -> Result<Reader> {
+    /// How to read rows that must fill the `required` columns. Also checks the output's name.
+    pub fn read_options(&self, required: &[&str]) -> Result<ReadOptions> {
         if let Some(path) = &self.output {
             match self.format {
                 Some(Format::Table) => bail!(Usage(
@@ -123,6 +122,13 @@ impl RowArgs {
         options.encoding = self.encoding.clone();
         options.text_column = self.text_column.clone();
         options.required = required.iter().map(ToString::to_string).collect();
+        Ok(options)
+    }
+
+    /// Opens the input, whose rows must fill the `required` columns, or else a sentence column. Faults
+    /// in the input or the output's name show here, before any model is fetched.
+    pub fn open(&self, required: &[&str]) -> Result<Reader> {
+        let options = self.read_options(required)?;
         let stdin = || Reader::new(std::io::stdin(), "standard input", &options);
         Ok(match self.input.as_deref() {
             Some(path) if path == Path::new("-") => stdin()?,

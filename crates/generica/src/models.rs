@@ -93,6 +93,11 @@ impl Models {
         &self.hub
     }
 
+    /// The threads that the models run on.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
     /// The bytes that loading `spec` would download. Fails if the model could not do the job.
     pub fn download_size(&self, spec: &str, role: Role) -> Result<u64> {
         let check = if role.is_encoder() {

@@ -64,7 +64,9 @@ pub fn measure(
             "  fast against exact precision, {} rows: at most {gap:.4} apart",
             sample.len()
         );
-        if task != Task::Viability {
+        if task == Task::Viability {
+            report_negated(&fast, test.rows)?;
+        } else {
             report_rated(&fast, task, &unseen_rated_outputs(data, task)?)?;
         }
     }
@@ -77,6 +79,19 @@ fn rate(judge: &Judge, task: Task, rows: &[Example]) -> Result<Vec<Rating>> {
         .rate(task, &pairs)?
         .into_iter()
         .collect::<Result<_, _>>()?)
+}
+
+fn report_negated(judge: &Judge, mut rows: Vec<Example>) -> Result<()> {
+    rows.retain(|row| row.exemplar.contains(" not "));
+    let ratings = rate(judge, Task::Viability, &rows)?;
+    let accepted = ratings.iter().filter(|rating| rating.probability >= 0.5);
+    println!(
+        "  {} test rows with \"not\": people accepted {}, the discriminator {}",
+        rows.len(),
+        rows.iter().filter(|row| row.label).count(),
+        accepted.count(),
+    );
+    Ok(())
 }
 
 /// The rated outputs whose generic is in neither train.csv nor dev.csv, each at its first rating.

@@ -2,9 +2,11 @@
 
 mod complete;
 mod data;
+pub mod judge;
 mod models;
 mod parse;
 mod quantify;
+mod train;
 
 use anyhow::Result;
 
@@ -16,6 +18,10 @@ pub enum Command {
     Parse(parse::Args),
     /// Continue a prompt with text that has some words and avoids others
     Complete(complete::Args),
+    /// Rate exemplars as exceptions, as instantiations, or for viability
+    Judge(judge::Args),
+    /// Fit a discriminator to your own labels
+    Train(train::Args),
     /// List, download and remove models
     Models(models::Args),
     /// List, download and remove public data sets
@@ -28,6 +34,8 @@ impl Command {
             Self::Quantify(args) => quantify::run(&args),
             Self::Parse(args) => parse::run(&args),
             Self::Complete(args) => complete::run(&args),
+            Self::Judge(args) => judge::run(&args),
+            Self::Train(args) => train::run(&args),
             Self::Models(args) => models::run(&args),
             Self::Data(args) => data::run(&args),
         }

@@ -1,6 +1,7 @@
 //! Results as text for a person to read.
 
 pub mod quantification;
+pub mod rating;
 
 use console::{Alignment, pad_str, style};
 use generica::{Outcome, Status};

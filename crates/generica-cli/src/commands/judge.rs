@@ -1,0 +1,200 @@
+//! `generica judge`
+
+use std::io::Cursor;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use generica::Outcome;
+use generica::judge::{Discriminators, Judge, JudgeError, NLI_MODEL, Nli, Task};
+use generica::records::{InputFormat, Layout, Reader, Record};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::model_args::ComputeArgs;
+use crate::rows::{RowArgs, RowCommand};
+use crate::view::rating;
+use crate::{Usage, progress};
+
+const EXEMPLAR: &str = "exemplar";
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "As arguments, give a generic and then its exemplars; for viability, exemplars alone:\n  \
+        generica judge --as exception \"Birds can fly\" \"Penguins cannot fly\"\n\
+        A file has the columns generic and exemplar."
+)]
+pub struct Args {
+    /// What to decide about each exemplar
+    #[arg(long = "as", value_name = "exception|instantiation|viability")]
+    task: Task,
+    /// The column that holds the generic; --text-column names the exemplar's
+    #[arg(long, default_value = "generic", value_name = "NAME")]
+    generic_column: String,
+    /// A folder from `generica train`, or a folder of those, in place of the embedded heads
+    #[arg(long, value_name = "DIR")]
+    discriminator: Option<PathBuf>,
+    /// The NLI model (default: the one that the head was fitted on, else roberta-large-mnli)
+    #[arg(long, value_name = "MODEL")]
+    nli_model: Option<String>,
+    #[command(flatten)]
+    rows: RowArgs,
+    #[command(flatten)]
+    compute: ComputeArgs,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (task, reader) = (args.task, open(args)?);
+    let models = args.compute.models(&[], false)?;
+    let discriminators = match &args.discriminator {
+        Some(folder) => Discriminators::load(folder, models.runtime())?,
+        None => Discriminators::embedded(),
+    };
+    let is_embedded = discriminators.folder(task).is_none();
+    if let Some(folder) = args.discriminator.as_ref().filter(|_| is_embedded) {
+        let folder = folder.display();
+        progress::report_warning(&format!(
+            "{folder} does not rate {task}; the embedded head does"
+        ));
+    }
+    let spec = args
+        .nli_model
+        .clone()
+        .or_else(|| discriminators.encoder(task));
+    let spec = spec.as_deref().unwrap_or(NLI_MODEL);
+    let encoder = models.encoder(spec, &mut progress::download_reporter())?;
+    let judge = Judge::new(encoder, args.compute.precision, discriminators);
+    judge.check(task)?;
+    args.rows.run(
+        reader,
+        &mut Rate {
+            judge,
+            args,
+            is_embedded,
+        },
+    )
+}
+
+fn open(args: &Args) -> Result<Reader> {
+    if args.task == Task::Viability {
+        return args.rows.open(&[EXEMPLAR]);
+    }
+    let required = [EXEMPLAR, &args.generic_column];
+    match &args.rows.sentences[..] {
+        [] => args.rows.open(&required),
+        [_] => bail!(Usage(
+            "give the generic and then the exemplar, each in quotes".into()
+        )),
+        [generic, exemplars @ ..] => {
+            let mut options = args.rows.read_options(&required)?;
+            (options.format, options.encoding) = (Some(InputFormat::Json), None);
+            let column = options.text_column.as_deref().unwrap_or(EXEMPLAR);
+            let row = |exemplar| json!({ &args.generic_column: generic, column: exemplar });
+            let rows = Value::from_iter(exemplars.iter().map(row)).to_string();
+            Ok(Reader::new(Cursor::new(rows), "arguments", &options)?)
+        }
+    }
+}
+
+/// One row's answer.
+#[derive(Serialize)]
+pub struct Judgement {
+    #[serde(skip)]
+    pub generic: String,
+    pub probability: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nli: Option<Nli>,
+}
+
+struct Rate<'a> {
+    judge: Judge,
+    args: &'a Args,
+    is_embedded: bool,
+}
+
+impl Rate<'_> {
+    /// Viability reads no generic, so a row that has one takes another pass for its NLI label.
+    fn add_nli(&self, pairs: &[(&str, &str)], outcomes: &mut [Outcome<Judgement>]) -> Result<()> {
+        let answers = outcomes.iter_mut().map(|outcome| outcome.answer.as_mut());
+        let (pairs, answers): (Vec<_>, Vec<_>) = (pairs.iter().zip(answers))
+            .filter_map(|(&pair, answer)| Some((pair, answer.filter(|_| !pair.0.is_empty())?)))
+            .unzip();
+        match self.judge.nli(&pairs) {
+            Err(JudgeError::NotNli { .. }) => {}
+            relations => {
+                for (answer, nli) in answers.into_iter().zip(relations?) {
+                    answer.nli = nli.ok();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn notes(&self, exemplar: &str) -> Vec<String> {
+        let is_negation = |word: &str| {
+            matches!(word, "not" | "cannot") || word.ends_with("n't") || word.ends_with("n’t")
+        };
+        let is_biased = self.is_embedded
+            && self.args.task == Task::Viability
+            && exemplar.to_lowercase().split_whitespace().any(is_negation);
+        let note = "the embedded viability head rejects nearly every negated sentence, true or not";
+        Vec::from_iter(is_biased.then(|| note.to_owned()))
+    }
+}
+
+impl RowCommand for Rate<'_> {
+    type Answer = Judgement;
+    const BATCH: usize = 64;
+
+    fn layout(&self) -> Layout {
+        Layout::new([
+            "probability",
+            "nli.entailment",
+            "nli.neutral",
+            "nli.contradiction",
+        ])
+    }
+
+    fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Judgement>>> {
+        let column = &self.args.generic_column;
+        let generics = Vec::from_iter(
+            records
+                .iter()
+                .map(|record| record.get(column).unwrap_or_default()),
+        );
+        let pairs = generics.iter().zip(records);
+        let pairs = Vec::from_iter(pairs.map(|(generic, record)| (&**generic, record.text())));
+        let ratings = self
+            .judge
+            .rate(self.args.task, &pairs)?
+            .into_iter()
+            .zip(&pairs);
+        let mut outcomes =
+            Vec::from_iter(ratings.map(|(rating, &(generic, exemplar))| match rating {
+                Ok(rating) => {
+                    let judgement = Judgement {
+                        generic: generic.to_owned(),
+                        probability: rating.probability,
+                        nli: rating.nli,
+                    };
+                    Outcome::ok(judgement, self.notes(exemplar))
+                }
+                Err(cause) => Outcome::error(cause),
+            }));
+        if self.args.task == Task::Viability {
+            self.add_nli(&pairs, &mut outcomes)?;
+        }
+        Ok(outcomes)
+    }
+
+    fn card(&self, answer: &Judgement) -> String {
+        rating::card(self.args.task, answer)
+    }
+
+    fn table_header(&self) -> Option<String> {
+        Some(rating::table_header(self.args.task))
+    }
+
+    fn table_line(&self, text: &str, answer: &Judgement) -> String {
+        rating::table_line(text, answer)
+    }
+}

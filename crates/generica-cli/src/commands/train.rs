@@ -1,0 +1,311 @@
+//! `generica train`
+
+use std::io::{IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use generica::judge::{Discriminators, Judge, NLI_MODEL, Task};
+use generica::models::{Models, Role};
+use generica::records::{InputFormat, ReadOptions};
+use generica::train::{
+    self, Destination, Examples, Existing, FineTuneOptions, HeadOptions, Progress, Report, Scores,
+    Settings, Split, TrainError,
+};
+use serde::Serialize;
+
+use crate::model_args::ComputeArgs;
+use crate::view::printable;
+use crate::{Usage, progress};
+
+const BASE_MODEL: &str = "FacebookAI/roberta-base";
+const FINE_TUNING: &str = "Fine-tuning (the defaults are the paper's)";
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Method {
+    /// A logistic head on a frozen encoder
+    Head,
+    /// Every weight of a RoBERTa, as in the paper
+    FineTune,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Table,
+    #[value(alias = "json")]
+    Jsonl,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What the labels say about each exemplar
+    #[arg(long = "as", value_name = "exception|instantiation|viability")]
+    task: Task,
+    /// Labelled rows, with the columns generic, exemplar and label; - is standard input
+    #[arg(long, short, value_name = "FILE")]
+    input: PathBuf,
+    /// The folder to write the discriminator to
+    #[arg(long, short, value_name = "DIR")]
+    output: PathBuf,
+    /// Rows to choose settings on (default: a fifth of the input, split by generic)
+    #[arg(long, value_name = "FILE")]
+    dev: Option<PathBuf>,
+    /// Rows to report a final score on
+    #[arg(long, value_name = "FILE")]
+    test: Option<PathBuf>,
+    /// What to train
+    #[arg(long, default_value = "head")]
+    method: Method,
+    /// The RoBERTa to start from (default: roberta-large-mnli for a head, else roberta-base)
+    #[arg(long, short, alias = "nli-model")]
+    model: Option<String>,
+    /// The layer that a head reads (default: three quarters of the way up)
+    #[arg(long, value_name = "N")]
+    layer: Option<usize>,
+    /// Decides the split and, in fine-tuning, the new weights, the order of rows and dropout
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Replace the model in the output folder
+    #[arg(long)]
+    force: bool,
+    /// How to print the report (default: a table on a terminal, else jsonl)
+    #[arg(long)]
+    format: Option<Format>,
+    /// csv, tsv or jsonl (default: detected)
+    #[arg(long, value_name = "FORMAT")]
+    input_format: Option<InputFormat>,
+    /// The input's encoding, such as windows-1252 (default: detected)
+    #[arg(long)]
+    encoding: Option<String>,
+    #[command(flatten)]
+    tuning: TuningArgs,
+    #[command(flatten)]
+    compute: ComputeArgs,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = FINE_TUNING)]
+struct TuningArgs {
+    /// Start from this fine-tuned discriminator; the paper starts validity from viability
+    #[arg(long, value_name = "DIR", conflicts_with = "model")]
+    from: Option<String>,
+    /// Passes over the rows (default: 5 for viability, else 3)
+    #[arg(long, value_name = "N")]
+    epochs: Option<NonZeroUsize>,
+    /// Rows in one step (default: 16)
+    #[arg(long, value_name = "N")]
+    batch_size: Option<NonZeroUsize>,
+    /// The peak learning rate (default: 1e-5 for viability, else 3e-5)
+    #[arg(long, value_name = "RATE", value_parser = parse_rate)]
+    learning_rate: Option<f64>,
+    /// Try the paper's grid over whichever of those three are not given
+    #[arg(long)]
+    grid: bool,
+    /// Steps between checkpoints (default: an epoch, but at most 100)
+    #[arg(long, value_name = "N")]
+    checkpoint_steps: Option<NonZeroUsize>,
+    /// Continue from the checkpoint that an interrupted run left
+    #[arg(long, conflicts_with = "force")]
+    resume: bool,
+}
+
+fn parse_rate(text: &str) -> Result<f64> {
+    match text.parse()? {
+        rate @ f64::MIN_POSITIVE..=1.0 => Ok(rate),
+        _ => bail!("it must be above 0 and at most 1"),
+    }
+}
+
+#[derive(Serialize)]
+struct Summary {
+    #[serde(flatten)]
+    report: Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    test: Option<Scores>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    args.check()?;
+    let existing = match (args.force, args.tuning.resume) {
+        (true, _) => Existing::Replace,
+        (_, true) => Existing::Resume,
+        _ => Existing::Refuse,
+    };
+    let destination = Destination::new(&args.output, existing)?;
+    let split = match (args.read(&args.input)?, &args.dev) {
+        (examples, Some(dev)) => Split::given(examples, args.read(dev)?)?,
+        (examples, None) => Split::by_generic(examples, args.seed)?,
+    };
+    let test = args
+        .test
+        .as_deref()
+        .map(|path| args.read(path))
+        .transpose()?;
+    for examples in [Some(split.dev()), test.as_ref()].into_iter().flatten() {
+        if examples.rows.is_empty() {
+            bail!("{} has no rows", examples.file);
+        }
+        if let seen @ 1.. = split.seen_rows(examples) {
+            progress::report_warning(&format!(
+                "{seen} rows of {} have a generic that training sees, which flatters their score",
+                examples.file
+            ));
+        }
+    }
+
+    let models = args.compute.models(&[(args.model(), Role::Nli)], false)?;
+    let report = args.train(&models, &split, &destination)?;
+    let test = test.map(|test| args.score(&models, &test)).transpose()?;
+    let (summary, mut screen) = (Summary { report, test }, std::io::stdout());
+    if args
+        .format
+        .map_or(screen.is_terminal(), |format| format == Format::Table)
+    {
+        write!(screen, "{}", describe(&summary, &args.output))?;
+    } else {
+        writeln!(screen, "{}", serde_json::to_string(&summary)?)?;
+    }
+    Ok(())
+}
+
+impl Args {
+    fn check(&self) -> Result<()> {
+        let is_unusable = |folder: &&String| !Path::new(folder).join("config.json").is_file();
+        match (self.method, self.tuning.from.as_ref().filter(is_unusable)) {
+            (Method::Head, _) if self.tuning != TuningArgs::default() => bail!(Usage(
+                "--from, --epochs, --batch-size, --learning-rate, --grid, --checkpoint-steps and --resume need --method fine-tune".into()
+            )),
+            (Method::FineTune, _) if self.layer.is_some() => bail!(Usage("--layer needs --method head".into())),
+            (Method::FineTune, _) if !train::CAN_FINE_TUNE => bail!(TrainError::NotCompiledIn),
+            (_, Some(folder)) => bail!(
+                "{folder} holds no fine-tuned model; --from takes the folder of a finished `generica train --method fine-tune`"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    fn model(&self) -> &str {
+        let given = self.tuning.from.as_deref().or(self.model.as_deref());
+        given.unwrap_or(match self.method {
+            Method::Head => NLI_MODEL,
+            Method::FineTune => BASE_MODEL,
+        })
+    }
+
+    fn read(&self, path: &Path) -> Result<Examples> {
+        let options = ReadOptions {
+            format: self.input_format,
+            encoding: self.encoding.clone(),
+            ..ReadOptions::default()
+        };
+        let examples = Examples::read(self.task, path, &options)?;
+        examples
+            .warnings
+            .iter()
+            .for_each(|warning| progress::report_warning(warning));
+        Ok(examples)
+    }
+
+    fn train(&self, models: &Models, split: &Split, destination: &Destination) -> Result<Report> {
+        let on_download = &mut progress::download_reporter();
+        Ok(match self.method {
+            Method::Head => {
+                let encoder = models.encoder(self.model(), on_download)?;
+                let mut options = HeadOptions::default();
+                (options.layer, options.precision) = (self.layer, self.compute.precision);
+                train::fit_head(&*encoder, split, &options, destination, &mut reporter())?
+            }
+            Method::FineTune => {
+                let files = models.hub().locate(self.model(), on_download)?;
+                let mut options = FineTuneOptions::default();
+                options.batch_size = self.tuning.batch_size;
+                options.learning_rate = self.tuning.learning_rate;
+                options.epochs = self.tuning.epochs;
+                options.grid = self.tuning.grid;
+                options.checkpoint_steps = self.tuning.checkpoint_steps;
+                options.seed = self.seed;
+                train::fine_tune(
+                    &files,
+                    models.runtime(),
+                    split,
+                    &options,
+                    destination,
+                    &mut reporter(),
+                )?
+            }
+        })
+    }
+
+    /// Scores what was saved, as `generica judge` would load it.
+    fn score(&self, models: &Models, test: &Examples) -> Result<Scores> {
+        let _activity = progress::activity("Scoring the test rows");
+        let discriminators = Discriminators::load(&self.output, models.runtime())?;
+        let encoder = models.encoder(self.model(), &mut |_| {})?;
+        let judge = Judge::new(encoder, self.compute.precision, discriminators);
+        Ok(train::evaluate(&judge, test)?)
+    }
+}
+
+/// Shows each step on a terminal, and leaves a line for each checkpoint and fine-tuning trial.
+fn reporter() -> impl FnMut(Progress) {
+    let activity = progress::activity("Loading the model");
+    let (mut place, mut losses) = (String::new(), Vec::new());
+    move |event| match event {
+        Progress::Encoded { done, total } => {
+            activity.set_message(format!("Reading row {done} of {total}"))
+        }
+        Progress::Stepped { done, total, loss } => {
+            losses.push(loss);
+            let mean = losses.iter().sum::<f32>() / losses.len() as f32;
+            place = format!("Step {done} of {total}, loss {mean:.3}");
+            activity.set_message(place.clone());
+        }
+        Progress::Saved => {
+            losses.clear();
+            activity.suspend(|| progress::report(&format!("{place}; checkpoint saved")));
+        }
+        Progress::Tried(trial) => {
+            let line = format!(
+                "Tried {}: dev accuracy {}",
+                trial.settings,
+                percent(trial.dev.accuracy)
+            );
+            match trial.settings {
+                Settings::Head { .. } => activity.set_message(line),
+                _ => activity.suspend(|| progress::report(&line)),
+            }
+        }
+        _ => {}
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+fn describe(Summary { report, test }: &Summary, folder: &Path) -> String {
+    let line = |name: &str, scores: &Scores| {
+        let [low, high] = scores.accuracy_interval.map(percent);
+        format!(
+            "  {name:9} {} rows: accuracy {} (95% interval {low} to {high}; majority {}){}\n",
+            scores.rows,
+            percent(scores.accuracy),
+            percent(scores.majority),
+            scores
+                .auc
+                .map(|auc| format!(", AUC {auc:.2}"))
+                .unwrap_or_default(),
+        )
+    };
+    format!(
+        "Trained the {task} discriminator on {} rows\n  model     {}\n  settings  {}\n{}{}\n\
+         Use it with: generica judge --as {task} --discriminator {}\n",
+        report.training_rows,
+        printable(&report.model),
+        report.chosen.settings,
+        line("dev", &report.chosen.dev),
+        test.map(|test| line("test", &test)).unwrap_or_default(),
+        printable(&folder.display().to_string()),
+        task = report.task,
+    )
+}

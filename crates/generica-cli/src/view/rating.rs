@@ -1,0 +1,60 @@
+//! A discriminator's verdict, as a card or as a line of a table.
+
+use console::style;
+use generica::judge::{Nli, Task};
+
+use super::{bar, cell, heading, sentence_cell};
+use crate::commands::judge::Judgement;
+
+const BAR_WIDTH: usize = 24;
+const NAME_WIDTH: usize = 13;
+const GENERIC_WIDTH: usize = 36;
+
+fn labels(nli: Nli) -> [(&'static str, f32); 3] {
+    [
+        ("entailment", nli.entailment),
+        ("neutral", nli.neutral),
+        ("contradiction", nli.contradiction),
+    ]
+}
+
+fn gauge(name: &str, probability: f32) -> String {
+    let bar = style(bar(probability.into(), BAR_WIDTH)).cyan();
+    format!("    {name:NAME_WIDTH$}  {probability:.2}  {bar}\n")
+}
+
+pub fn card(task: Task, answer: &Judgement) -> String {
+    let generic = &answer.generic;
+    let (question, name) = match task {
+        Task::Exception => (format!("an exception to \"{generic}\"?"), "valid"),
+        Task::Instantiation => (format!("an instantiation of \"{generic}\"?"), "valid"),
+        Task::Viability => ("true, and specific enough?".to_owned(), "viable"),
+    };
+    let mut card = heading("Discriminator", &question) + &gauge(name, answer.probability);
+    if let Some(nli) = answer.nli {
+        card += &heading("Inference", "with the generic as premise");
+        card.extend(labels(nli).map(|(name, probability)| gauge(name, probability)));
+    }
+    card
+}
+
+pub fn table_header(task: Task) -> String {
+    format!(
+        "{} {task:NAME_WIDTH$}  {:NAME_WIDTH$}  generic",
+        sentence_cell("exemplar"),
+        "NLI"
+    )
+}
+
+pub fn table_line(text: &str, answer: &Judgement) -> String {
+    let labels = answer.nli.into_iter().flat_map(labels);
+    let likeliest = labels.max_by(|a, b| a.1.total_cmp(&b.1));
+    format!(
+        "{} {:.2} {}  {:NAME_WIDTH$}  {}",
+        sentence_cell(text),
+        answer.probability,
+        style(bar(answer.probability.into(), NAME_WIDTH - "0.00 ".len())).cyan(),
+        likeliest.map_or("", |(name, _)| name),
+        cell(&answer.generic, GENERIC_WIDTH),
+    )
+}

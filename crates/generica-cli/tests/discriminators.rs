@@ -1,0 +1,283 @@
+//! `generica judge` and `generica train`, as the real binary on a tiny model.
+
+use std::process::{Command, Stdio};
+
+use generica_engine::testing::{Architecture, TinyModel};
+use serde_json::Value;
+
+const FINE_TUNE: &str =
+    "train --method fine-tune -i labels.csv --batch-size 8 --learning-rate 0.01";
+
+/// A folder with the model `tiny`, and `labels.csv` whose last words give the labels away.
+struct Desk(tempfile::TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        let mut model = TinyModel::new(Architecture::Roberta);
+        model.window = 32;
+        model.write(&desk.0.path().join("tiny")).unwrap();
+        let row = |row: usize| {
+            format!(
+                "G{},{} {},{}\n",
+                row / 4,
+                row % 7,
+                ["aaaaaa", "zzzzzz"][row % 2],
+                row % 2
+            )
+        };
+        desk.write(
+            "labels.csv",
+            &format!(
+                "generic,exemplar,label\n{}",
+                String::from_iter((0..40).map(row))
+            ),
+        );
+        desk
+    }
+
+    fn with_head(task: &str) -> Self {
+        let desk = Self::new();
+        desk.rows(&format!(
+            "train --as {task} -i labels.csv -o mine/{task} --model tiny"
+        ));
+        desk
+    }
+
+    fn write(&self, file: &str, content: &str) {
+        std::fs::write(self.0.path().join(file), content).unwrap();
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_generica"));
+        command
+            .args(arguments.split(' '))
+            .args(["--threads", "1"])
+            .current_dir(self.0.path());
+        command
+            .env("HF_HUB_OFFLINE", "1")
+            .env("HF_HUB_CACHE", self.0.path().join("cache"));
+        command.stdin(Stdio::null());
+        command
+    }
+
+    /// The exit status, standard output and standard error.
+    fn run(&self, arguments: &str) -> (i32, String, String) {
+        let output = self.command(arguments).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        (
+            output.status.code().unwrap(),
+            text(output.stdout),
+            text(output.stderr),
+        )
+    }
+
+    #[track_caller]
+    fn rows(&self, arguments: &str) -> Vec<Value> {
+        let (status, output, errors) = self.run(arguments);
+        assert_eq!(status, 0, "{errors}");
+        output
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
+    #[track_caller]
+    fn assert_fails(&self, arguments: &str, expected: i32, message: &str) {
+        let (status, output, errors) = self.run(arguments);
+        assert!(
+            status == expected && output.is_empty() && errors.contains(message),
+            "{status}: {errors}"
+        );
+    }
+}
+
+#[test]
+fn a_trained_head_rates_files_and_arguments() {
+    let desk = Desk::with_head("exception");
+    let rows = desk.rows("judge --as exception --discriminator mine -i labels.csv");
+    assert_eq!(rows.len(), 40);
+    for row in &rows {
+        assert_eq!(
+            row["probability"].as_f64().unwrap() > 0.5,
+            row["label"] == "1",
+            "{row}"
+        );
+        let nli = ["entailment", "neutral", "contradiction"]
+            .map(|label| row["nli"][label].as_f64().unwrap());
+        assert!((nli.iter().sum::<f64>() - 1.0).abs() < 1e-5);
+    }
+
+    let rows = desk.rows("judge --as exception --discriminator mine/exception G1. Zzz. zzz aaa");
+    assert_eq!(
+        (&rows[2]["generic"], &rows[2]["exemplar"]),
+        (&"G1.".into(), &"aaa".into())
+    );
+    assert_eq!(rows[0]["probability"], rows[1]["probability"]);
+    assert_ne!(rows[0]["probability"], rows[2]["probability"]);
+
+    let view = |arguments: &str| {
+        desk.run(&format!(
+            "judge --as exception --discriminator mine {arguments}"
+        ))
+        .1
+    };
+    let card = view("G1 zzz --format table");
+    assert!(
+        card.contains("an exception to \"G1\"?") && card.contains("contradiction"),
+        "{card}"
+    );
+    assert_eq!(view("-i labels.csv --format table").lines().count(), 41);
+    assert!(
+        view("G1 zzz --format csv")
+            .contains("probability,nli_entailment,nli_neutral,nli_contradiction")
+    );
+}
+
+#[test]
+fn a_bad_row_fails_alone() {
+    let desk = Desk::with_head("instantiation");
+    desk.write(
+        "pairs.csv",
+        &format!("premise,claim\ng,{}\n,x\ng,?\ng,x\n", "x".repeat(40)),
+    );
+    let rows = desk.rows(
+        "judge --as instantiation --discriminator mine -i pairs.csv --generic-column premise --text-column claim",
+    );
+    for (row, cause) in rows
+        .iter()
+        .zip(["do not fit", "row 3: \"premise\" is empty", "no words"])
+    {
+        assert!(
+            row["status"] == "error" && row["reason"].as_str().unwrap().contains(cause),
+            "{row}"
+        );
+    }
+    assert_eq!(rows[3]["status"], "ok");
+}
+
+#[test]
+fn viability_needs_no_generic_but_reports_nli_with_one() {
+    let desk = Desk::with_head("viability");
+    desk.write("pairs.csv", "generic,exemplar\n,zzz\ng,zzz\n");
+    let rows = desk.rows("judge --as viability --discriminator mine -i pairs.csv");
+    assert!(rows[0]["nli"].is_null() && rows[1]["nli"].is_object());
+    let alone = desk.rows("judge --as viability --discriminator mine zzz");
+    assert!(
+        rows.iter()
+            .all(|row| row["probability"] == alone[0]["probability"])
+    );
+}
+
+#[test]
+fn judge_refuses_what_it_cannot_rate() {
+    let desk = Desk::with_head("exception");
+    for (arguments, status, message) in [
+        ("--as exception G1", 2, "the generic and then the exemplar"),
+        ("--as example G1 x", 2, "unknown task"),
+        (
+            "--as exception G1 x --nli-model tiny",
+            1,
+            "fitted on FacebookAI/roberta-large-mnli@",
+        ),
+        (
+            "--as instantiation G1 x --nli-model tiny --discriminator mine",
+            1,
+            "the embedded head does",
+        ),
+        (
+            "--as exception G1 x --discriminator tiny",
+            1,
+            "has no discriminator.json",
+        ),
+    ] {
+        desk.assert_fails(&format!("judge {arguments}"), status, message);
+    }
+}
+
+#[test]
+fn train_refuses_bad_labels_before_it_fetches_a_model() {
+    let desk = Desk::new();
+    for (rows, message) in [
+        (
+            "g,x,1\ng,y,perhaps\n".to_owned(),
+            "bad.csv, row 3: unknown label \"perhaps\"",
+        ),
+        (
+            "g,x,1\n".repeat(30),
+            "bad.csv: all 30 rows have the label 1",
+        ),
+        ("g,x,1\nh,x,0\n".to_owned(), "bad.csv: too few rows"),
+    ] {
+        desk.write("bad.csv", &format!("generic,exemplar,label\n{rows}"));
+        desk.assert_fails("train --as exception -i bad.csv -o out", 1, message);
+    }
+    desk.assert_fails(
+        "train --as exception -i labels.csv -o out --epochs 2",
+        2,
+        "need --method fine-tune",
+    );
+    assert!(!desk.0.path().join("out").exists());
+}
+
+#[test]
+fn a_model_is_replaced_only_by_force() {
+    let desk = Desk::with_head("exception");
+    let again =
+        "train --as exception -i labels.csv -o mine/exception --model tiny --test labels.csv";
+    desk.assert_fails(again, 1, "--force");
+    let (status, report, errors) = desk.run(&format!("{again} --force --format table"));
+    assert!(
+        status == 0 && report.contains("40 rows: accuracy 100.0%"),
+        "{report}{errors}"
+    );
+    assert!(
+        errors.contains("32 rows of labels.csv have a generic that training sees"),
+        "{errors}"
+    );
+}
+
+#[cfg(not(feature = "train"))]
+#[test]
+fn fine_tuning_says_how_to_get_it() {
+    Desk::new().assert_fails(
+        &format!("{FINE_TUNE} --as exception -o out"),
+        1,
+        "--features train",
+    );
+}
+
+#[cfg(feature = "train")]
+#[test]
+fn a_killed_fine_tuning_resumes_and_starts_the_next() {
+    use std::io::{BufRead, BufReader};
+
+    let desk = Desk::new();
+    let viability =
+        format!("{FINE_TUNE} --as viability -o mine/viability --model tiny --epochs 25");
+    let mut child = desk
+        .command(&viability)
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().ends_with("checkpoint saved")));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    desk.assert_fails(&viability, 1, "--resume");
+    let report = desk.rows(&format!("{viability} --resume")).remove(0);
+    assert_eq!(report["chosen"]["dev"]["accuracy"], 1.0);
+
+    let exception = format!("{FINE_TUNE} --as exception -o mine/exception --epochs 1 --from");
+    desk.assert_fails(&format!("{exception} mine"), 1, "holds no fine-tuned model");
+    assert_eq!(
+        desk.rows(&format!("{exception} mine/viability"))[0]["model"],
+        "mine/viability"
+    );
+    let rows =
+        desk.rows("judge --as exception --discriminator mine --nli-model tiny G1 zzzzzz aaaaaa");
+    assert!(
+        rows[0]["probability"].as_f64() > rows[1]["probability"].as_f64()
+            && rows[0]["nli"].is_object()
+    );
+}
