@@ -9,10 +9,9 @@ use generica::models::{LanguageModel, Models, Precision};
 use generica_engine::Continuation;
 use serde_json::{Value, json};
 
-/// Common words, so that the bans have work to do, and marks that lead away from a plain scene.
-const BANS: [&str; 11] = [
-    "who", "that", "was", "said", "I", "\"", "(", ":", ";", "/", "…",
-];
+/// Words that the model likes, so that the bans have work to do ("in the middle of the night" is its
+/// favourite padding), and marks that lead away from a plain scene.
+const BANS: [&str; 8] = ["his", "middle", "who", "that", "\"", "(", ":", ";"];
 /// The same for every item. It sets the style of a caption and names no item's concepts.
 const CONTEXT: &str = "Everyday scenes, in one short sentence each.
 A woman pours tea into a cup in the kitchen.
@@ -80,6 +79,12 @@ fn sample(path: &Path, count: usize, seed: u64) -> Result<Vec<Vec<Vec<String>>>>
     Ok(items)
 }
 
+/// The bans of an item: all but any that is one of its concepts.
+fn bans(clauses: &[Vec<String>]) -> impl Iterator<Item = &'static str> {
+    let is_free = |ban: &&str| !clauses.iter().flatten().any(|form| form == ban);
+    BANS.into_iter().filter(is_free)
+}
+
 /// Whether `sentence` has a word or mark, checked without the decoder's own matcher.
 fn has(sentence: &str, wanted: &str) -> bool {
     let mut words = sentence.split(|each: char| !each.is_alphanumeric());
@@ -121,7 +126,7 @@ pub fn run(args: &Args) -> Result<()> {
     let model = Models::new(None)?.language_model(&args.model, &mut drop)?;
     let mut prompts = Vec::new();
     for clauses in &items {
-        let bans = BANS.iter().filter(|_| !args.no_bans);
+        let bans = bans(clauses).filter(|_| !args.no_bans);
         let constraints = Constraints {
             require: clauses.clone(),
             ban: bans.map(ToString::to_string).collect(),
@@ -145,7 +150,7 @@ pub fn run(args: &Args) -> Result<()> {
         let is_met = |clause: &&Vec<String>| clause.iter().any(|form| has(&best.text, form));
         let own = clauses.iter().filter(is_met).count();
         println!("{own}/{}  {sentence}", clauses.len());
-        banned += usize::from(BANS.iter().any(|ban| has(&best.text, ban)));
+        banned += usize::from(bans(clauses).any(|ban| has(&best.text, ban)));
         if best.finished && sentence.ends_with(['.', '!', '?']) {
             met += own;
             finished.push(sentence);
