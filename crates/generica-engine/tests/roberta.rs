@@ -1,6 +1,8 @@
 //! RoBERTa against the values that `scripts/roberta_reference.py` got from `transformers`.
 
-use generica_engine::hub::Hub;
+use std::io::Write;
+
+use generica_engine::hub::{Hub, HubSettings};
 use generica_engine::{Encoder, Reading, RobertaEncoder, Runtime, Token};
 use serde::Deserialize;
 
@@ -99,10 +101,7 @@ fn roberta_base_pools_and_fills_as_transformers_does() {
 
 #[test]
 fn roberta_large_mnli_classifies_as_transformers_does() {
-    let (reference, mut offline) = (
-        references().nli,
-        generica_engine::hub::HubSettings::from_env(),
-    );
+    let (reference, mut offline) = (references().nli, HubSettings::from_env());
     offline.offline = true;
     let is_cached = Hub::new(offline)
         .locate(&reference.model, &mut |_| {})
@@ -110,9 +109,12 @@ fn roberta_large_mnli_classifies_as_transformers_does() {
     if is_cached || std::env::var("CI").is_ok_and(|value| value == "true") {
         assert_matches(&reference);
     } else {
-        eprintln!(
-            "skipped: {} is not cached; CI=true downloads it",
+        // Unlike `eprintln!`, this is not swallowed when the test passes.
+        writeln!(
+            std::io::stderr(),
+            "skipped: {} is not cached",
             reference.model
-        );
+        )
+        .unwrap();
     }
 }

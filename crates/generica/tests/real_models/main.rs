@@ -1,5 +1,6 @@
 //! Tests on small real models, which are downloaded on first use.
 
+mod discriminators;
 mod surprisals;
 
 use std::io::Write;
