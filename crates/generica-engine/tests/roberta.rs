@@ -110,11 +110,10 @@ fn roberta_large_mnli_classifies_as_transformers_does() {
         assert_matches(&reference);
     } else {
         // Unlike `eprintln!`, this is not swallowed when the test passes.
-        writeln!(
+        let _ = writeln!(
             std::io::stderr(),
             "skipped: {} is not cached",
             reference.model
-        )
-        .unwrap();
+        );
     }
 }

@@ -10,7 +10,7 @@ use generica::records::{ReadOptions, Reader};
 use generica::train::{self, Example, Scores};
 use generica_engine::{Precision, Runtime};
 
-use super::{CachedEncoder, Data, load_encoder};
+use super::{CachedEncoder, Data, load_encoder, negated_exceptions};
 
 /// The paper's Table 13, in the order of `Task::ALL`.
 const PAPER_ACCURACY: [f64; 3] = [75.0, 77.4, 75.2];
@@ -64,6 +64,21 @@ pub fn measure(
             "  fast against exact precision, {} rows: at most {gap:.4} apart",
             sample.len()
         );
+        if task == Task::Exception {
+            for dev in [data.read(task, "dev")?, negated_exceptions("dev")?] {
+                let Scores {
+                    rows,
+                    accuracy,
+                    auc,
+                    log_loss,
+                    ..
+                } = train::evaluate(&fast, &dev)?;
+                println!(
+                    "  {}: {rows} rows, accuracy {accuracy:.3}, AUC {auc:.3?}, loss {log_loss:.3}",
+                    dev.file
+                );
+            }
+        }
         if task == Task::Viability {
             report_negated(&fast, test.rows)?;
         } else {
@@ -96,7 +111,11 @@ fn report_negated(judge: &Judge, mut rows: Vec<Example>) -> Result<()> {
 
 /// The rated outputs whose generic is in neither train.csv nor dev.csv, each at its first rating.
 fn unseen_rated_outputs(data: &Data, task: Task) -> Result<Vec<Example>> {
-    let seen = [data.read(task, "train")?.rows, data.read(task, "dev")?.rows].concat();
+    let seen = [
+        data.training_rows(task, "train")?.rows,
+        data.training_rows(task, "dev")?.rows,
+    ]
+    .concat();
     let seen = HashSet::<_>::from_iter(seen.iter().map(|example| example.keys().0));
     let options = ReadOptions {
         required: ["generic", "exception", "human_label"]

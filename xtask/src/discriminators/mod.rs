@@ -32,6 +32,25 @@ impl Data {
         let path = self.data.join(task.name()).join(format!("{part}.csv"));
         Ok(Examples::read(task, &path, &ReadOptions::default())?)
     }
+
+    /// The paper's rows and ours.
+    fn training_rows(&self, task: Task, part: &str) -> Result<Examples> {
+        let mut examples = self.read(task, part)?;
+        if task == Task::Exception {
+            examples.rows.extend(negated_exceptions(part)?.rows);
+        }
+        Ok(examples)
+    }
+}
+
+/// Model-written exceptions that lack the property, of which the paper's data has almost none.
+fn negated_exceptions(part: &str) -> Result<Examples> {
+    let path = Path::new(ROOT).join(format!("xtask/data/negated-exceptions-{part}.csv"));
+    Ok(Examples::read(
+        Task::Exception,
+        &path,
+        &ReadOptions::default(),
+    )?)
 }
 
 fn load_encoder(runtime: &Runtime) -> Result<RobertaEncoder> {
@@ -45,7 +64,10 @@ pub fn build(data: &Data) -> Result<()> {
     let mut options = HeadOptions::default();
     options.precision = Precision::Fast;
     for task in Task::ALL {
-        let split = Split::given(data.read(task, "train")?, data.read(task, "dev")?)?;
+        let split = Split::given(
+            data.training_rows(task, "train")?,
+            data.training_rows(task, "dev")?,
+        )?;
         let folder = data.cache.join(task.name());
         let destination = Destination::new(&folder, Existing::Replace)?;
         let report = train::fit_head(&encoder, &split, &options, &destination, &mut |progress| {

@@ -71,6 +71,9 @@ pub struct Args {
     /// How to print the report (default: a table on a terminal, else jsonl)
     #[arg(long)]
     format: Option<Format>,
+    /// The column that holds the exemplar
+    #[arg(long, value_name = "NAME")]
+    text_column: Option<String>,
     /// csv, tsv or jsonl (default: detected)
     #[arg(long, value_name = "FORMAT")]
     input_format: Option<InputFormat>,
@@ -196,6 +199,7 @@ impl Args {
         let options = ReadOptions {
             format: self.input_format,
             encoding: self.encoding.clone(),
+            text_column: self.text_column.clone(),
             ..ReadOptions::default()
         };
         let examples = Examples::read(self.task, path, &options)?;

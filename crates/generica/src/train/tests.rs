@@ -87,7 +87,8 @@ fn bad_files_are_refused_with_the_row_and_the_cause() {
 
 #[test]
 fn unusable_data_is_refused_with_the_cause() {
-    let cases: [(fn(&mut Vec<Example>), _); 5] = [
+    type Spoil = fn(&mut Vec<Example>);
+    let cases: [(Spoil, _); 5] = [
         (|rows| rows.clear(), "too few rows: it has 0"),
         (|rows| rows.truncate(19), "too few rows: it has 19"),
         (

@@ -13,7 +13,7 @@ fn real_judge() -> Option<Judge> {
     offline.offline = true;
     let is_cached = Hub::new(offline).locate(NLI_MODEL, &mut |_| {}).is_ok();
     if !is_cached && std::env::var("CI").as_deref() != Ok("true") {
-        writeln!(std::io::stderr(), "skipped: {NLI_MODEL} is not cached").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {NLI_MODEL} is not cached");
         return None;
     }
     let encoder = Models::new(None)
@@ -40,7 +40,7 @@ fn every_task_has_a_head_for_the_default_model() {
 #[test]
 fn each_head_prefers_the_exemplar_of_its_own_kind() {
     let Some(judge) = real_judge() else { return };
-    let (exception, instantiation) = ("Penguins cannot fly.", "Sparrows can fly.");
+    let (exception, instantiation) = ("Ostriches cannot fly.", "Sparrows can fly.");
     for (task, better, worse) in [
         (Task::Exception, exception, instantiation),
         (Task::Instantiation, instantiation, exception),
