@@ -20,7 +20,7 @@ const EXEMPLAR: &str = "exemplar";
 #[derive(clap::Args)]
 #[command(
     after_help = "As arguments, give a generic and then its exemplars; for viability, exemplars alone:\n  \
-        generica judge --as exception \"Birds can fly\" \"Penguins cannot fly\"\n\
+        generica judge --as exception \"Birds can fly\" \"Ostriches cannot fly\"\n\
         A file has the columns generic and exemplar."
 )]
 pub struct Args {
