@@ -253,19 +253,27 @@ fn a_killed_fine_tuning_resumes_and_starts_the_next() {
     use std::io::{BufRead, BufReader};
 
     let desk = Desk::new();
-    let viability =
-        format!("{FINE_TUNE} --as viability -o mine/viability --model tiny --epochs 25");
-    let mut child = desk
-        .command(&viability)
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().ends_with("checkpoint saved")));
-    child.kill().unwrap();
-    child.wait().unwrap();
-    desk.assert_fails(&viability, 1, "--resume");
-    let report = desk.rows(&format!("{viability} --resume")).remove(0);
+    let viability = format!("{FINE_TUNE} --as viability -o mine/viability --model tiny");
+    let endless = format!("{viability} --epochs 1000000");
+    let step_when_killed = |arguments: &str| -> usize {
+        let mut child = desk
+            .command(arguments)
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let line = BufReader::new(child.stderr.take().unwrap()).lines().next();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        let line = line.unwrap().unwrap();
+        assert!(line.ends_with("checkpoint saved"), "{line}");
+        line.split(' ').nth(1).unwrap().parse().unwrap()
+    };
+    let first = step_when_killed(&endless);
+    desk.assert_fails(&endless, 1, "--resume");
+    assert!(step_when_killed(&format!("{endless} --resume")) > first);
+    let report = desk
+        .rows(&format!("{viability} --epochs 25 --force"))
+        .remove(0);
     assert_eq!(report["chosen"]["dev"]["accuracy"], 1.0);
 
     let exception = format!("{FINE_TUNE} --as exception -o mine/exception --epochs 1 --from");
