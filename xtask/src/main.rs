@@ -3,14 +3,23 @@
 mod bench_decode;
 mod bench_quantify;
 mod commongen;
+mod confidence;
 mod discriminators;
 mod english;
+mod exemplars;
+mod reliability;
 
 use clap::Parser;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Print, as rows to label, what the default recipe would check for some generics
+    ExemplarCandidates(confidence::Proposal),
+    /// Refit the probes and regressions behind an exemplar's confidence
+    Confidence(confidence::Fit),
+    /// Score the output of `generica exemplars` on labelled generics
+    MeasureExemplars(exemplars::Args),
     /// Time `quantify` against minicons, and check that their scores agree
     BenchQuantify(bench_quantify::Args),
     /// Rebuild the WordNet index and glosses
@@ -37,6 +46,9 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::ExemplarCandidates(args) => confidence::propose(&args),
+        Task::Confidence(args) => confidence::fit(&args),
+        Task::MeasureExemplars(args) => exemplars::measure(&args),
         Task::BenchQuantify(args) => bench_quantify::run(&args),
         Task::Wordnet(source) => english::build_wordnet(&source),
         Task::Tagger(data) => english::train_tagger(&data),

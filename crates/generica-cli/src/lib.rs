@@ -1,6 +1,7 @@
 //! The `generica` command. It only wires the library to arguments, files and the terminal.
 
 mod commands;
+mod exemplar_args;
 mod model_args;
 mod progress;
 mod rows;

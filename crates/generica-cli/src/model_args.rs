@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use generica::models::{Models, Precision, Role};
-use indicatif::DecimalBytes;
 
 use crate::progress;
 
@@ -24,26 +23,7 @@ impl ComputeArgs {
     /// Checks that each of the `needed` models can do its job, and says how much there is to download.
     pub fn models(&self, needed: &[(&str, Role)], offer_small: bool) -> Result<Models> {
         let models = Models::new(self.threads)?;
-        let mut missing = Vec::new();
-        for &(spec, role) in needed {
-            let bytes = models.download_size(spec, role)?;
-            if bytes > 0 && !missing.contains(&(spec, bytes)) {
-                missing.push((spec, bytes));
-            }
-        }
-        if missing.len() > 1 {
-            let total = DecimalBytes(missing.iter().map(|(_, bytes)| bytes).sum());
-            let offer = if offer_small {
-                " For a smaller set-up, press Ctrl-C and add --small."
-            } else {
-                ""
-            };
-            let folder = models.hub().cache_folder()?.display();
-            progress::report(&format!(
-                "This needs {} models, {total} in all. They are fetched once, into {folder}.{offer}",
-                missing.len()
-            ));
-        }
+        progress::announce_downloads(&models, needed, offer_small)?;
         Ok(models)
     }
 }

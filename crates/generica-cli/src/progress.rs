@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use console::style;
-use generica::models::DownloadEvent;
+use generica::models::{DownloadEvent, Models, Role};
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::view::printable;
@@ -53,6 +53,33 @@ pub fn row_counter() -> ProgressBar {
         ProgressBar::no_length(),
         "{spinner:.cyan} {human_pos} rows in {elapsed} {wide_msg}",
     )
+}
+
+/// Checks that each of the `needed` models can do its job, and says how much there is to download.
+pub fn announce_downloads(
+    models: &Models,
+    needed: &[(&str, Role)],
+    offer_small: bool,
+) -> generica::Result<()> {
+    let mut missing = Vec::new();
+    for &(spec, role) in needed {
+        let bytes = models.download_size(spec, role)?;
+        if bytes > 0 && !missing.contains(&(spec, bytes)) {
+            missing.push((spec, bytes));
+        }
+    }
+    if missing.len() > 1 {
+        let total = DecimalBytes(missing.iter().map(|(_, bytes)| bytes).sum());
+        let folder = models.hub().cache_folder()?.display();
+        report(&format!(
+            "This needs {} models, {total} in all. They are fetched once, into {folder}.",
+            missing.len()
+        ));
+        if offer_small {
+            report("For a smaller set-up, press Ctrl-C and add --small.");
+        }
+    }
+    Ok(())
 }
 
 /// Shows downloads as they happen.

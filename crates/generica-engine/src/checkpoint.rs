@@ -188,6 +188,17 @@ impl Checkpoint {
         self.entries.contains_key(name)
     }
 
+    /// Fails with `cause` if any tensor's name starts with `prefix`.
+    pub fn refuse_any(&self, prefix: &str, cause: &str) -> Result<()> {
+        let found = self
+            .entries
+            .iter()
+            .find(|(name, _)| name.starts_with(prefix));
+        found.map_or(Ok(()), |(_, entry)| {
+            Err(EngineError::bad_file(&self.files[entry.file].0, cause))
+        })
+    }
+
     /// The vector or matrix `name`, which must have `shape`.
     pub fn tensor(&self, name: &str, shape: &[usize]) -> Result<Stored> {
         let Some(entry) = self.entries.get(name) else {

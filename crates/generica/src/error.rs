@@ -16,6 +16,12 @@ pub enum Error {
     /// A model could not be fetched, loaded or run.
     #[error(transparent)]
     Model(#[from] EngineError),
+    /// Text could not be generated.
+    #[error(transparent)]
+    Decode(#[from] crate::decode::DecodeError),
+    /// The discriminators could not be used.
+    #[error(transparent)]
+    Judge(#[from] crate::judge::JudgeError),
 }
 
 impl From<HubError> for Error {

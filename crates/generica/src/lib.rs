@@ -11,6 +11,8 @@
 pub mod data;
 pub mod decode;
 mod error;
+pub mod exemplars;
+mod explain;
 pub mod generic;
 pub mod judge;
 pub mod models;
@@ -22,6 +24,7 @@ pub mod records;
 pub mod train;
 
 pub use error::{Error, Result};
+pub use explain::Explanation;
 pub use outcome::{Outcome, Sentence, Status};
 pub use parts::{Parts, parse};
 pub use recipe::Recipe;

@@ -37,12 +37,17 @@ impl Role {
     ];
 
     /// The Hub id of the model that does this job unless another is named, in the usual or the small set.
+    /// Those that embedded probes were fitted on are pinned to that revision.
     pub fn default_model(self, small: bool) -> &'static str {
         match (self, small) {
-            (Self::Score, false) | (Self::Rank, true) => "HuggingFaceTB/SmolLM2-360M",
+            (Self::Score, false) | (Self::Rank, true) => {
+                "HuggingFaceTB/SmolLM2-360M@f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
+            }
             (Self::Score, true) => "HuggingFaceTB/SmolLM2-135M",
-            (Self::Rank, false) => "HuggingFaceTB/SmolLM2-1.7B",
-            (Self::Nli, _) => "FacebookAI/roberta-large-mnli",
+            (Self::Rank, false) => {
+                "HuggingFaceTB/SmolLM2-1.7B@effd688a12921b4cc83e3312b6feb579f70f9c71"
+            }
+            (Self::Nli, _) => crate::judge::NLI_MODEL,
             (Self::Infill, _) => "FacebookAI/roberta-base",
             (Self::PaperGenerator, _) => "openai-community/gpt2",
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::generic::{Bare, Generic};
+use crate::generic::Generic;
 use crate::{Outcome, Sentence};
 
 /// A generic, taken apart.
@@ -23,19 +23,15 @@ pub struct Parts {
 
 /// Takes a sentence apart. Needs no model.
 pub fn parse(sentence: &Sentence) -> Outcome<Parts> {
-    let generic = match Generic::parse(&sentence.text) {
+    let generic = match Generic::of(sentence) {
         Ok(generic) => generic,
-        Err(reason) => return Outcome::skipped(reason),
+        Err(refusal) => return refusal.into(),
     };
-    let property = match sentence
+    let property = sentence
         .property
-        .as_ref()
-        .map(|given| Bare::with_property(&sentence.text, given))
-    {
-        None => generic.property().into(),
-        Some(Ok(bare)) => bare.property().into(),
-        Some(Err(reason)) => return Outcome::error(reason),
-    };
+        .as_deref()
+        .map_or(generic.property(), str::trim)
+        .into();
     let parts = Parts {
         quantifier: generic.quantifier().into(),
         concept: generic.concept().into(),

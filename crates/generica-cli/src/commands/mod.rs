@@ -2,6 +2,8 @@
 
 mod complete;
 mod data;
+mod exemplars;
+mod explain;
 pub mod judge;
 mod models;
 mod parse;
@@ -12,8 +14,12 @@ use anyhow::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Show how strong a generic is, when it fails and when it holds
+    Explain(explain::Args),
     /// Find the quantifier that a language model finds most natural for a generic
     Quantify(quantify::Args),
+    /// Find a generic's exceptions and instantiations
+    Exemplars(exemplars::Args),
     /// Split a generic into quantifier, concept, relation and property; needs no download
     Parse(parse::Args),
     /// Continue a prompt with text that has some words and avoids others
@@ -31,6 +37,8 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Explain(args) => explain::run(&args),
+            Self::Exemplars(args) => exemplars::run(&args),
             Self::Quantify(args) => quantify::run(&args),
             Self::Parse(args) => parse::run(&args),
             Self::Complete(args) => complete::run(&args),

@@ -41,7 +41,10 @@ pub fn run(args: &Args) -> Result<()> {
     match &args.action {
         None | Some(Action::List) => list(&Hub::from_env()),
         Some(Action::Download { models, small }) if models.is_empty() => {
-            download([Role::Score, Role::Rank].map(|role| role.default_model(*small)))
+            let roles = [Role::Score, Role::Rank]
+                .into_iter()
+                .chain((!small).then_some(Role::Nli));
+            download(roles.map(|role| role.default_model(*small)))
         }
         Some(Action::Download { models, .. }) => download(models.iter().map(String::as_str)),
         Some(Action::Remove { models }) => models.iter().try_for_each(|name| {
@@ -67,6 +70,14 @@ fn download<'a>(specs: impl IntoIterator<Item = &'a str>) -> Result<()> {
     Ok(())
 }
 
+/// The default model of `role`, without the revision that it may be pinned to.
+fn default_name(role: Role, small: bool) -> &'static str {
+    role.default_model(small)
+        .split('@')
+        .next()
+        .unwrap_or_default()
+}
+
 fn job(role: Role) -> &'static str {
     match role {
         Role::Score => "scores",
@@ -82,7 +93,7 @@ fn list(hub: &Hub) -> Result<()> {
     let mut names: Vec<&str> = Vec::new();
     let defaults = [false, true]
         .into_iter()
-        .flat_map(|small| Role::ALL.iter().map(move |role| role.default_model(small)));
+        .flat_map(|small| Role::ALL.iter().map(move |&role| default_name(role, small)));
     for name in defaults.chain(cached.iter().map(|model| model.name.as_str())) {
         if !names.contains(&name) {
             names.push(name);
@@ -110,7 +121,7 @@ fn list(hub: &Hub) -> Result<()> {
             None => "not downloaded".into(),
         };
         let describe =
-            |&role: &Role| match [false, true].map(|small| role.default_model(small) == name) {
+            |&role: &Role| match [false, true].map(|small| default_name(role, small) == name) {
                 [true, _] => Some(job(role).to_owned()),
                 [false, true] => Some(format!("{} (--small)", job(role))),
                 [false, false] => None,

@@ -18,6 +18,15 @@ pub struct Args {
     /// Whose method to follow
     #[arg(long, default_value = "default")]
     recipe: Recipe,
+    #[command(flatten)]
+    scoring: ScoringArgs,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scoring", about = None)]
+pub struct ScoringArgs {
     /// Text that comes before the sentence, for rows with no context of their own
     #[arg(long, value_name = "TEXT")]
     context: Option<String>,
@@ -25,9 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     property: Option<String>,
     #[command(flatten)]
-    options: QuantifyOptions,
-    #[command(flatten)]
-    model: ModelArgs,
+    pub options: QuantifyOptions,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -37,7 +44,7 @@ pub fn run(args: &Args) -> Result<()> {
                 .into()
         ));
     }
-    let options = args.options.resolve(args.recipe)?;
+    let options = args.scoring.options.resolve(args.recipe)?;
     let reader = args.rows.open(&[])?;
     let (spec, compute) = (args.model.spec(Role::Score), &args.model.compute);
     let model = compute
@@ -49,7 +56,7 @@ pub fn run(args: &Args) -> Result<()> {
         &mut Quantify {
             quantifier,
             options,
-            args,
+            args: &args.scoring,
         },
     )
 }
@@ -91,10 +98,10 @@ pub fn fields(options: &QuantifyOptions) -> Vec<String> {
     fields
 }
 
-struct Quantify<'a> {
-    quantifier: Quantifier,
-    options: QuantifyOptions,
-    args: &'a Args,
+pub struct Quantify<'a> {
+    pub quantifier: Quantifier,
+    pub options: QuantifyOptions,
+    pub args: &'a ScoringArgs,
 }
 
 impl RowCommand for Quantify<'_> {

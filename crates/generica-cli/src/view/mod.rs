@@ -1,5 +1,6 @@
 //! Results as text for a person to read.
 
+pub mod exemplars;
 pub mod quantification;
 pub mod rating;
 

@@ -127,7 +127,7 @@ pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &Gpt2Config) -> R
     let body = Gpt2 {
         wte: loader.matrix("wte", vocabulary, width)?,
         wpe: loader.matrix("wpe", window, width)?,
-        blocks: (0..layers).map(block).collect::<Result<_>>()?,
+        blocks: loader.blocks("h", layers, block)?,
         heads,
         activation,
     };

@@ -48,6 +48,21 @@ pub(crate) struct Loader<'a, B> {
 }
 
 impl<B: Backend> Loader<'_, B> {
+    /// `count` blocks, whose tensors are named `{stack}.{index}.…`. Leaving a further one out would
+    /// give plausible but wrong numbers, so that is refused.
+    pub fn blocks<T>(
+        &self,
+        stack: &str,
+        count: usize,
+        block: impl Fn(usize) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.checkpoint.refuse_any(
+            &format!("{stack}.{count}."),
+            "it has more layers than config.json says",
+        )?;
+        (0..count).map(block).collect()
+    }
+
     /// The matrix `{layer}.weight`.
     pub fn matrix(&self, layer: &str, rows: usize, columns: usize) -> Result<B::Matrix> {
         let name = format!("{layer}.weight");

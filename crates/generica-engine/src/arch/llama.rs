@@ -142,7 +142,7 @@ pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &LlamaConfig) -> 
     };
     let body = Llama {
         embed_tokens: loader.matrix("embed_tokens", vocabulary, width)?,
-        blocks: (0..layers).map(block).collect::<Result<_>>()?,
+        blocks: loader.blocks("layers", layers, block)?,
         frequencies: (0..heads.size / 2).map(frequency).collect(),
         heads,
         activation,

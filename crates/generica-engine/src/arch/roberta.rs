@@ -138,7 +138,7 @@ impl<B: Backend> Roberta<B> {
                 width,
             )?,
             embedding_norm: loader.layer_norm("embeddings.LayerNorm", width, epsilon)?,
-            blocks: (0..layers).map(block).collect::<Result<_>>()?,
+            blocks: loader.blocks("encoder.layer", layers, block)?,
             heads,
             activation,
             first_position: first_position as u32,

@@ -28,7 +28,7 @@ impl ConceptHead {
             .cloned()
             .collect();
         let head = head_index(&words);
-        let noun = inflect::singular(&words[head].text);
+        let noun = singular_head(&words[head].text);
         let lemma_of = |start: usize, end: usize| {
             let mut phrase = words[start..end].to_vec();
             phrase[head - start].set(&noun);
@@ -52,6 +52,23 @@ impl ConceptHead {
             before: render(&words[..start]),
             after: render(&words[end..]),
         }
+    }
+}
+
+/// The singular, unless that would turn a tool into its user: "pliers" are not people who ply.
+fn singular_head(word: &str) -> String {
+    let singular = inflect::singular(word);
+    let is_only = |lemma: &str, file: &str| {
+        let senses = wordnet::senses(lemma, Pos::Noun);
+        !senses.is_empty()
+            && senses
+                .iter()
+                .all(|sense| sense.lexicographer_file() == file)
+    };
+    if is_only(word, "noun.artifact") && is_only(&singular, "noun.person") {
+        word.into()
+    } else {
+        singular
     }
 }
 

@@ -104,6 +104,14 @@ impl Frame {
         format!("{} {property}.", self.open(subject, &relation))
     }
 
+    /// The frame of "Algae can be green", for "Algae are green".
+    pub(crate) fn hedged(&self) -> Self {
+        Self {
+            predicate: self.predicate.hedged(),
+            ..self.clone()
+        }
+    }
+
     /// The sentence up to its property, for a model to continue: "Penguins cannot".
     pub fn prompt(&self, subject: &NounPhrase, polarity: Polarity) -> String {
         self.open(subject, &self.relation(subject.number, polarity))

@@ -10,6 +10,7 @@ use generica_english::wordnet::{self, Pos};
 
 use super::concept;
 use super::screen::is_function_word;
+use super::verb_group::VerbGroup;
 use super::words::{Sentence, Word};
 
 // Penalties, in the tagger's units.
@@ -28,7 +29,8 @@ const HOPELESS: f32 = 150.0;
 const MAX_SUBJECT: usize = 40;
 
 /// The index of the verb whose subject starts at `subject`. Retags the sentence to match.
-pub fn find(sentence: &mut Sentence, subject: usize) -> Option<usize> {
+/// With `property`, only a verb whose property starts at that word will do.
+pub fn find(sentence: &mut Sentence, subject: usize, property: Option<usize>) -> Option<usize> {
     let unconstrained = sentence.lattice.best().score;
     let mut best: Option<(usize, Vec<Word>)> = None;
     let mut least_cost = HOPELESS;
@@ -50,6 +52,11 @@ pub fn find(sentence: &mut Sentence, subject: usize) -> Option<usize> {
                 .iter_mut()
                 .zip(&reading.tags)
                 .for_each(|(word, &tag)| word.tag = tag);
+            let own_property =
+                || VerbGroup::read(&mut words.clone(), subject, verb).map(|verbs| verbs.property);
+            if property.is_some() && own_property() != property {
+                continue;
+            }
             let Some(penalty) = penalty(&words[subject..], verb - subject) else {
                 continue;
             };

@@ -39,6 +39,7 @@ pub use generica_english::wordnet::Pos;
 pub use noun_phrase::NounPhrase;
 pub use property_head::PropertyHead;
 
+use crate::outcome::Refusal;
 use generica_english::segment;
 use opening::Opening;
 use verb_group::VerbGroup;
@@ -106,10 +107,39 @@ struct Parts {
 impl Generic {
     /// Parses an English sentence about a kind.
     pub fn parse(text: &str) -> Result<Self, Unparsed> {
+        Self::parse_towards(text, None)
+    }
+
+    /// Parses a row's sentence. If the row gives a property, a reading that has it is preferred.
+    pub(crate) fn of(row: &crate::Sentence) -> Result<Self, Refusal> {
+        if let Some(property) = &row.property {
+            Bare::with_property(&row.text, property).map_err(Refusal::error)?;
+        }
+        Self::parse_towards(&row.text, row.property.as_deref()).map_err(Refusal::skipped)
+    }
+
+    /// Whether `property`, but for closing punctuation, is this generic's.
+    pub(crate) fn has_property(&self, property: &str) -> bool {
+        screen::split_closing_punctuation(property).0 == self.property()
+    }
+
+    fn parse_towards(text: &str, property: Option<&str>) -> Result<Self, Unparsed> {
         let (body, closing_punctuation) = screen::check(text)?;
         let mut sentence = Sentence::new(body);
         let opening = Opening::read(&sentence.words);
-        let verb = main_verb::find(&mut sentence, opening.subject).ok_or(Unparsed::NoVerb)?;
+        let start =
+            property.and_then(|property| body.rfind(screen::split_closing_punctuation(property).0));
+        let first_word = start.and_then(|start| {
+            sentence
+                .lattice
+                .words()
+                .iter()
+                .position(|word| word.start == start)
+        });
+        let verb = first_word
+            .and_then(|_| main_verb::find(&mut sentence, opening.subject, first_word))
+            .or_else(|| main_verb::find(&mut sentence, opening.subject, None))
+            .ok_or(Unparsed::NoVerb)?;
         let mut words = sentence.words;
         let verbs = VerbGroup::read(&mut words, opening.subject, verb).ok_or(Unparsed::NoVerb)?;
 

@@ -117,6 +117,11 @@ impl Predicate {
             // The verb was the property, so the new property starts with a verb.
             changed.main_verb.set(words.remove(0).text);
             match (changed.chain.last_mut(), &mut changed.finite) {
+                (Some(verb), Finite::Modal(_)) if verb.lower == self.main_verb.verb_lemma() => verb
+                    .set(inflect::verb_lemma(
+                        &changed.main_verb.lower,
+                        VerbForm::Base,
+                    )),
                 (Some(verb), _) => verb.set(&changed.main_verb.text),
                 (None, Finite::Lexical(lemma)) => {
                     *lemma = inflect::verb_lemma(&changed.main_verb.lower, VerbForm::Base)
@@ -129,6 +134,23 @@ impl Predicate {
             changed.number = Number::Plural;
         }
         changed
+    }
+
+    /// The same as a mere possibility: "are red" becomes "can be red". A predicate that is modal,
+    /// negative, past or perfect stays as it is.
+    pub fn hedged(&self) -> Self {
+        let mut hedged = self.clone();
+        let verb = match &self.finite {
+            _ if self.is_past || self.has_not || !self.lead.is_empty() => return hedged,
+            Finite::Auxiliary(lemma) if lemma == "be" => lemma,
+            Finite::Lexical(lemma) => lemma,
+            Finite::Auxiliary(_) | Finite::Modal(_) => return hedged,
+        };
+        let mut word = self.main_verb.clone();
+        word.set(verb);
+        hedged.chain.insert(0, word);
+        hedged.finite = Finite::Modal("can".to_owned());
+        hedged
     }
 
     /// The relation and the property.

@@ -110,7 +110,16 @@ impl PropertyHead {
 fn is_determiner(word: &str) -> bool {
     matches!(
         word,
-        "a" | "an" | "the" | "their" | "its" | "your" | "every" | "each" | "another" | "this"
+        "a" | "an"
+            | "the"
+            | "their"
+            | "its"
+            | "your"
+            | "every"
+            | "each"
+            | "another"
+            | "one"
+            | "this"
     )
 }
 

@@ -33,6 +33,7 @@ impl Nli {
 
 /// Which exemplars to keep, by their likeliest NLI label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum NliFilter {
     /// The paper's NLI-sim: contradiction for exceptions, entailment for instantiations.

@@ -34,7 +34,7 @@ pub(crate) fn judge(encoder: Arc<dyn Encoder>, folder: &Path) -> Judge {
     Judge::new(encoder, Precision::Exact, discriminators)
 }
 
-fn write_head(folder: &Path, task: Task, encoder: &dyn Encoder) {
+pub(crate) fn write_head(folder: &Path, task: Task, encoder: &dyn Encoder) {
     let head = Head {
         encoder: EncoderIdentity::of(encoder, 2).unwrap(),
         layer: 2,

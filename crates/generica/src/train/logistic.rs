@@ -8,7 +8,7 @@ const HISTORY: usize = 10;
 const TOLERANCE: f64 = 1e-4;
 
 /// Rows of standardised features, each followed by a 1 for the bias.
-pub(super) struct Regression<'a> {
+pub(crate) struct Regression<'a> {
     rows: Vec<Vec<f64>>,
     labels: &'a [bool],
     means: Vec<f64>,

@@ -9,7 +9,7 @@ mod error;
 mod examples;
 mod fine_tune;
 mod head;
-mod logistic;
+pub(crate) mod logistic;
 mod scores;
 mod split;
 #[cfg(test)]

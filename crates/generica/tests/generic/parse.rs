@@ -134,7 +134,7 @@ fn people_are_told_from_animals_and_devices() {
     let people = "Nurses, Humans, Mothers, Muslims, spaniards, The Dutch, The rich, zorvish people, \
         People who are tall, Young children, Bus drivers, Asians and Latinos, Arabs, Adults";
     let others = "Whales, Tigers, Sharks, Dogs, Birds, Computers, Printers, Planes, Toasters, Cranes, \
-        Worker bees, Baby birds, Dalmatians, Wall fans, Predators, Zorvs";
+        Worker bees, Baby birds, Dalmatians, Wall fans, Pliers, Predators, Zorvs";
     for (subjects, expected) in [(people, true), (others, false)] {
         for subject in subjects.split(", ") {
             assert_eq!(

@@ -17,7 +17,8 @@ fn shared_data(name: &str) -> Option<PathBuf> {
             path.display()
         );
         // Unlike `eprintln!`, this is not swallowed when the test passes.
-        writeln!(std::io::stderr(), "skipped: {} is missing", path.display()).unwrap();
+        let message = format!("skipped: {} is missing\n", path.display());
+        std::io::stderr().write_all(message.as_bytes()).unwrap();
         return None;
     }
     Some(path)

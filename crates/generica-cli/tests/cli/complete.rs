@@ -1,31 +1,21 @@
 //! `generica complete`, as the real binary on a tiny model with random weights.
 
-use std::process::Command;
-
-use generica_engine::testing::{Architecture, TinyModel};
 use serde_json::{Value, json};
 
+use crate::desk::{Desk, Run};
+
 /// The exit status, standard output and standard error of a run beside the file `prompts.csv`.
-fn complete(arguments: &[&str], prompts: &str) -> (Option<i32>, String, String) {
-    let folder = tempfile::tempdir().unwrap();
-    TinyModel::new(Architecture::Gpt2)
-        .write(folder.path())
-        .unwrap();
-    std::fs::write(folder.path().join("prompts.csv"), prompts).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_generica"))
-        .current_dir(folder.path())
-        .env("HF_HUB_OFFLINE", "1")
-        .args(["complete", "--max-tokens", "12", "--model"])
-        .arg(folder.path())
-        .args(arguments)
-        .output()
-        .unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (
-        output.status.code(),
-        text(output.stdout),
-        text(output.stderr),
-    )
+fn complete(arguments: &[&str], prompts: &str) -> (i32, String, String) {
+    let desk = Desk::new();
+    desk.write("prompts.csv", prompts);
+    let mut command = desk.command("complete --max-tokens 12 --model lm");
+    command.args(arguments);
+    let Run {
+        status,
+        output,
+        errors,
+    } = Run::of(command);
+    (status, output, errors)
 }
 
 fn rows(output: &str) -> Vec<Value> {
@@ -54,7 +44,7 @@ fn flags_constrain_every_prompt() {
         "2",
     ];
     let (status, output, errors) = complete(&[&["Emus", "Owls"], &flags[..]].concat(), "");
-    assert_eq!((status, errors.as_str()), (Some(0), ""));
+    assert_eq!((status, errors.as_str()), (0, ""));
     let rows = rows(&output);
     assert_eq!(rows.len(), 2);
     for (row, prompt) in rows.iter().zip(["Emus", "Owls"]) {
@@ -80,7 +70,7 @@ Owls,[[]],
 Owls,"[[""hoot""]]","[""hoot""]"
 "#;
     let (status, output, _) = complete(&["-i", "prompts.csv"], file);
-    assert_eq!(status, Some(0));
+    assert_eq!(status, 0);
     let rows = rows(&output);
     assert!(has_word(&rows[0]["completions"][0], "run"), "{output}");
     for (row, cause) in [(&rows[1], "require must be JSON"), (&rows[2], "clause 1")] {
@@ -111,7 +101,7 @@ fn tables_show_what_is_unmet() {
 fn bad_flags_are_wrong_usage() {
     for flag in [["--beam", "0"], ["--top-p", "2"], ["--require", "fly,"]] {
         let (status, _, errors) = complete(&[&["Owls"], &flag[..]].concat(), "");
-        assert_eq!(status, Some(2), "{errors}");
+        assert_eq!(status, 2, "{errors}");
         assert!(errors.contains(flag[0]), "{errors}");
     }
 }

@@ -1,100 +1,51 @@
 //! `generica judge` and `generica train`, as the real binary on a tiny model.
 
-use std::process::{Command, Stdio};
-
 use generica_engine::testing::{Architecture, TinyModel};
-use serde_json::Value;
+
+use crate::desk::{Desk, Run};
 
 const FINE_TUNE: &str =
     "train --method fine-tune -i labels.csv --batch-size 8 --learning-rate 0.01";
 
-/// A folder with the model `tiny`, and `labels.csv` whose last words give the labels away.
-struct Desk(tempfile::TempDir);
-
-impl Desk {
-    fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        let mut model = TinyModel::new(Architecture::Roberta);
-        model.window = 32;
-        model.write(&desk.0.path().join("tiny")).unwrap();
-        let row = |row: usize| {
-            format!(
-                "G{},{} {},{}\n",
-                row / 4,
-                row % 7,
-                ["aaaaaa", "zzzzzz"][row % 2],
-                row % 2
-            )
-        };
-        desk.write(
-            "labels.csv",
-            &format!(
-                "generic,exemplar,label\n{}",
-                String::from_iter((0..40).map(row))
-            ),
-        );
-        desk
+/// A desk with the model `tiny`, and `labels.csv` whose last words give the labels away.
+fn labelled() -> Desk {
+    let desk = Desk::new();
+    TinyModel {
+        window: 32,
+        ..TinyModel::new(Architecture::Roberta)
     }
-
-    fn with_head(task: &str) -> Self {
-        let desk = Self::new();
-        desk.rows(&format!(
-            "train --as {task} -i labels.csv -o mine/{task} --model tiny"
-        ));
-        desk
-    }
-
-    fn write(&self, file: &str, content: &str) {
-        std::fs::write(self.0.path().join(file), content).unwrap();
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_generica"));
-        command
-            .args(arguments.split(' '))
-            .args(["--threads", "1"])
-            .current_dir(self.0.path());
-        command
-            .env("HF_HUB_OFFLINE", "1")
-            .env("HF_HUB_CACHE", self.0.path().join("cache"));
-        command.stdin(Stdio::null());
-        command
-    }
-
-    /// The exit status, standard output and standard error.
-    fn run(&self, arguments: &str) -> (i32, String, String) {
-        let output = self.command(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        (
-            output.status.code().unwrap(),
-            text(output.stdout),
-            text(output.stderr),
+    .write(&desk.path("tiny"))
+    .unwrap();
+    let row = |row: usize| {
+        format!(
+            "G{},{} {},{}\n",
+            row / 4,
+            row % 7,
+            ["aaaaaa", "zzzzzz"][row % 2],
+            row % 2
         )
-    }
+    };
+    desk.write(
+        "labels.csv",
+        format!(
+            "generic,exemplar,label\n{}",
+            String::from_iter((0..40).map(row))
+        ),
+    );
+    desk
+}
 
-    #[track_caller]
-    fn rows(&self, arguments: &str) -> Vec<Value> {
-        let (status, output, errors) = self.run(arguments);
-        assert_eq!(status, 0, "{errors}");
-        output
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
-    }
-
-    #[track_caller]
-    fn assert_fails(&self, arguments: &str, expected: i32, message: &str) {
-        let (status, output, errors) = self.run(arguments);
-        assert!(
-            status == expected && output.is_empty() && errors.contains(message),
-            "{status}: {errors}"
-        );
-    }
+fn with_head(task: &str) -> Desk {
+    let desk = labelled();
+    desk.rows(&format!(
+        "train --as {task} -i labels.csv -o mine/{task} --model tiny"
+    ));
+    desk
 }
 
 #[test]
 fn a_trained_head_rates_files_and_arguments() {
-    let desk = Desk::with_head("exception");
+    let desk = with_head("exception");
     let rows = desk.rows("judge --as exception --discriminator mine -i labels.csv");
     assert_eq!(rows.len(), 40);
     for row in &rows {
@@ -120,7 +71,7 @@ fn a_trained_head_rates_files_and_arguments() {
         desk.run(&format!(
             "judge --as exception --discriminator mine {arguments}"
         ))
-        .1
+        .output
     };
     let card = view("G1 zzz --format table");
     assert!(
@@ -136,10 +87,10 @@ fn a_trained_head_rates_files_and_arguments() {
 
 #[test]
 fn a_bad_row_fails_alone() {
-    let desk = Desk::with_head("instantiation");
+    let desk = with_head("instantiation");
     desk.write(
         "pairs.csv",
-        &format!("premise,claim\ng,{}\n,x\ng,?\ng,x\n", "x".repeat(40)),
+        format!("premise,claim\ng,{}\n,x\ng,?\ng,x\n", "x".repeat(40)),
     );
     let rows = desk.rows(
         "judge --as instantiation --discriminator mine -i pairs.csv --generic-column premise --text-column claim",
@@ -158,7 +109,7 @@ fn a_bad_row_fails_alone() {
 
 #[test]
 fn viability_needs_no_generic_but_reports_nli_with_one() {
-    let desk = Desk::with_head("viability");
+    let desk = with_head("viability");
     desk.write("pairs.csv", "generic,exemplar\n,zzz\ng,zzz\n");
     let rows = desk.rows("judge --as viability --discriminator mine -i pairs.csv");
     assert!(rows[0]["nli"].is_null() && rows[1]["nli"].is_object());
@@ -171,7 +122,7 @@ fn viability_needs_no_generic_but_reports_nli_with_one() {
 
 #[test]
 fn judge_refuses_what_it_cannot_rate() {
-    let desk = Desk::with_head("exception");
+    let desk = with_head("exception");
     for (arguments, status, message) in [
         ("--as exception G1", 2, "the generic and then the exemplar"),
         ("--as example G1 x", 2, "unknown task"),
@@ -197,7 +148,7 @@ fn judge_refuses_what_it_cannot_rate() {
 
 #[test]
 fn train_refuses_bad_labels_before_it_fetches_a_model() {
-    let desk = Desk::new();
+    let desk = labelled();
     for (rows, message) in [
         (
             "g,x,1\ng,y,perhaps\n".to_owned(),
@@ -209,7 +160,7 @@ fn train_refuses_bad_labels_before_it_fetches_a_model() {
         ),
         ("g,x,1\nh,x,0\n".to_owned(), "bad.csv: too few rows"),
     ] {
-        desk.write("bad.csv", &format!("generic,exemplar,label\n{rows}"));
+        desk.write("bad.csv", format!("generic,exemplar,label\n{rows}"));
         desk.assert_fails("train --as exception -i bad.csv -o out", 1, message);
     }
     desk.assert_fails(
@@ -217,16 +168,20 @@ fn train_refuses_bad_labels_before_it_fetches_a_model() {
         2,
         "need --method fine-tune",
     );
-    assert!(!desk.0.path().join("out").exists());
+    assert!(!desk.path("out").exists());
 }
 
 #[test]
 fn a_model_is_replaced_only_by_force() {
-    let desk = Desk::with_head("exception");
+    let desk = with_head("exception");
     let again =
         "train --as exception -i labels.csv -o mine/exception --model tiny --test labels.csv";
     desk.assert_fails(again, 1, "--force");
-    let (status, report, errors) = desk.run(&format!("{again} --force --format table"));
+    let Run {
+        status,
+        output: report,
+        errors,
+    } = desk.run(&format!("{again} --force --format table"));
     assert!(
         status == 0 && report.contains("40 rows: accuracy 100.0%"),
         "{report}{errors}"
@@ -240,7 +195,7 @@ fn a_model_is_replaced_only_by_force() {
 #[cfg(not(feature = "train"))]
 #[test]
 fn fine_tuning_says_how_to_get_it() {
-    Desk::new().assert_fails(
+    labelled().assert_fails(
         &format!("{FINE_TUNE} --as exception -o out"),
         1,
         "--features train",
@@ -252,13 +207,13 @@ fn fine_tuning_says_how_to_get_it() {
 fn a_killed_fine_tuning_resumes_and_starts_the_next() {
     use std::io::{BufRead, BufReader};
 
-    let desk = Desk::new();
+    let desk = labelled();
     let viability = format!("{FINE_TUNE} --as viability -o mine/viability --model tiny");
     let endless = format!("{viability} --epochs 1000000");
     let step_when_killed = |arguments: &str| -> usize {
         let mut child = desk
             .command(arguments)
-            .stderr(Stdio::piped())
+            .stderr(std::process::Stdio::piped())
             .spawn()
             .unwrap();
         let line = BufReader::new(child.stderr.take().unwrap()).lines().next();

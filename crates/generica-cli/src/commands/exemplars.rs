@@ -1,0 +1,88 @@
+//! `generica exemplars`
+
+use std::io::Write;
+
+use anyhow::Result;
+use generica::Outcome;
+use generica::exemplars::{Exemplars, Exemplifier};
+use generica::records::{Layout, Record};
+
+use crate::exemplar_args::{self, ExemplarArgs};
+use crate::rows::{RowArgs, RowCommand};
+use crate::{progress, view};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    rows: RowArgs,
+    #[command(flatten)]
+    exemplars: ExemplarArgs,
+}
+
+pub fn run(
+    Args {
+        rows,
+        exemplars: args,
+    }: &Args,
+) -> Result<()> {
+    let (reader, models) = (rows.open(&[])?, args.load()?);
+    let exemplifier = Exemplifier::new(
+        &models,
+        &args.options,
+        args.recipe,
+        args.model.compute.precision,
+    )?;
+    rows.run(reader, &mut Exemplify { exemplifier, args })
+}
+
+pub struct Exemplify<'a> {
+    pub exemplifier: Exemplifier<'a>,
+    pub args: &'a ExemplarArgs,
+}
+
+impl RowCommand for Exemplify<'_> {
+    type Answer = Exemplars;
+    const BATCH: usize = 1;
+
+    fn layout(&self) -> Layout {
+        exemplar_args::layout(Vec::new())
+    }
+
+    fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Exemplars>>> {
+        records
+            .iter()
+            .map(|&record| Ok(self.exemplifier.exemplify(&record.into(), &mut |_| {})?))
+            .collect()
+    }
+
+    fn card(&self, answer: &Exemplars) -> String {
+        view::exemplars::card(
+            answer,
+            &self.args.options.templates_for(self.args.options.category),
+        )
+    }
+
+    fn answer_live(
+        &mut self,
+        record: &Record,
+        screen: &mut dyn Write,
+    ) -> Result<Outcome<Exemplars>> {
+        let activity = progress::activity("Reading the sentence");
+        let outcome = self.exemplifier.exemplify(&record.into(), &mut |stage| {
+            activity.set_message(stage.to_owned())
+        })?;
+        drop(activity);
+        if let Some(answer) = &outcome.answer {
+            let category = record
+                .get("category")
+                .and_then(|name| name.parse().ok())
+                .or(self.args.options.category);
+            write!(
+                screen,
+                "{}",
+                view::exemplars::card(answer, &self.args.options.templates_for(category))
+            )?;
+        }
+        Ok(outcome)
+    }
+}

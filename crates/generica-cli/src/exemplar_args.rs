@@ -1,0 +1,151 @@
+//! The flags that `exemplars` and `explain` share, and loading what they name.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use generica::Recipe;
+use generica::data::ConceptNet;
+use generica::exemplars::{ExemplarModels, ExemplarOptions, Source, Template};
+use generica::judge::{Discriminators, Judge, Task};
+use generica::models::Role;
+use generica::records::Layout;
+
+use crate::model_args::ModelArgs;
+use crate::{Usage, progress};
+
+#[derive(clap::Args)]
+#[command(about = None)]
+pub struct ExemplarArgs {
+    /// Whose method to follow
+    #[arg(long, default_value = "default")]
+    pub recipe: Recipe,
+    #[command(flatten)]
+    pub options: ExemplarOptions,
+    #[command(flatten)]
+    pub model: ModelArgs,
+    /// The model that proposes subtypes and checks truth (paper recipe: --model)
+    #[arg(long, value_name = "MODEL", help_heading = "Models")]
+    rank_model: Option<String>,
+    /// The RoBERTa that judges entailment and carries the discriminators
+    #[arg(long, value_name = "MODEL", help_heading = "Models")]
+    nli_model: Option<String>,
+    /// The RoBERTa for --subtypes mlm
+    #[arg(long, value_name = "MODEL", help_heading = "Models")]
+    mlm_model: Option<String>,
+    /// A folder from `generica train`, in place of the embedded discriminators
+    #[arg(long, value_name = "DIR", help_heading = "Models")]
+    discriminator: Option<PathBuf>,
+}
+
+impl ExemplarArgs {
+    fn needs_judge(&self) -> bool {
+        let is_asked = self.nli_model.is_some()
+            || self.discriminator.is_some()
+            || self.options.nli_filter.is_some();
+        let templates = self.options.templates_for(self.options.category);
+        let would_help = templates
+            .iter()
+            .any(|template| ![Template::T4, Template::T5].contains(template));
+        self.recipe != Recipe::Default || is_asked || (would_help && !self.model.small)
+    }
+
+    fn conceptnet(&self) -> Result<Option<ConceptNet>> {
+        let is_asked = self.options.subtypes.contains(&Source::Conceptnet);
+        let installed = if is_asked || self.options.subtypes.is_empty() {
+            ConceptNet::open_installed()?
+        } else {
+            None
+        };
+        if is_asked && installed.is_none() {
+            anyhow::bail!(Usage(
+                "ConceptNet is not installed; run `generica data download conceptnet`".into()
+            ));
+        }
+        Ok(installed)
+    }
+
+    /// Says what there is to download, then fetches and loads it.
+    pub fn load(&self) -> Result<ExemplarModels> {
+        self.options.check()?;
+        let (conceptnet, small, compute) =
+            (self.conceptnet()?, self.model.small, &self.model.compute);
+        let models = compute.models(&[], false)?;
+        let discriminators = match &self.discriminator {
+            Some(folder) => Discriminators::load(folder, models.runtime())?,
+            None => Discriminators::embedded(),
+        };
+        let score = self.model.spec(if self.recipe == Recipe::Paper {
+            Role::PaperGenerator
+        } else {
+            Role::Score
+        });
+        let rank = self
+            .rank_model
+            .as_deref()
+            .unwrap_or(if self.recipe == Recipe::Default {
+                Role::Rank.default_model(small)
+            } else {
+                score
+            });
+        let fitted_on = discriminators.encoder(Task::Exception);
+        let nli = self.needs_judge().then(|| {
+            self.nli_model
+                .as_deref()
+                .or(fitted_on.as_deref())
+                .unwrap_or(Role::Nli.default_model(small))
+        });
+        let infill = self.options.subtypes.contains(&Source::Mlm).then(|| {
+            self.mlm_model
+                .as_deref()
+                .unwrap_or(Role::Infill.default_model(small))
+        });
+
+        let needed = [
+            (Some(score), Role::Score),
+            (Some(rank), Role::Rank),
+            (nli, Role::Nli),
+            (infill, Role::Infill),
+        ];
+        let needed: Vec<_> = needed
+            .into_iter()
+            .filter_map(|(spec, role)| Some((spec?, role)))
+            .collect();
+        progress::announce_downloads(&models, &needed, !small && self.recipe == Recipe::Default)?;
+
+        let mut show = progress::download_reporter();
+        let mut loaded = ExemplarModels::new(
+            models.language_model(score, &mut show)?,
+            models.language_model(rank, &mut show)?,
+        );
+        let mut encoder =
+            |spec: Option<&str>| spec.map(|spec| models.encoder(spec, &mut show)).transpose();
+        loaded.judge =
+            encoder(nli)?.map(|encoder| Judge::new(encoder, compute.precision, discriminators));
+        loaded.infill = encoder(infill)?;
+        loaded.conceptnet = conceptnet;
+        Ok(loaded)
+    }
+}
+
+/// The layout of `fields` followed by those of exemplars.
+pub fn layout(fields: Vec<String>) -> Layout {
+    Layout::new(
+        fields
+            .into_iter()
+            .chain(["sense", "sense_gloss", "logical_form"].map(String::from)),
+    )
+    .explode(
+        [
+            ("exceptions", "exception"),
+            ("instantiations", "instantiation"),
+        ],
+        "exemplar",
+        [
+            "template",
+            "subtype",
+            "property_subtype",
+            "source",
+            "confidence",
+        ],
+    )
+}

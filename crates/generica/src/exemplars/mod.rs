@@ -1,0 +1,298 @@
+//! Exemplars of a generic (Allaway et al. 2023): instantiations, where it holds, and exceptions,
+//! which lack its property or have an alternative to it.
+
+mod checked;
+mod few_shot;
+mod options;
+mod oracle;
+mod paper;
+mod select;
+mod sense;
+mod subtypes;
+mod template;
+#[cfg(test)]
+mod tests;
+mod topic;
+
+use std::sync::Arc;
+
+use generica_engine::{Encoder, EngineError, LanguageModel, Precision};
+use serde::Serialize;
+
+#[doc(hidden)]
+pub use self::checked::fit;
+pub use self::options::{Effort, ExemplarOptions};
+use self::oracle::Oracle;
+pub use self::subtypes::Source;
+use self::subtypes::lexical::Lexicons;
+pub use self::template::{Category, Template};
+use self::topic::Topic;
+use crate::data::ConceptNet;
+use crate::decode::DecodeError;
+use crate::generic::PropertyHead;
+use crate::judge::{Judge, Task};
+use crate::{Error, Outcome, Recipe, Result, Sentence};
+
+/// A case in which a generic holds or fails.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Exemplar {
+    /// The sentence.
+    pub text: String,
+    /// Its shape.
+    pub template: Template,
+    /// The kind of the concept that it is about.
+    pub subtype: Option<String>,
+    /// The narrower property that it has or lacks.
+    pub property_subtype: Option<String>,
+    /// Where its subtype came from; that of the concept, if it has two.
+    pub source: Source,
+    /// In the default recipe, the probability that it is true and fits its template. In the others,
+    /// the validity discriminator's probability.
+    pub confidence: f64,
+}
+
+/// The exemplars of one generic. A list is empty when nothing credible was found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Exemplars {
+    /// The WordNet sense that the concept was taken in.
+    pub sense: Option<String>,
+    /// Its definition.
+    pub sense_gloss: Option<String>,
+    /// The generic's logical form, which depends on its category.
+    pub logical_form: Option<String>,
+    /// Best first. In the default recipe, kinds that lack the property (t4) lead.
+    pub exceptions: Vec<Exemplar>,
+    /// Best first. In the default recipe, kinds that have the property (t5) lead.
+    pub instantiations: Vec<Exemplar>,
+}
+
+/// The models and data that exemplars are made with.
+#[non_exhaustive]
+pub struct ExemplarModels {
+    /// Chooses senses and shortlists; generates in the paper and few-shot recipes.
+    pub score: Arc<dyn LanguageModel>,
+    /// Proposes subtypes, and checks truth in the default recipe.
+    pub rank: Arc<dyn LanguageModel>,
+    /// NLI and the discriminators. Only the default recipe can do without.
+    pub judge: Option<Judge>,
+    /// For the source `mlm`.
+    pub infill: Option<Arc<dyn Encoder>>,
+    /// For the source `conceptnet`.
+    pub conceptnet: Option<ConceptNet>,
+}
+
+impl ExemplarModels {
+    /// The two language models, which may be one and the same, and nothing else yet.
+    pub fn new(score: Arc<dyn LanguageModel>, rank: Arc<dyn LanguageModel>) -> Self {
+        Self {
+            score,
+            rank,
+            judge: None,
+            infill: None,
+            conceptnet: None,
+        }
+    }
+}
+
+/// Makes exemplars. It keeps its prompts' examples computed, so the second generic is quicker than the first.
+pub struct Exemplifier<'m> {
+    models: &'m ExemplarModels,
+    options: ExemplarOptions,
+    recipe: Recipe,
+    precision: Precision,
+    score: Oracle<'m>,
+    rank: Oracle<'m>,
+}
+
+impl<'m> Exemplifier<'m> {
+    /// Fails if the options make no sense, or ask for something that `models` lacks.
+    pub fn new(
+        models: &'m ExemplarModels,
+        options: &ExemplarOptions,
+        recipe: Recipe,
+        precision: Precision,
+    ) -> Result<Self> {
+        options.check()?;
+        if options.subtypes.contains(&Source::Conceptnet) && models.conceptnet.is_none() {
+            return Err(Error::Options(
+                "ConceptNet is not installed; run `generica data download conceptnet`".into(),
+            ));
+        }
+        if options.subtypes.contains(&Source::Mlm) && models.infill.is_none() {
+            return Err(Error::Options(
+                "the source mlm needs a masked language model".into(),
+            ));
+        }
+        let (score, rank) = (
+            Oracle::new(&*models.score, precision),
+            Oracle::new(&*models.rank, precision),
+        );
+        let exemplifier = Self {
+            models,
+            options: options.clone(),
+            recipe,
+            precision,
+            score,
+            rank,
+        };
+        if recipe != Recipe::Default {
+            Task::ALL
+                .into_iter()
+                .try_for_each(|task| Ok::<_, Error>(exemplifier.judge()?.check(task)?))?;
+        } else if options.nli_filter.is_some() {
+            exemplifier.judge()?;
+        }
+        Ok(exemplifier)
+    }
+
+    /// The exemplars of one sentence. `on_stage` is told, in a few words, what is being done.
+    pub fn exemplify(
+        &mut self,
+        sentence: &Sentence,
+        on_stage: &mut dyn FnMut(&str),
+    ) -> Result<Outcome<Exemplars>> {
+        let mut topic = match Topic::new(sentence, &self.options, self.recipe) {
+            Ok(topic) => topic,
+            Err(refusal) => return Ok(refusal.into()),
+        };
+        let found = match self.recipe {
+            Recipe::Default => self.checked(&mut topic, on_stage),
+            Recipe::Paper => self.paper(&mut topic, on_stage),
+            Recipe::FewShot => self.few_shot(&mut topic, on_stage),
+        };
+        self.tidy();
+        match found {
+            Ok(found) => self.report(topic, found),
+            Err(
+                error @ (Error::Model(EngineError::TooLong { .. })
+                | Error::Decode(
+                    DecodeError::PromptTooLong { .. } | DecodeError::BadConstraints(_),
+                )),
+            ) => Ok(Outcome::error(error)),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn report(&self, topic: Topic, mut found: Vec<Exemplar>) -> Result<Outcome<Exemplars>> {
+        found.retain(|exemplar| exemplar.confidence >= self.options.least_confidence(self.recipe));
+        if let Some(filter) = self.options.nli_filter {
+            let generic = topic.generic();
+            let mut relations = self
+                .judge()?
+                .nli(
+                    &found
+                        .iter()
+                        .map(|exemplar| (&*generic, &*exemplar.text))
+                        .collect::<Vec<_>>(),
+                )?
+                .into_iter();
+            found.retain(|exemplar| {
+                relations
+                    .next()
+                    .and_then(Result::ok)
+                    .is_some_and(|nli| filter.keeps(exemplar.template.shape().task, &nli))
+            });
+        }
+        let (exceptions, instantiations) = found
+            .into_iter()
+            .partition(|exemplar| exemplar.template.is_exception());
+        let best = |exemplars, leading| {
+            select::best(
+                exemplars,
+                self.options.top.get(),
+                Some(leading).filter(|_| self.recipe == Recipe::Default),
+            )
+        };
+        let exemplars = Exemplars {
+            sense: topic.sense_id(),
+            sense_gloss: topic.sense.map(|sense| sense.gloss().into()),
+            logical_form: Some(topic.logical_form()),
+            exceptions: best(exceptions, Template::T4),
+            instantiations: best(instantiations, Template::T5),
+        };
+        Ok(Outcome::ok(exemplars, topic.notes))
+    }
+
+    /// Gives each exemplar its validity discriminator's probability, and drops any that is too long to rate.
+    fn rate_validity(&self, topic: &Topic, exemplars: Vec<Exemplar>) -> Result<Vec<Exemplar>> {
+        let (generic, mut rated) = (topic.generic(), Vec::new());
+        for task in [Task::Exception, Task::Instantiation] {
+            let own: Vec<_> = exemplars
+                .iter()
+                .filter(|exemplar| exemplar.template.shape().task == task)
+                .collect();
+            let ratings = self.judge()?.rate(
+                task,
+                &own.iter()
+                    .map(|exemplar| (&*generic, &*exemplar.text))
+                    .collect::<Vec<_>>(),
+            )?;
+            let pairs = own
+                .into_iter()
+                .zip(ratings)
+                .filter_map(|(exemplar, rating)| Some((exemplar, rating.ok()?)));
+            rated.extend(pairs.map(|(exemplar, rating)| Exemplar {
+                confidence: rating.probability.into(),
+                ..exemplar.clone()
+            }));
+        }
+        Ok(rated)
+    }
+
+    fn tidy(&mut self) {
+        self.score.tidy();
+        self.rank.tidy();
+    }
+
+    fn judge(&self) -> Result<&'m Judge> {
+        self.models
+            .judge
+            .as_ref()
+            .ok_or_else(|| Error::Options("this recipe or filter needs an NLI model".into()))
+    }
+
+    fn uses(&self, source: Source) -> bool {
+        match source {
+            _ if !self.options.subtypes.is_empty() => self.options.subtypes.contains(&source),
+            // The paper has ConceptNet only; WordNet stands in where that is not installed.
+            Source::Wordnet => self.recipe == Recipe::Default || self.models.conceptnet.is_none(),
+            _ => source != Source::Mlm,
+        }
+    }
+
+    fn lexicons(&self) -> Lexicons<'m> {
+        Lexicons {
+            wordnet: self.uses(Source::Wordnet),
+            conceptnet: self
+                .models
+                .conceptnet
+                .as_ref()
+                .filter(|_| self.uses(Source::Conceptnet)),
+        }
+    }
+
+    fn infill(&self) -> Option<&'m dyn Encoder> {
+        self.models
+            .infill
+            .as_deref()
+            .filter(|_| self.uses(Source::Mlm))
+    }
+
+    /// Lemmas narrower than the property's head, from the lexicons and, up to `filled` of them, by infill.
+    fn below_property(
+        &self,
+        topic: &Topic,
+        head: &PropertyHead,
+        filled: usize,
+    ) -> Result<Vec<(String, Source)>> {
+        let mut lemmas = self.lexicons().below_property(head);
+        if let Some(encoder) = self.infill() {
+            lemmas.extend(subtypes::infill::below_property(
+                encoder, topic, head, filled,
+            )?);
+        }
+        Ok(lemmas)
+    }
+}

@@ -1,0 +1,77 @@
+//! Chooses the WordNet sense of a concept by its sentence: "whale" the animal, not the large person.
+
+use generica_english::wordnet::{self, Pos, Synset};
+
+use super::oracle::Oracle;
+use super::subtypes::{Subtype, senses_of};
+use super::topic::Topic;
+use crate::Result;
+
+/// The most senses whose definitions the model reads.
+const MOST_SENSES: usize = 8;
+const MOST_GLOSS_WORDS: usize = 24;
+/// In nats, for each subtype that the model proposed and that WordNet has under the sense.
+const VOTE: f64 = 1.5;
+
+/// What is known before reading: frequent, early and richly divided senses are likelier.
+fn prior(sense: Synset, lemma: &str, place: usize) -> f64 {
+    // Generics about people were refused, so a person here is a metaphor.
+    let is_unlikely = sense.lexicographer_file() == "noun.person" || sense.is_instance();
+    0.5 * f64::from(sense.frequency(lemma)).ln_1p()
+        + 0.4 * (sense.descendants().len() as f64).ln_1p()
+        - 0.3 * place as f64
+        - if is_unlikely { 5.0 } else { 0.0 }
+}
+
+/// Settles `topic.sense`, unless it was given. `proposed` are subtypes from a model that read the sentence.
+pub(super) fn choose(
+    topic: &mut Topic,
+    oracle: &mut Oracle<'_>,
+    proposed: &[&Subtype],
+) -> Result<()> {
+    if topic.is_sense_given {
+        return Ok(());
+    }
+    let Some(lemma) = topic.frame.head().lemma.clone() else {
+        topic.notes.push(format!(
+            "WordNet does not have \"{}\", so it gave no subtypes",
+            topic.frame.head().noun
+        ));
+        return Ok(());
+    };
+    let proposed: Vec<_> = proposed
+        .iter()
+        .map(|subtype| senses_of(&subtype.phrase.text))
+        .collect();
+    let weigh = |(place, sense): (usize, Synset)| {
+        let votes = proposed
+            .iter()
+            .filter(|senses| senses.iter().any(|&each| each != sense && each.is_a(sense)))
+            .count();
+        (sense, prior(sense, &lemma, place) + VOTE * votes as f64)
+    };
+    let mut senses: Vec<_> = wordnet::senses(&lemma, Pos::Noun)
+        .into_iter()
+        .enumerate()
+        .map(weigh)
+        .collect();
+    senses.sort_by(|a, b| b.1.total_cmp(&a.1));
+    senses.truncate(MOST_SENSES);
+    if senses.len() > 1 {
+        let entry = |(sense, _): &(Synset, f64)| {
+            let gloss: Vec<_> = sense.gloss().split(' ').take(MOST_GLOSS_WORDS).collect();
+            (
+                format!("{lemma} (noun): {}.\nExample:", gloss.join(" ")),
+                format!(" {}", topic.generic()),
+            )
+        };
+        let fits = oracle.scores(&senses.iter().map(entry).collect::<Vec<_>>())?;
+        senses
+            .iter_mut()
+            .zip(fits)
+            .for_each(|((_, score), fit)| *score += fit);
+        senses.sort_by(|a, b| b.1.total_cmp(&a.1));
+    }
+    topic.sense = senses.first().map(|&(sense, _)| sense);
+    Ok(())
+}

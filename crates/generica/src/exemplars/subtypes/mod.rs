@@ -1,0 +1,77 @@
+//! Subtypes of a concept or a property, from every source.
+
+pub(super) mod infill;
+pub(super) mod lexical;
+pub(super) mod phrase;
+pub(super) mod prompted;
+
+use generica_english::inflect;
+use generica_english::wordnet::{self, Pos, Synset};
+use serde::{Deserialize, Serialize};
+
+use crate::generic::NounPhrase;
+
+/// Where a subtype came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Source {
+    /// The embedded WordNet
+    Wordnet,
+    /// ConceptNet, once `generica data download conceptnet` has installed it
+    Conceptnet,
+    /// A language model, prompted with examples
+    Lm,
+    /// RoBERTa, filling a gap
+    Mlm,
+    /// The exemplar has no subtype
+    #[cfg_attr(feature = "clap", value(skip))]
+    None,
+}
+
+impl Source {
+    /// Its name in options and results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wordnet => "wordnet",
+            Self::Conceptnet => "conceptnet",
+            Self::Lm => "lm",
+            Self::Mlm => "mlm",
+            Self::None => "none",
+        }
+    }
+}
+
+/// A kind of the concept, ready to be a subject.
+#[derive(Clone, Debug)]
+pub(super) struct Subtype {
+    pub phrase: NounPhrase,
+    pub source: Source,
+}
+
+/// The noun senses of a phrase as it stands in a sentence.
+pub(super) fn senses_of(phrase: &str) -> Vec<Synset> {
+    let phrase = phrase.strip_prefix("the ").unwrap_or(phrase);
+    let mut senses = wordnet::senses(&inflect::singular(phrase), Pos::Noun);
+    senses.extend(wordnet::senses(phrase, Pos::Noun));
+    senses
+}
+
+/// What spellings of one phrase have in common: its content words, singular and in lower case.
+pub(super) fn content_words(phrase: &str) -> Vec<String> {
+    let words = phrase
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase);
+    words
+        .filter(|word| !["a", "an", "the", "their", "its"].contains(&word.as_str()))
+        .map(|word| inflect::singular(&word))
+        .collect()
+}
+
+/// Removes all but the first of each spelling: "step ladders", "stepladders", "Stepladder".
+pub(super) fn dedup_by_spelling<T>(items: &mut Vec<T>, phrase: impl Fn(&T) -> &str) {
+    let mut seen = std::collections::HashSet::new();
+    items.retain(|item| seen.insert(content_words(phrase(item)).concat()));
+}

@@ -1,0 +1,317 @@
+//! Turns a word from a model or a lexicon into a grammatical subject, or rejects it.
+
+use generica_english::inflect::{self, Number};
+use generica_english::wordnet::{self, Pos, Synset};
+
+use super::{content_words, senses_of};
+use crate::exemplars::topic::Topic;
+use crate::generic::NounPhrase;
+
+/// Words with which a phrase quantifies or restates the question, and names no kind.
+const EVASIONS: &[&str] = &[
+    "all",
+    "any",
+    "are",
+    "certain",
+    "few",
+    "following",
+    "is",
+    "it",
+    "many",
+    "most",
+    "no",
+    "none",
+    "not",
+    "other",
+    "others",
+    "several",
+    "some",
+    "such",
+    "that",
+    "them",
+    "these",
+    "they",
+    "this",
+    "those",
+    "various",
+    "which",
+    "who",
+    "with",
+    "without",
+];
+const ARTICLES: [&str; 3] = ["a", "an", "the"];
+
+fn is_capitalised(word: &str) -> bool {
+    word.starts_with(char::is_uppercase)
+}
+
+/// What a model wrote as a kind of the concept: "the barn owl", "digital", "Granny Smith".
+pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<NounPhrase> {
+    let mut words: Vec<_> = written.split_whitespace().collect();
+    let article = ARTICLES.into_iter().find(|article| {
+        words
+            .first()
+            .is_some_and(|first| first.eq_ignore_ascii_case(article))
+    });
+    words.drain(..usize::from(article.is_some()));
+    let (text, last) = (words.join(" "), *words.last()?);
+    let is_evasive = |word: &&str| {
+        EVASIONS
+            .iter()
+            .any(|evasion| word.eq_ignore_ascii_case(evasion))
+    };
+    if words.iter().any(is_evasive)
+        || ARTICLES.contains(&last)
+        || last.chars().count() < 2
+        || !last.ends_with(char::is_alphabetic)
+    {
+        return None;
+    }
+    let senses = senses_of(&text);
+    let is_individual = is_capitalised(last)
+        && senses
+            .iter()
+            .any(|sense| sense.is_instance() && is_in_realm(*sense, topic));
+    let is_title = is_capitalised(last)
+        && (article == Some("the") || has_head(&text, topic))
+        && !inflect::is_plural(&text)
+        && is_place(topic);
+    let phrase = if is_individual || is_title {
+        name(&text, article == Some("the") || takes_the(&text, topic))
+    } else if inflect::is_plural(&text) {
+        NounPhrase {
+            text,
+            number: Number::Plural,
+        }
+    } else if is_modifier(&text, &senses, article.is_some(), topic) {
+        with_head(&text, topic)
+    } else {
+        kind(&text, topic)
+    };
+    narrower(phrase, topic)
+}
+
+/// A lemma of a lexicon. `is_instance` says that it names an individual.
+pub(in crate::exemplars) fn from_lexicon(
+    lemma: &str,
+    is_instance: bool,
+    topic: &Topic,
+) -> Option<NounPhrase> {
+    let phrase = if is_instance {
+        name(lemma, takes_the(lemma, topic))
+    } else {
+        kind(lemma, topic)
+    };
+    narrower(phrase, topic)
+}
+
+/// `modifier` before the concept's head: "male ducks".
+pub(in crate::exemplars) fn from_modifier(modifier: &str, topic: &Topic) -> Option<NounPhrase> {
+    narrower(with_head(modifier, topic), topic)
+        .filter(|_| !EVASIONS.contains(&modifier) && !ARTICLES.contains(&modifier))
+}
+
+/// The concept's head, as WordNet has it if it does.
+fn head(topic: &Topic) -> &str {
+    topic
+        .frame
+        .head()
+        .lemma
+        .as_deref()
+        .unwrap_or(&topic.frame.head().noun)
+}
+
+pub(in crate::exemplars) fn has_head(phrase: &str, topic: &Topic) -> bool {
+    let noun = topic.frame.head().noun.to_lowercase();
+    content_words(phrase)
+        .last()
+        .is_some_and(|last| last.ends_with(&noun))
+}
+
+/// Whether capitalised subtypes are likely to be individuals, like the Gobi, and not breeds or brands.
+fn is_place(topic: &Topic) -> bool {
+    topic.senses().iter().take(2).any(|sense| {
+        sense
+            .descendants()
+            .iter()
+            .any(|(below, _)| below.is_instance())
+    })
+}
+
+/// Whether `sense` is the same sort of thing as the concept may be: an animal, a place, a food.
+fn is_in_realm(sense: Synset, topic: &Topic) -> bool {
+    topic
+        .senses()
+        .iter()
+        .take(3)
+        .any(|each| each.lexicographer_file() == sense.lexicographer_file())
+}
+
+/// A name that ends in its class mostly has an article: "the Gobi Desert", but "Mexico City".
+fn takes_the(name: &str, topic: &Topic) -> bool {
+    const BARE: [&str; 8] = [
+        "Airport", "Beach", "Castle", "City", "Island", "Lake", "Park", "Street",
+    ];
+    has_head(name, topic) && !BARE.iter().any(|class| name.ends_with(class))
+}
+
+fn name(text: &str, takes_the: bool) -> NounPhrase {
+    let number = if inflect::is_plural(text) && takes_the {
+        Number::Plural
+    } else {
+        Number::Singular
+    };
+    NounPhrase {
+        text: if takes_the {
+            format!("the {text}")
+        } else {
+            text.into()
+        },
+        number,
+    }
+}
+
+fn with_head(modifier: &str, topic: &Topic) -> NounPhrase {
+    let number = topic.frame.kind().number;
+    let head = if number == Number::Plural {
+        inflect::plural(head(topic))
+    } else {
+        head(topic).into()
+    };
+    NounPhrase {
+        text: format!("{modifier} {head}"),
+        number,
+    }
+}
+
+fn kind(text: &str, topic: &Topic) -> NounPhrase {
+    let ends_in_name = text.rsplit([' ', '-']).next().is_some_and(is_capitalised);
+    match (has_head(text, topic), topic.frame.kind().number) {
+        _ if inflect::is_plural(text) => NounPhrase::kind_of(text),
+        (true, Number::Plural) => NounPhrase {
+            text: inflect::plural(text),
+            number: Number::Plural,
+        },
+        (true, Number::Singular) => NounPhrase {
+            text: text.into(),
+            number: Number::Singular,
+        },
+        // A name seldom has a good plural: "Angus cattle", not "Anguses".
+        (false, _) if ends_in_name => with_head(text, topic),
+        (false, _) => NounPhrase::kind_of(text),
+    }
+}
+
+/// Whether a bare singular is short for a compound, as "digital" and "science" are in lists of
+/// thermometers and museums, but "trout" is not in a list of salmon.
+fn is_modifier(text: &str, senses: &[Synset], had_article: bool, topic: &Topic) -> bool {
+    let concept = topic.senses();
+    if had_article || has_head(text, topic) {
+        return false;
+    }
+    if senses
+        .iter()
+        .any(|sense| concept.iter().any(|&above| sense.is_a(above)))
+    {
+        return !text.contains(' ')
+            && wordnet::contains(text, Pos::Adjective)
+            && wordnet::frequency(text, Pos::Noun) == 0;
+    }
+    wordnet::contains(text, Pos::Adjective)
+        || wordnet::contains(&format!("{text} {}", head(topic)), Pos::Noun)
+        || if senses.is_empty() {
+            text.contains('-') && !text.contains(' ')
+        } else {
+            !senses.iter().any(|&sense| is_in_realm(sense, topic))
+        }
+}
+
+/// `phrase` with the concept's own modifiers, unless it is the concept again or something broader.
+fn narrower(mut phrase: NounPhrase, topic: &Topic) -> Option<NounPhrase> {
+    let (words, kind) = (
+        content_words(&phrase.text),
+        content_words(&topic.frame.kind().text),
+    );
+    let (own, concept) = (
+        senses_of(&phrase.text),
+        topic
+            .sense
+            .map_or_else(|| topic.senses(), |sense| vec![sense]),
+    );
+    let is_below = |&sense: &Synset| {
+        concept
+            .iter()
+            .any(|&each| sense != each && sense.is_a(each))
+    };
+    let is_broad = |&sense: &Synset| concept.iter().any(|each| each.is_a(sense));
+    if words.iter().all(|word| kind.contains(word))
+        || (own.iter().any(is_broad) && !own.iter().any(is_below))
+    {
+        return None;
+    }
+    let (before, after) = (&topic.frame.head().before, &topic.frame.head().after);
+    let lacks = |modifier: &str| {
+        !content_words(modifier)
+            .iter()
+            .all(|word| words.contains(word))
+    };
+    if lacks(before) && !phrase.text.starts_with("the ") {
+        phrase.text = format!("{before} {}", phrase.text);
+    }
+    if lacks(after) && topic.frame.kind().number == phrase.number {
+        phrase.text = format!("{} {after}", phrase.text);
+    }
+    Some(phrase)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Recipe;
+    use crate::exemplars::ExemplarOptions;
+
+    #[test]
+    fn what_models_write_becomes_a_subject_or_nothing() {
+        let cases = [
+            ("Owls hunt at night", "the barn owl", Some("barn owls")),
+            ("Owls hunt at night", "snowy owls", Some("snowy owls")),
+            ("Owls hunt at night", "all owls", None),
+            ("Owls hunt at night", "owls that sleep", None),
+            ("Owls hunt at night", "Owl", None),
+            ("Owls hunt at night", "birds", None),
+            ("Owls hunt at night", "the", None),
+            (
+                "Thermometers contain mercury",
+                "digital",
+                Some("digital thermometers"),
+            ),
+            ("Museums display art", "science", Some("science museums")),
+            ("Salmon have gills", "trout", Some("trout")),
+            (
+                "Apples are red",
+                "Golden Delicious",
+                Some("Golden Delicious apples"),
+            ),
+            ("Oceans are warm", "Arctic Ocean", Some("the Arctic Ocean")),
+            ("Cities have parks", "Paris", Some("Paris")),
+            ("Cities have parks", "Mexico City", Some("Mexico City")),
+            ("Tea contains caffeine", "herbal", Some("herbal tea")),
+            ("Young owls can fly", "barn owls", Some("young barn owls")),
+        ];
+        for (generic, written, expected) in cases {
+            let topic = Topic::new(
+                &generic.into(),
+                &ExemplarOptions::default(),
+                Recipe::Default,
+            )
+            .unwrap();
+            assert_eq!(
+                from_model(written, &topic)
+                    .map(|phrase| phrase.text)
+                    .as_deref(),
+                expected,
+                "{written}"
+            );
+        }
+    }
+}

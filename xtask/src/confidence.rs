@@ -1,0 +1,202 @@
+//! Rebuilds the calibrations behind an exemplar's confidence, and lists candidates to label for them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use generica::Recipe;
+use generica::exemplars::fit::{self, Candidate, HeldOut, Label, Measured, View};
+use generica::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Template};
+use generica::generic::{NounPhrase, Number};
+use generica::judge::{Discriminators, Judge};
+use generica::models::{Models, Precision, Role};
+use generica::records::{ReadOptions, Reader};
+
+use crate::reliability;
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+#[derive(clap::Args)]
+pub struct Proposal {
+    /// A file of generics
+    input: PathBuf,
+    #[arg(long, value_delimiter = ',')]
+    templates: Vec<Template>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Asset {
+    /// Probes on the default ranking model
+    Large,
+    /// Probes on the ranking model of --small
+    Small,
+    /// No probes, for any other model
+    Any,
+}
+
+#[derive(clap::Args)]
+pub struct Fit {
+    asset: Asset,
+    /// Keep the evidence in this file, and reuse it if it is there
+    #[arg(long)]
+    cache: Option<PathBuf>,
+}
+
+fn load(small: bool, with_judge: bool) -> Result<ExemplarModels> {
+    let models = Models::new(None)?;
+    let language_model = |role: Role| models.language_model(role.default_model(small), &mut drop);
+    let mut loaded = ExemplarModels::new(language_model(Role::Score)?, language_model(Role::Rank)?);
+    if with_judge {
+        let encoder = models.encoder(Role::Nli.default_model(small), &mut drop)?;
+        loaded.judge = Some(Judge::new(
+            encoder,
+            Precision::Fast,
+            Discriminators::embedded(),
+        ));
+    }
+    Ok(loaded)
+}
+
+pub fn propose(args: &Proposal) -> Result<()> {
+    let (models, mut options) = (load(false, false)?, ExemplarOptions::default());
+    options.templates = args.templates.clone();
+    let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast)?;
+    let mut output = csv::Writer::from_writer(std::io::stdout());
+    for record in Reader::open(&args.input, &ReadOptions::default())? {
+        exemplifier
+            .candidates(record?.text())?
+            .into_iter()
+            .try_for_each(|candidate| output.serialize(candidate))?;
+        output.flush()?;
+    }
+    Ok(())
+}
+
+/// Subtypes that were written, not proposed: they widen what the probes learn from.
+fn probe_statements() -> Result<Vec<Candidate>> {
+    let mut candidates = Vec::new();
+    for record in Reader::open(
+        &Path::new(ROOT).join("eval/probe-statements.csv"),
+        &ReadOptions::default(),
+    )? {
+        let record = record?;
+        for (column, label) in [
+            ("holds", Label::Instantiation),
+            ("lacks", Label::Exception),
+            ("not_kinds", Label::Neither),
+        ] {
+            for name in record.get(column).iter().flat_map(|names| names.split('|')) {
+                let phrase = NounPhrase::kind_of(name);
+                candidates.push(Candidate {
+                    generic: record.text().into(),
+                    sense: None,
+                    template: Template::T4,
+                    singular: phrase.number == Number::Singular,
+                    subtype: Some(phrase.text),
+                    property: None,
+                    label: Some(label),
+                });
+            }
+        }
+    }
+    Ok(candidates)
+}
+
+fn measure(models: &ExemplarModels, view: View) -> Result<Vec<Measured>> {
+    let mut exemplifier = Exemplifier::new(
+        models,
+        &ExemplarOptions::default(),
+        Recipe::Default,
+        Precision::Fast,
+    )?;
+    let mut labelled: Vec<Candidate> =
+        csv::Reader::from_path(Path::new(ROOT).join("eval/candidates-dev.csv"))?
+            .deserialize()
+            .collect::<Result<_, _>>()?;
+    labelled.retain(|candidate| candidate.label.is_some());
+    let mut measured = Vec::new();
+    for (candidates, for_probes_only) in [(probe_statements()?, true), (labelled, false)] {
+        for same_generic in candidates.chunk_by(|a, b| a.generic == b.generic) {
+            measured.extend(exemplifier.measure(same_generic, view, for_probes_only)?);
+        }
+    }
+    Ok(measured)
+}
+
+pub fn fit(args: &Fit) -> Result<()> {
+    // Five eighths of the way up the model.
+    let (name, view) = match args.asset {
+        Asset::Large => ("large", View::Layer(15)),
+        Asset::Small => ("small", View::Layer(20)),
+        Asset::Any => ("any", View::Answer),
+    };
+    let models = load(args.asset != Asset::Large, true)?;
+    let measured = match args.cache.as_ref().filter(|cache| cache.exists()) {
+        Some(cache) => serde_json::from_slice(&std::fs::read(cache)?)
+            .with_context(|| format!("cannot read {}", cache.display()))?,
+        None => measure(&models, view)?,
+    };
+    if let Some(cache) = &args.cache {
+        std::fs::write(cache, serde_json::to_vec(&measured)?)?;
+    }
+    let (calibration, held_out) = fit::fit(&measured, models.rank.info(), view);
+    std::fs::write(
+        Path::new(ROOT).join(format!("crates/generica/assets/confidence/{name}.json")),
+        calibration + "\n",
+    )?;
+    report(&held_out);
+    Ok(())
+}
+
+fn report(held_out: &[HeldOut<'_>]) {
+    println!(
+        "Cross-validated on the development generics; a first exemplar is shown at a confidence of 0.5"
+    );
+    use Template::*;
+    for family in [&[T1, T2][..], &[T3], &[T4], &[T5], &[T6, T7]] {
+        let rows: Vec<_> = held_out
+            .iter()
+            .filter(|row| family.contains(&row.template))
+            .collect();
+        let generics: Vec<_> = rows
+            .chunk_by(|a, b| a.candidate.generic == b.candidate.generic)
+            .collect();
+        let firsts = generics.iter().filter_map(|rows| {
+            rows.iter()
+                .max_by(|a, b| a.confidence.total_cmp(&b.confidence))
+        });
+        let (shown, withheld): (Vec<&&HeldOut<'_>>, Vec<_>) =
+            firsts.partition(|first| first.confidence >= 0.5);
+        let right = |firsts: &[&&HeldOut<'_>]| firsts.iter().filter(|first| first.is_right).count();
+        println!(
+            "{family:?}: {} of {} shown were right, and {} of {} withheld",
+            right(&shown),
+            shown.len(),
+            right(&withheld),
+            withheld.len()
+        );
+        for wrong in shown.iter().filter(|first| !first.is_right) {
+            let Candidate {
+                generic,
+                subtype,
+                property,
+                ..
+            } = wrong.candidate;
+            println!(
+                "    {generic} {} {:.2}",
+                [subtype, property]
+                    .into_iter()
+                    .flatten()
+                    .cloned()
+                    .collect::<Vec<_>>()
+                    .join(": "),
+                wrong.confidence
+            );
+        }
+    }
+    reliability::print(
+        held_out
+            .iter()
+            .map(|row| (row.confidence, row.is_right))
+            .collect(),
+    );
+}
