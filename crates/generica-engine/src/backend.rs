@@ -24,8 +24,11 @@ pub(crate) struct Heads {
 /// cached come first, then one for each row.
 #[derive(Clone, Debug)]
 pub(crate) enum Sight {
-    /// Each row sees itself and its ancestors; this holds the parent of every slot.
-    Ancestors(Vec<Option<u32>>),
+    /// Each row sees itself and its ancestors; `parents` has an entry for every slot.
+    Ancestors {
+        parents: Vec<Option<u32>>,
+        sliding_window: Option<usize>,
+    },
     /// Each row sees its whole segment; this holds the first row of each segment, then the row count.
     Segments(Vec<usize>),
 }
@@ -46,10 +49,15 @@ impl Pass {
     /// The slots that `row` attends to, in ascending order.
     pub fn visible_slots(&self, row: usize) -> Vec<u32> {
         match &self.sight {
-            Sight::Ancestors(parents) => {
+            Sight::Ancestors {
+                parents,
+                sliding_window,
+            } => {
                 let own = (parents.len() - self.tokens.len() + row) as u32;
                 let mut slots: Vec<_> =
-                    std::iter::successors(Some(own), |&slot| parents[slot as usize]).collect();
+                    std::iter::successors(Some(own), |&slot| parents[slot as usize])
+                        .take(sliding_window.unwrap_or(usize::MAX))
+                        .collect();
                 slots.reverse();
                 slots
             }
@@ -75,6 +83,9 @@ pub(crate) trait Backend {
     /// A tensor from row-major `values`.
     fn tensor(&self, values: &[f32], features: usize) -> Result<Self::Tensor>;
 
+    /// The values of `x`, row by row.
+    fn values(&self, x: &Self::Tensor) -> Result<Vec<f32>>;
+
     fn embed(&self, table: &Self::Matrix, indices: &[u32]) -> Result<Self::Tensor>;
     fn select(&self, x: &Self::Tensor, rows: &[usize]) -> Result<Self::Tensor>;
     fn linear(
@@ -84,6 +95,14 @@ pub(crate) trait Backend {
         bias: Option<&Self::Vector>,
     ) -> Result<Self::Tensor>;
     fn add(&self, x: Self::Tensor, y: &Self::Tensor) -> Result<Self::Tensor>;
+    /// Adds each row of `y`, times its weight, to the row of `x` that `rows` names.
+    fn add_to_rows(
+        &self,
+        x: Self::Tensor,
+        rows: &[usize],
+        weights: &[f32],
+        y: &Self::Tensor,
+    ) -> Result<Self::Tensor>;
     /// `activation(x)`, times `gate` if there is one.
     fn activate(
         &self,
@@ -91,7 +110,8 @@ pub(crate) trait Backend {
         activation: Activation,
         gate: Option<&Self::Tensor>,
     ) -> Result<Self::Tensor>;
-    /// Layer normalisation with a `shift`; RMS normalisation without.
+    /// Layer normalisation with a `shift`; RMS normalisation without. Each run of features as
+    /// long as `scale` is normalised by itself.
     fn normalize(
         &self,
         x: &Self::Tensor,
@@ -99,10 +119,12 @@ pub(crate) trait Backend {
         shift: Option<&Self::Vector>,
         epsilon: f32,
     ) -> Result<Self::Tensor>;
-    /// Rotates the two halves of each head by the angles whose `cos` and `sin` are `[rows, head size / 2]`.
+    /// Rotates the first `pairs` features of each head with the next `pairs`, by the angles whose `cos`
+    /// and `sin` are `[rows, pairs]`.
     fn rotate(
         &self,
         x: Self::Tensor,
+        head_size: usize,
         cos: &Self::Tensor,
         sin: &Self::Tensor,
     ) -> Result<Self::Tensor>;

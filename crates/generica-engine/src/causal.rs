@@ -14,7 +14,7 @@ use crate::{
 /// Rows in a pass: enough to amortise reading the weights, few enough to keep activations small.
 pub(crate) const ROW_BUDGET: usize = 1536;
 
-/// GPT-2 or a Llama-architecture model, read from safetensors.
+/// A model of the GPT-2, GPT-NeoX, Llama, Mistral, Mixtral, Qwen2 or Qwen3 architecture, read from safetensors.
 pub struct CausalModel {
     info: ModelInfo,
     tokenizer: FileTokenizer,
@@ -171,7 +171,12 @@ impl CpuSession<'_> {
             let mut results = Vec::with_capacity(prefixes.len());
             while results.len() < prefixes.len() {
                 let cached = tree.len();
-                let pass = tree.pack(&prefixes[results.len()..], ROW_BUDGET, layers);
+                let pass = tree.pack(
+                    &prefixes[results.len()..],
+                    ROW_BUDGET,
+                    layers,
+                    model.decoder.sliding_window,
+                );
                 if !remember {
                     tree.truncate(cached);
                 }

@@ -85,24 +85,51 @@ impl Stored {
         }
     }
 
-    /// A transposed copy. The original's pages are released, so that only one stays resident.
+    /// A transposed copy.
     pub fn transposed(&self) -> Result<Self> {
+        self.rearranged(self.columns, self.rows, |copy| match self.element {
+            Element::F32 => transpose::<4>(self.bytes(), copy, self.rows),
+            Element::F16 | Element::Bf16 => transpose::<2>(self.bytes(), copy, self.rows),
+        })
+    }
+
+    /// A copy of these runs of rows, one after another.
+    pub fn gathered(&self, runs: &[Range<usize>]) -> Result<Self> {
+        self.rearranged(
+            runs.iter().map(Range::len).sum(),
+            self.columns,
+            |mut copy| {
+                for run in runs {
+                    let source = self.slice_rows(run.clone());
+                    let (target, rest) = copy.split_at_mut(source.bytes().len());
+                    target.copy_from_slice(source.bytes());
+                    copy = rest;
+                }
+            },
+        )
+    }
+
+    /// A matrix that `fill` writes. This one's pages are released, so that only the copy stays resident.
+    fn rearranged(
+        &self,
+        rows: usize,
+        columns: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<Self> {
         let no_memory =
             |cause| EngineError::Backend(format!("cannot allocate memory for weights: {cause}"));
-        let mut copy = MmapMut::map_anon(self.bytes().len()).map_err(no_memory)?;
+        let mut copy =
+            MmapMut::map_anon(rows * columns * self.element.bytes()).map_err(no_memory)?;
         #[cfg(target_os = "linux")]
         let _ = copy.advise(memmap2::Advice::HugePage);
-        match self.element {
-            Element::F32 => transpose::<4>(self.bytes(), &mut copy, self.rows),
-            Element::F16 | Element::Bf16 => transpose::<2>(self.bytes(), &mut copy, self.rows),
-        }
+        fill(&mut copy);
         #[cfg(unix)]
         // SAFETY: this is only called on read-only file mappings, whose dropped pages are read again on demand.
         let _ = unsafe {
             self.map.unchecked_advise_range(
                 memmap2::UncheckedAdvice::DontNeed,
                 self.offset,
-                copy.len(),
+                self.bytes().len(),
             )
         };
         let map = Arc::new(copy.make_read_only().map_err(no_memory)?);
@@ -110,8 +137,8 @@ impl Stored {
             map,
             offset: 0,
             element: self.element,
-            rows: self.columns,
-            columns: self.rows,
+            rows,
+            columns,
         })
     }
 }

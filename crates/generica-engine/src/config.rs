@@ -45,6 +45,11 @@ impl Config {
         self.values.get(key).filter(|value| !value.is_null())
     }
 
+    /// Whether `key` is there, and null.
+    pub fn is_null(&self, key: &str) -> bool {
+        self.values.get(key).is_some_and(Value::is_null)
+    }
+
     pub fn model_type(&self) -> Result<&str> {
         self.get("model_type")
             .and_then(Value::as_str)
@@ -107,7 +112,7 @@ impl Config {
         };
         match value.as_str() {
             Some("gelu") => Ok(Activation::Gelu),
-            Some("gelu_new" | "gelu_pytorch_tanh") => Ok(Activation::TanhGelu),
+            Some("gelu_new" | "gelu_fast" | "gelu_pytorch_tanh") => Ok(Activation::TanhGelu),
             Some("silu" | "swish") => Ok(Activation::Silu),
             _ => Err(self.unsupported(format!("its {key} is {value}"))),
         }

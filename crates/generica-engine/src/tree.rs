@@ -66,7 +66,13 @@ impl PrefixTree {
 
     /// Adds the leading `prefixes`, which are sorted and distinct, until about `row_budget` nodes are
     /// new. The pass computes the new nodes, and wants one row for each prefix that it took.
-    pub fn pack(&mut self, prefixes: &[&[Token]], row_budget: usize, layers: usize) -> Pass {
+    pub fn pack(
+        &mut self,
+        prefixes: &[&[Token]],
+        row_budget: usize,
+        layers: usize,
+        sliding_window: Option<usize>,
+    ) -> Pass {
         let cached = self.len();
         let (mut positions, mut wanted) = (Vec::new(), Vec::new());
         let (mut path, mut previous): (Vec<u32>, &[Token]) = (Vec::new(), &[]);
@@ -96,7 +102,10 @@ impl PrefixTree {
             wanted.push(positions.len() - 1);
             previous = prefix;
         }
-        let sight = Sight::Ancestors(self.parents.clone());
+        let sight = Sight::Ancestors {
+            parents: self.parents.clone(),
+            sliding_window,
+        };
         Pass {
             tokens: self.tokens[cached..].to_vec(),
             positions,
@@ -113,7 +122,7 @@ mod tests {
 
     #[test]
     fn shared_tokens_are_packed_once() {
-        let pass = PrefixTree::default().pack(&[&[0, 1], &[0, 1, 2], &[0, 3, 2]], 100, 1);
+        let pass = PrefixTree::default().pack(&[&[0, 1], &[0, 1, 2], &[0, 3, 2]], 100, 1, None);
         assert_eq!(pass.tokens, [0, 1, 2, 3, 2]);
         assert_eq!(pass.positions, [0, 1, 2, 1, 2]);
         assert_eq!(pass.wanted, [1, 2, 4]);
@@ -123,9 +132,9 @@ mod tests {
     #[test]
     fn extending_a_known_prefix_costs_one_row() {
         let mut tree = PrefixTree::default();
-        tree.pack(&[&[0, 1, 2], &[0, 5]], 100, 1);
+        tree.pack(&[&[0, 1, 2], &[0, 5]], 100, 1, None);
         tree.compact(&tree.slots_along(&[&[0, 5]]));
-        let pass = tree.pack(&[&[0, 5, 7]], 100, 1);
+        let pass = tree.pack(&[&[0, 5, 7]], 100, 1, None);
         assert_eq!(
             (pass.tokens.as_slice(), pass.visible_slots(0)),
             (&[7][..], vec![0, 1, 2])

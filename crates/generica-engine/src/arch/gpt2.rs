@@ -134,6 +134,7 @@ pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &Gpt2Config) -> R
     Ok(Decoder {
         body: Body::Gpt2(body),
         sizes,
+        sliding_window: None,
         final_norm: loader.layer_norm("ln_f", width, epsilon)?,
         head: loader.matrix(if tied_head { "wte" } else { "lm_head" }, vocabulary, width)?,
     })

@@ -1,27 +1,40 @@
-//! The Llama architecture (Touvron et al. 2023), which SmolLM2 shares.
+//! The Llama architecture (Touvron et al. 2023), and those that differ from it in details: SmolLM2
+//! in none, Mistral by a sliding window, Mixtral by experts, Qwen2 by biases and Qwen3 by norms.
 
-use serde_json::Value;
-
+use super::feed_forward::{FeedForward, FeedForwardConfig};
 use super::layers::{Linear, Loader, Norm, narrowed};
+use super::rotary::Rotary;
 use super::{Body, Decoder, Sizes};
 use crate::Result;
-use crate::backend::{Activation, Backend, Heads, Pass};
+use crate::backend::{Backend, Heads, Pass};
 use crate::config::Config;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Family {
+    Llama,
+    Mistral,
+    Mixtral,
+    Qwen2,
+    Qwen3,
+}
 
 pub(crate) struct LlamaConfig {
     sizes: Sizes,
     heads: Heads,
-    inner_width: usize,
+    rotary: Rotary,
+    feed_forward: FeedForwardConfig,
     epsilon: f32,
-    activation: Activation,
-    rope_theta: f32,
-    attention_bias: bool,
-    mlp_bias: bool,
+    sliding_window: Option<usize>,
+    input_bias: bool,
+    output_bias: bool,
+    head_norms: bool,
     tied_head: bool,
 }
 
 impl LlamaConfig {
-    pub fn new(config: &Config) -> Result<Self> {
+    /// Absent keys take the defaults that `transformers` has for the `family`.
+    pub(super) fn new(config: &Config, family: Family) -> Result<Self> {
+        use Family::*;
         let (width, queries) = (
             config.size("hidden_size")?,
             config.size("num_attention_heads")?,
@@ -29,137 +42,132 @@ impl LlamaConfig {
         let heads = Heads {
             queries,
             keys: config.size_or("num_key_value_heads", queries)?,
-            size: config.size_or("head_dim", (width / queries).max(1))?,
+            size: config.size_or(
+                "head_dim",
+                if family == Qwen3 {
+                    128
+                } else {
+                    (width / queries).max(1)
+                },
+            )?,
         };
         config.quotient(heads.queries, heads.keys, "key heads")?;
-        config.quotient(heads.size, 2, "rotary halves")?;
+        if config.flag_or("use_sliding_window", false)? {
+            return Err(config.unsupported("it has a sliding window in only some layers"));
+        }
+        let sliding_window = match (family, config.get("sliding_window")) {
+            (Mistral | Mixtral, Some(_)) => Some(config.size("sliding_window")?),
+            (Mistral, None) if !config.is_null("sliding_window") => Some(4096),
+            _ => None,
+        };
+        let biased = matches!(family, Llama | Qwen3) && config.flag_or("attention_bias", false)?;
         Ok(Self {
-            sizes: Sizes {
-                vocabulary: config.size("vocab_size")?,
-                window: config.size("max_position_embeddings")?,
-                width,
-                layers: config.size("num_hidden_layers")?,
-            },
+            sizes: Sizes::new(config)?,
             heads,
-            inner_width: config.size("intermediate_size")?,
-            epsilon: config.number_or("rms_norm_eps", 1e-6)?,
-            activation: config.activation_or("hidden_act", Activation::Silu)?,
-            rope_theta: rope_theta(config)?,
-            attention_bias: config.flag_or("attention_bias", false)?,
-            mlp_bias: config.flag_or("mlp_bias", false)?,
+            rotary: Rotary::new(
+                config,
+                heads.size,
+                if family == Mixtral { 1e6 } else { 1e4 },
+                1.0,
+            )?,
+            feed_forward: FeedForwardConfig::new(config, family == Mixtral)?,
+            epsilon: config
+                .number_or("rms_norm_eps", if family == Mixtral { 1e-5 } else { 1e-6 })?,
+            sliding_window,
+            input_bias: biased || family == Qwen2,
+            output_bias: biased,
+            head_norms: family == Qwen3,
             tied_head: config.flag_or("tie_word_embeddings", false)?,
         })
     }
 }
 
-/// `transformers` 5 writes `rope_parameters`; earlier versions write `rope_theta` and `rope_scaling`.
-fn rope_theta(config: &Config) -> Result<f32> {
-    let rope = config.get("rope_parameters").or(config.get("rope_scaling"));
-    let field = |key| rope.and_then(|rope| rope.get(key));
-    if let Some(kind) = field("rope_type")
-        .or(field("type"))
-        .filter(|&kind| kind != "default")
-    {
-        return Err(config.unsupported(format!("it uses {kind} rotary scaling")));
-    }
-    match field("rope_theta").and_then(Value::as_f64) {
-        Some(theta) => Ok(theta as f32),
-        None => config.number_or("rope_theta", 10_000.0),
+/// A projection to queries or keys, each head of which may be normalised.
+struct Projection<B: Backend>(Linear<B>, Option<Norm<B>>);
+
+impl<B: Backend> Projection<B> {
+    fn apply(&self, backend: &B, x: &B::Tensor) -> Result<B::Tensor> {
+        let projected = self.0.apply(backend, x)?;
+        match &self.1 {
+            Some(norm) => norm.apply(backend, &projected),
+            None => Ok(projected),
+        }
     }
 }
 
 struct Block<B: Backend> {
     input_layernorm: Norm<B>,
-    q_proj: Linear<B>,
-    k_proj: Linear<B>,
+    q_proj: Projection<B>,
+    k_proj: Projection<B>,
     v_proj: Linear<B>,
     o_proj: Linear<B>,
     post_attention_layernorm: Norm<B>,
-    gate_proj: Linear<B>,
-    up_proj: Linear<B>,
-    down_proj: Linear<B>,
+    mlp: FeedForward<B>,
 }
 
 pub(super) struct Llama<B: Backend> {
     embed_tokens: B::Matrix,
     blocks: Vec<Block<B>>,
-    /// Radians per position, for each pair of a head's features.
-    frequencies: Vec<f32>,
+    rotary: Rotary,
     heads: Heads,
-    activation: Activation,
 }
 
 pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &LlamaConfig) -> Result<Decoder<B>> {
-    let LlamaConfig {
-        sizes,
-        heads,
-        inner_width,
-        epsilon,
-        activation,
-        ..
-    } = *config;
-    let Sizes {
-        vocabulary,
-        width,
-        layers,
-        ..
-    } = sizes;
-    let (query_width, key_width) = (heads.queries * heads.size, heads.keys * heads.size);
+    let (sizes, heads, epsilon) = (config.sizes, config.heads, config.epsilon);
+    let (width, query_width, key_width) = (
+        sizes.width,
+        heads.queries * heads.size,
+        heads.keys * heads.size,
+    );
     let block = |index| {
-        let norm = |name| loader.rms_norm(&format!("layers.{index}.{name}"), width, epsilon);
-        let attention = |name, outputs, inputs| {
+        let layer = format!("layers.{index}");
+        let norm = |name: &str, width| loader.rms_norm(&format!("{layer}.{name}"), width, epsilon);
+        let input = |name, outputs| {
             loader.linear(
-                &format!("layers.{index}.self_attn.{name}"),
+                &format!("{layer}.self_attn.{name}_proj"),
                 outputs,
-                inputs,
-                config.attention_bias,
+                width,
+                config.input_bias,
             )
         };
-        let mlp = |name, outputs, inputs| {
-            loader.linear(
-                &format!("layers.{index}.mlp.{name}"),
-                outputs,
-                inputs,
-                config.mlp_bias,
-            )
+        let head_norm = |name| {
+            config
+                .head_norms
+                .then(|| norm(&format!("self_attn.{name}_norm"), heads.size))
+                .transpose()
         };
         Ok(Block {
-            input_layernorm: norm("input_layernorm")?,
-            q_proj: attention("q_proj", query_width, width)?,
-            k_proj: attention("k_proj", key_width, width)?,
-            v_proj: attention("v_proj", key_width, width)?,
-            o_proj: attention("o_proj", width, query_width)?,
-            post_attention_layernorm: norm("post_attention_layernorm")?,
-            gate_proj: mlp("gate_proj", inner_width, width)?,
-            up_proj: mlp("up_proj", inner_width, width)?,
-            down_proj: mlp("down_proj", width, inner_width)?,
+            input_layernorm: norm("input_layernorm", width)?,
+            q_proj: Projection(input("q", query_width)?, head_norm("q")?),
+            k_proj: Projection(input("k", key_width)?, head_norm("k")?),
+            v_proj: input("v", key_width)?,
+            o_proj: loader.linear(
+                &format!("{layer}.self_attn.o_proj"),
+                width,
+                query_width,
+                config.output_bias,
+            )?,
+            post_attention_layernorm: norm("post_attention_layernorm", width)?,
+            mlp: FeedForward::load(loader, &layer, width, config.feed_forward)?,
         })
     };
-    let frequency = |pair| {
-        1.0 / config
-            .rope_theta
-            .powf((2 * pair) as f32 / heads.size as f32)
-    };
     let body = Llama {
-        embed_tokens: loader.matrix("embed_tokens", vocabulary, width)?,
-        blocks: loader.blocks("layers", layers, block)?,
-        frequencies: (0..heads.size / 2).map(frequency).collect(),
+        embed_tokens: loader.matrix("embed_tokens", sizes.vocabulary, width)?,
+        blocks: loader.blocks("layers", sizes.layers, block)?,
+        rotary: config.rotary.clone(),
         heads,
-        activation,
+    };
+    let head = if config.tied_head {
+        "embed_tokens"
+    } else {
+        "lm_head"
     };
     Ok(Decoder {
         body: Body::Llama(body),
         sizes,
+        sliding_window: config.sliding_window,
         final_norm: loader.rms_norm("norm", width, epsilon)?,
-        head: loader.matrix(
-            if config.tied_head {
-                "embed_tokens"
-            } else {
-                "lm_head"
-            },
-            vocabulary,
-            width,
-        )?,
+        head: loader.matrix(head, sizes.vocabulary, width)?,
     })
 }
 
@@ -170,41 +178,21 @@ impl<B: Backend> Llama<B> {
         pass: &Pass,
         attention: &mut B::Attention<'_>,
     ) -> Result<B::Tensor> {
-        let angles = |&position: &u32| {
-            self.frequencies
-                .iter()
-                .map(move |frequency| position as f32 * frequency)
-        };
-        let (sin, cos): (Vec<_>, Vec<_>) = pass
-            .positions
-            .iter()
-            .flat_map(angles)
-            .map(f32::sin_cos)
-            .unzip();
-        let mut sin = backend.tensor(&sin, self.frequencies.len())?;
-        let mut cos = backend.tensor(&cos, self.frequencies.len())?;
-
+        let mut angles = self.rotary.angles(backend, pass)?;
         let mut x = backend.embed(&self.embed_tokens, &pass.tokens)?;
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
             let narrow = |tensor| narrowed(backend, pass, layer, tensor);
             let normed = block.input_layernorm.apply(backend, &x)?;
-            let keys = backend.rotate(block.k_proj.apply(backend, &normed)?, &cos, &sin)?;
+            let keys = angles.rotate(backend, block.k_proj.apply(backend, &normed)?)?;
             let values = block.v_proj.apply(backend, &normed)?;
-            (cos, sin) = (narrow(cos)?, narrow(sin)?);
-            let queries =
-                backend.rotate(block.q_proj.apply(backend, &narrow(normed)?)?, &cos, &sin)?;
+            angles = angles.narrowed(backend, pass, layer)?;
+            let queries = angles.rotate(backend, block.q_proj.apply(backend, &narrow(normed)?)?)?;
             let attended =
                 backend.attend(attention, layer, self.heads, [&queries, &keys, &values])?;
             x = backend.add(narrow(x)?, &block.o_proj.apply(backend, &attended)?)?;
 
             let normed = block.post_attention_layernorm.apply(backend, &x)?;
-            let up = block.up_proj.apply(backend, &normed)?;
-            let inner = backend.activate(
-                block.gate_proj.apply(backend, &normed)?,
-                self.activation,
-                Some(&up),
-            )?;
-            x = backend.add(x, &block.down_proj.apply(backend, &inner)?)?;
+            x = block.mlp.add_to(backend, x, &normed)?;
         }
         Ok(x)
     }

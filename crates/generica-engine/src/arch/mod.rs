@@ -1,15 +1,19 @@
 //! Architectures, each written once against [`Backend`].
 
+mod feed_forward;
 mod gpt2;
 pub(crate) mod layers;
 mod llama;
+mod neox;
 pub(crate) mod roberta;
+mod rotary;
 
 use std::path::PathBuf;
 
 use self::gpt2::{Gpt2, Gpt2Config};
 use self::layers::{Loader, Norm};
-use self::llama::{Llama, LlamaConfig};
+use self::llama::{Family, Llama, LlamaConfig};
+use self::neox::{Neox, NeoxConfig};
 use crate::Result;
 use crate::backend::{Backend, Pass};
 use crate::checkpoint::Checkpoint;
@@ -24,10 +28,23 @@ pub(crate) struct Sizes {
     pub layers: usize,
 }
 
+impl Sizes {
+    /// Reads them under the names that all but GPT-2 use.
+    fn new(config: &Config) -> Result<Self> {
+        Ok(Self {
+            vocabulary: config.size("vocab_size")?,
+            window: config.size("max_position_embeddings")?,
+            width: config.size("hidden_size")?,
+            layers: config.size("num_hidden_layers")?,
+        })
+    }
+}
+
 /// A causal model's validated settings.
 pub(crate) enum DecoderConfig {
     Gpt2(Gpt2Config),
     Llama(LlamaConfig),
+    Neox(NeoxConfig),
 }
 
 impl DecoderConfig {
@@ -35,11 +52,17 @@ impl DecoderConfig {
         if config.get("quantization_config").is_some() {
             return Err(config.unsupported("its safetensors weights are quantised"));
         }
+        let llama = |family| LlamaConfig::new(config, family).map(Self::Llama);
         match config.model_type()? {
             "gpt2" => Gpt2Config::new(config).map(Self::Gpt2),
-            "llama" => LlamaConfig::new(config).map(Self::Llama),
+            "gpt_neox" => NeoxConfig::new(config).map(Self::Neox),
+            "llama" => llama(Family::Llama),
+            "mistral" => llama(Family::Mistral),
+            "mixtral" => llama(Family::Mixtral),
+            "qwen2" => llama(Family::Qwen2),
+            "qwen3" => llama(Family::Qwen3),
             other => Err(config.unsupported(format!(
-                "its architecture is {other:?}, and scoring needs a causal model of type \"gpt2\" or \"llama\""
+                "its architecture is {other:?}, and scoring needs a causal model of type gpt2, gpt_neox, llama, mistral, mixtral, qwen2 or qwen3"
             ))),
         }
     }
@@ -48,12 +71,15 @@ impl DecoderConfig {
 enum Body<B: Backend> {
     Gpt2(Gpt2<B>),
     Llama(Llama<B>),
+    Neox(Neox<B>),
 }
 
 /// A causal transformer.
 pub(crate) struct Decoder<B: Backend> {
     body: Body<B>,
     pub sizes: Sizes,
+    /// How many tokens, its own included, a token attends to; `None` for all before it.
+    pub sliding_window: Option<usize>,
     pub final_norm: Norm<B>,
     /// `[vocabulary, width]`
     pub head: B::Matrix,
@@ -61,21 +87,19 @@ pub(crate) struct Decoder<B: Backend> {
 
 impl<B: Backend> Decoder<B> {
     pub fn load(backend: &B, config: &DecoderConfig, weights: &[PathBuf]) -> Result<Self> {
+        let base_prefix = match config {
+            DecoderConfig::Gpt2(_) => "transformer.",
+            DecoderConfig::Llama(_) => "model.",
+            DecoderConfig::Neox(_) => "gpt_neox.",
+        };
+        let loader = Loader {
+            backend,
+            checkpoint: &Checkpoint::open(weights, base_prefix)?,
+        };
         match config {
-            DecoderConfig::Gpt2(config) => gpt2::load(
-                &Loader {
-                    backend,
-                    checkpoint: &Checkpoint::open(weights, "transformer.")?,
-                },
-                config,
-            ),
-            DecoderConfig::Llama(config) => llama::load(
-                &Loader {
-                    backend,
-                    checkpoint: &Checkpoint::open(weights, "model.")?,
-                },
-                config,
-            ),
+            DecoderConfig::Gpt2(config) => gpt2::load(&loader, config),
+            DecoderConfig::Llama(config) => llama::load(&loader, config),
+            DecoderConfig::Neox(config) => neox::load(&loader, config),
         }
     }
 
@@ -88,6 +112,7 @@ impl<B: Backend> Decoder<B> {
     ) -> Result<B::Tensor> {
         match &self.body {
             Body::Gpt2(body) => body.forward(backend, pass, attention),
+            Body::Neox(body) => body.forward(backend, pass, attention),
             Body::Llama(body) => body.forward(backend, pass, attention),
         }
     }

@@ -106,6 +106,10 @@ impl Backend for Candle {
         Ok(Tensor::from_slice(values, shape, &Device::Cpu)?)
     }
 
+    fn values(&self, x: &Tensor) -> Result<Vec<f32>> {
+        Ok(x.flatten_all()?.to_vec1()?)
+    }
+
     fn embed(&self, table: &Tensor, rows: &[u32]) -> Result<Tensor> {
         Ok(table.index_select(&Tensor::new(rows, table.device())?, 0)?)
     }
@@ -123,6 +127,17 @@ impl Backend for Candle {
 
     fn add(&self, x: Tensor, y: &Tensor) -> Result<Tensor> {
         Ok(x.add(y)?)
+    }
+
+    fn add_to_rows(
+        &self,
+        x: Tensor,
+        rows: &[usize],
+        weights: &[f32],
+        y: &Tensor,
+    ) -> Result<Tensor> {
+        let indices = Tensor::from_iter(rows.iter().map(|&row| row as u32), x.device())?;
+        Ok(x.index_add(&indices, &y.broadcast_mul(&self.tensor(weights, 1)?)?, 0)?)
     }
 
     fn activate(&self, x: Tensor, activation: Activation, gate: Option<&Tensor>) -> Result<Tensor> {
@@ -145,6 +160,7 @@ impl Backend for Candle {
         shift: Option<&Tensor>,
         epsilon: f32,
     ) -> Result<Tensor> {
+        let (shape, x) = (x.shape(), x.reshape(((), scale.elem_count()))?);
         let centred = match shift {
             Some(_) => x.broadcast_sub(&x.mean_keepdim(1)?)?,
             None => x.clone(),
@@ -154,22 +170,26 @@ impl Backend for Candle {
         let scaled = centred
             .broadcast_mul(&inverse_spread)?
             .broadcast_mul(scale)?;
-        Ok(match shift {
+        let shifted = match shift {
             Some(shift) => scaled.broadcast_add(shift)?,
             None => scaled,
-        })
+        };
+        Ok(shifted.reshape(shape)?)
     }
 
-    fn rotate(&self, x: Tensor, cos: &Tensor, sin: &Tensor) -> Result<Tensor> {
+    fn rotate(&self, x: Tensor, head_size: usize, cos: &Tensor, sin: &Tensor) -> Result<Tensor> {
         let (rows, half) = cos.dims2()?;
-        let heads = x.reshape((rows, (), 2 * half))?;
+        let heads = x.reshape((rows, (), head_size))?;
         let (first, second) = (heads.narrow(2, 0, half)?, heads.narrow(2, half, half)?);
         let (cos, sin) = (cos.unsqueeze(1)?, sin.unsqueeze(1)?);
-        let halves = [
+        let mut parts = vec![
             (first.broadcast_mul(&cos)? - second.broadcast_mul(&sin)?)?,
             (second.broadcast_mul(&cos)? + first.broadcast_mul(&sin)?)?,
         ];
-        Ok(Tensor::cat(&halves, 2)?.reshape(x.shape())?)
+        if 2 * half < head_size {
+            parts.push(heads.narrow(2, 2 * half, head_size - 2 * half)?);
+        }
+        Ok(Tensor::cat(&parts, 2)?.reshape(x.shape())?)
     }
 
     fn attend(

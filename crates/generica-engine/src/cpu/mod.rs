@@ -71,6 +71,10 @@ impl Backend for Cpu {
         }))
     }
 
+    fn values(&self, x: &Tiles) -> Result<Vec<f32>> {
+        Ok((0..x.rows).flat_map(|row| x.row(row)).collect())
+    }
+
     fn embed(&self, table: &Stored, indices: &[u32]) -> Result<Tiles> {
         let row = |row: usize| {
             table
@@ -96,6 +100,21 @@ impl Backend for Cpu {
             .par_chunks_mut(TASK_LINES)
             .zip(y.lanes().par_chunks(TASK_LINES));
         tasks.for_each(|(x, y)| self.instructions.run(pointwise::Add { x, y }));
+        Ok(x)
+    }
+
+    fn add_to_rows(
+        &self,
+        mut x: Tiles,
+        rows: &[usize],
+        weights: &[f32],
+        y: &Tiles,
+    ) -> Result<Tiles> {
+        for (index, (&row, weight)) in rows.iter().zip(weights).enumerate() {
+            x.row_mut(row)
+                .zip(y.row(index))
+                .for_each(|(sum, value)| *sum += weight * value);
+        }
         Ok(x)
     }
 
@@ -128,21 +147,28 @@ impl Backend for Cpu {
     ) -> Result<Tiles> {
         let (mut y, shift) = (Tiles::scratch(x.rows, x.features), shift.map(Vec::as_slice));
         y.blocks_mut().enumerate().for_each(|(block, y)| {
-            self.instructions.run(pointwise::Normalize {
-                x: x.block(block),
-                y,
-                scale,
-                shift,
-                epsilon,
-            });
+            for (x, y) in x
+                .block(block)
+                .chunks(scale.len())
+                .zip(y.chunks_mut(scale.len()))
+            {
+                self.instructions.run(pointwise::Normalize {
+                    x,
+                    y,
+                    scale,
+                    shift,
+                    epsilon,
+                });
+            }
         });
         Ok(y)
     }
 
-    fn rotate(&self, mut x: Tiles, cos: &Tiles, sin: &Tiles) -> Result<Tiles> {
+    fn rotate(&self, mut x: Tiles, head_size: usize, cos: &Tiles, sin: &Tiles) -> Result<Tiles> {
         x.blocks_mut().enumerate().for_each(|(block, x)| {
             self.instructions.run(pointwise::Rotate {
                 x,
+                head_size,
                 cos: cos.block(block),
                 sin: sin.block(block),
             });

@@ -118,6 +118,7 @@ impl SimdOp for Normalize<'_> {
 
 pub(super) struct Rotate<'a> {
     pub x: &'a mut [Lanes],
+    pub head_size: usize,
     pub cos: &'a [Lanes],
     pub sin: &'a [Lanes],
 }
@@ -128,7 +129,7 @@ impl SimdOp for Rotate<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         let (ops, half) = (isa.f32(), self.cos.len());
-        for head in self.x.chunks_exact_mut(2 * half) {
+        for head in self.x.chunks_exact_mut(self.head_size) {
             for pair in 0..half {
                 for lane in (0..LANES).step_by(ops.len()) {
                     let (cos, sin) = (

@@ -87,6 +87,13 @@ impl Tiles {
         self.lanes_mut().par_chunks_mut(features)
     }
 
+    pub fn row_mut(&mut self, row: usize) -> impl Iterator<Item = &mut f32> {
+        let block = &mut self.buffer[row / LANES * self.features..][..self.features];
+        block
+            .iter_mut()
+            .map(move |feature| &mut feature.0[row % LANES])
+    }
+
     pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
         self.block(row / LANES)
             .iter()

@@ -63,6 +63,10 @@ impl Backend for Naive {
             .collect())
     }
 
+    fn values(&self, x: &Rows) -> Result<Vec<f32>> {
+        Ok(x.iter().flatten().map(|&value| value as f32).collect())
+    }
+
     fn embed(&self, table: &Rows, indices: &[u32]) -> Result<Rows> {
         Ok(indices
             .iter()
@@ -83,6 +87,16 @@ impl Backend for Naive {
 
     fn add(&self, x: Rows, y: &Rows) -> Result<Rows> {
         map_cells(&x, |row, column, value| value + y[row][column])
+    }
+
+    fn add_to_rows(&self, x: Rows, rows: &[usize], weights: &[f32], y: &Rows) -> Result<Rows> {
+        map_cells(&x, |row, column, value| {
+            value
+                + rows
+                    .iter()
+                    .position(|&each| each == row)
+                    .map_or(0.0, |index| f64::from(weights[index]) * y[index][column])
+        })
     }
 
     fn activate(&self, x: Rows, activation: Activation, gate: Option<&Rows>) -> Result<Rows> {
@@ -109,23 +123,27 @@ impl Backend for Naive {
         epsilon: f32,
     ) -> Result<Rows> {
         map_cells(x, |row, column, value| {
-            let count = x[row].len() as f64;
-            let mean = shift.map_or(0.0, |_| x[row].iter().sum::<f64>() / count);
-            let variance = x[row].iter().map(|each| (each - mean).powi(2)).sum::<f64>() / count;
+            let (run, column) = (
+                &x[row][column - column % scale.len()..][..scale.len()],
+                column % scale.len(),
+            );
+            let count = run.len() as f64;
+            let mean = shift.map_or(0.0, |_| run.iter().sum::<f64>() / count);
+            let variance = run.iter().map(|each| (each - mean).powi(2)).sum::<f64>() / count;
             (value - mean) / (variance + f64::from(epsilon)).sqrt() * scale[column]
                 + shift.map_or(0.0, |shift| shift[column])
         })
     }
 
-    fn rotate(&self, x: Rows, cos: &Rows, sin: &Rows) -> Result<Rows> {
+    fn rotate(&self, x: Rows, head_size: usize, cos: &Rows, sin: &Rows) -> Result<Rows> {
         map_cells(&x, |row, column, value| {
-            let half = cos[row].len();
-            let partner = if column % (2 * half) < half {
-                -x[row][column + half]
-            } else {
-                x[row][column - half]
+            let (pairs, feature) = (cos[row].len(), column % head_size);
+            let partner = match feature / pairs {
+                0 => -x[row][column + pairs],
+                1 => x[row][column - pairs],
+                _ => return value,
             };
-            value * cos[row][column % half] + partner * sin[row][column % half]
+            value * cos[row][feature % pairs] + partner * sin[row][feature % pairs]
         })
     }
 
