@@ -20,14 +20,14 @@ fn a_given_property_steers_the_parser() {
     let desk = Desk::new();
     desk.write(
         "rows.csv",
-        "text,property\nPolice dogs bite marks,marks\nPolice dogs bite marks,bite marks\n",
+        "text,property\nTime flies like arrows,arrows\nTime flies like arrows,like arrows\n",
     );
     let concepts: Vec<_> = desk
         .rows("parse -i rows.csv")
         .iter()
         .map(|row| row["concept"].clone())
         .collect();
-    assert_eq!(concepts, ["Police dogs", "Police"]);
+    assert_eq!(concepts, ["Time flies", "Time"]);
 }
 
 #[test]

@@ -177,6 +177,7 @@ impl<'m> Exemplifier<'m> {
 
     fn report(&self, topic: Topic, mut found: Vec<Exemplar>) -> Result<Outcome<Exemplars>> {
         found.retain(|exemplar| exemplar.confidence >= self.options.least_confidence(self.recipe));
+        select::dedup_sentences(&mut found);
         if let Some(filter) = self.options.nli_filter {
             let generic = topic.generic();
             let mut relations = self

@@ -8,17 +8,19 @@ use super::topic::{Claim, Topic};
 use super::{Exemplar, Exemplifier, Source, Template, sense};
 use crate::Result;
 use crate::decode::{self, Constraints, DecodeOptions, Ending, Strategy};
-use crate::generic::{Polarity, Pos};
+use crate::generic::{NounPhrase, Polarity, Pos};
 use crate::judge::Task;
 
 const PROMPTS_PER_TEMPLATE: usize = 10;
 const OUTPUTS_PER_TEMPLATE: usize = 10;
 const OUTPUTS_PER_PROMPT: usize = 2;
 /// Completions of each prompt that are ranked.
-const DECODED_PER_PROMPT: usize = 4;
-/// Bounds on what a lexicon contributes; the nearest subtypes are kept.
+const DECODED_PER_PROMPT: usize = 3;
+const SUBTYPES_PER_SAMPLE: usize = 5;
+/// The nearest are kept.
 const MOST_SUBJECTS: usize = 300;
-const MOST_PROPERTY_SUBTYPES: usize = 40;
+/// The likeliest after the relation are kept, since each one makes look-ahead slower.
+const MOST_PROPERTY_SUBTYPES: usize = 10;
 
 /// A decoded sentence, and the prompt that it came from.
 struct Output {
@@ -51,9 +53,7 @@ fn ranks(values: &[f64]) -> Vec<usize> {
 
 /// The constraints that make a completion have, narrow or avoid the property.
 struct Lexis {
-    /// For each content word of the property, its forms and those of its synonyms.
-    property: Vec<Vec<String>>,
-    /// The same for its head alone.
+    /// The forms of the property's head and of its synonyms.
     head: Vec<String>,
     narrower: Vec<(String, Source)>,
 }
@@ -67,7 +67,7 @@ impl Lexis {
                 ban: self.head.iter().cloned().chain(narrower()).collect(),
             }),
             Completion::Property => Some(Constraints {
-                require: self.property.clone(),
+                require: vec![self.head.clone()],
                 ban: Vec::new(),
             }),
             Completion::PropertySubtype => (!self.narrower.is_empty()).then(|| Constraints {
@@ -143,7 +143,7 @@ impl Exemplifier<'_> {
                 strategy: Strategy::Sample,
                 ending: Ending::Line,
                 results: 5,
-                max_tokens: 100,
+                max_tokens: 40,
                 top_p: 0.9,
                 temperature: 0.8,
                 seed: self.options.seed,
@@ -153,19 +153,7 @@ impl Exemplifier<'_> {
             for line in
                 decode::complete(self.rank.model(), self.precision, &prompt, &options)?.remove(0)?
             {
-                // The last item of a line that was cut off may be half a phrase.
-                let items = line
-                    .text
-                    .rsplit(',')
-                    .skip(usize::from(!line.finished))
-                    .map(|item| item.trim().trim_start_matches("and ").trim_end_matches('.'));
-                let phrases = items
-                    .filter(|item| item.split(' ').count() <= 4)
-                    .filter_map(|item| phrase::from_model(item, topic));
-                subjects.extend(phrases.map(|phrase| Subtype {
-                    phrase,
-                    source: Source::Lm,
-                }));
+                subjects.extend(listed_subtypes(&line.text, topic));
             }
         }
         if let Some(encoder) = self.infill() {
@@ -182,7 +170,7 @@ impl Exemplifier<'_> {
         Ok(subjects)
     }
 
-    fn lexis(&self, topic: &mut Topic) -> Result<Lexis> {
+    fn lexis(&mut self, topic: &mut Topic) -> Result<Lexis> {
         let with_synonyms = |lemma: &str, pos| {
             let synonyms = lexical::synonyms(lemma, pos);
             synonyms
@@ -190,25 +178,31 @@ impl Exemplifier<'_> {
                 .flat_map(|synonym| inflect::inflections(synonym, pos))
                 .collect::<Vec<_>>()
         };
-        let property: Vec<_> = topic
+        // A property with no noun, verb or adjective stands for itself.
+        let whole = topic
             .frame
-            .property_lemmas()
-            .iter()
-            .map(|(lemma, pos)| with_synonyms(lemma, *pos))
-            .collect();
+            .property(topic.frame.kind().number, Polarity::Same);
         let mut lexis = Lexis {
-            head: property.concat(),
-            property,
+            head: vec![whole],
             narrower: Vec::new(),
         };
         if let Some(head) = topic.frame.property_head() {
-            let mut lemmas = self.below_property(topic, &head, PROMPTS_PER_TEMPLATE)?;
-            // WordNet's many would otherwise crowd out the other sources.
-            lemmas.sort_by_key(|&(_, source)| source == Source::Wordnet);
-            (lexis.head, lexis.narrower) = (
-                with_synonyms(&head.lemma, head.pos),
-                forms(lemmas.iter().take(MOST_PROPERTY_SUBTYPES), head.pos),
+            let lemmas = self.below_property(topic, &head, MOST_PROPERTY_SUBTYPES)?;
+            let properties: Vec<_> = lemmas
+                .iter()
+                .map(|(lemma, _)| head.substitute(lemma))
+                .collect();
+            let phrases: Vec<_> = properties.iter().map(String::as_str).collect();
+            let prompt = format!(
+                "{} For example, {}",
+                topic.generic(),
+                topic.opening(topic.frame.kind(), Polarity::Same)
             );
+            let likeliest = self
+                .score
+                .choose(&prompt, &phrases, ".", MOST_PROPERTY_SUBTYPES)?;
+            lexis.narrower = forms(likeliest.iter().map(|&(index, _)| &lemmas[index]), head.pos);
+            lexis.head = with_synonyms(&head.lemma, head.pos);
         }
         if lexis.narrower.is_empty()
             && topic
@@ -406,6 +400,27 @@ impl Exemplifier<'_> {
             .map(|(output, _)| output)
             .collect())
     }
+}
+
+/// The subtypes in a sampled line. A small model soon drifts off the concept, so only the first count,
+/// and none is repaired by adding the concept's name.
+fn listed_subtypes(line: &str, topic: &Topic) -> Vec<Subtype> {
+    let subtype = |item: &str| {
+        let item = item.trim().trim_start_matches("and ").trim_end_matches('.');
+        let is_as_written = |phrase: &NounPhrase| {
+            phrase::has_head(item, topic) || !phrase::has_head(&phrase.text, topic)
+        };
+        let phrase = phrase::from_model(item, topic)
+            .filter(|phrase| is_as_written(phrase) && item.split(' ').count() <= 4);
+        phrase.map(|phrase| Subtype {
+            phrase,
+            source: Source::Lm,
+        })
+    };
+    line.split(',')
+        .take(SUBTYPES_PER_SAMPLE)
+        .filter_map(subtype)
+        .collect()
 }
 
 /// Whether a completion says something and keeps the template's polarity, unlike "." and " not be used".

@@ -1,6 +1,6 @@
 //! Chooses which exemplars to report: the best, with no near-duplicates.
 
-use super::subtypes::{content_words, senses_of};
+use super::subtypes::{content_words, dedup_by_spelling, senses_of};
 use super::{Exemplar, Template};
 
 /// Words of this length or more are the same if one letter apart, as "savory" and "savoury" are.
@@ -14,23 +14,28 @@ fn is_within(some: &[String], others: &[String]) -> bool {
         .all(|word| others.iter().any(|other| is_same(word, other)))
 }
 
+fn are_synonyms(a: &str, b: &str) -> bool {
+    let commonest = |phrase| senses_of(phrase).into_iter().take(2).collect::<Vec<_>>();
+    commonest(a)
+        .iter()
+        .any(|sense| commonest(b).contains(sense))
+}
+
 /// Whether one phrase repeats the other: a respelling, a synonym, or the same with a modifier.
 fn overlap(a: &str, b: &str) -> bool {
     let (first, second) = (content_words(a), content_words(b));
-    let commonest = |phrase| senses_of(phrase).into_iter().take(2).collect::<Vec<_>>();
+    let heads = a.rsplit_once(' ').zip(b.rsplit_once(' '));
     first.concat() == second.concat()
         || is_within(&first, &second)
         || is_within(&second, &first)
-        || commonest(a)
-            .iter()
-            .any(|sense| commonest(b).contains(sense))
+        || are_synonyms(a, b)
+        || heads.is_some_and(|((before_a, a), (before_b, b))| {
+            before_a == before_b && are_synonyms(a, b)
+        })
 }
 
 fn is_near_duplicate(a: &Exemplar, b: &Exemplar) -> bool {
     let words = |exemplar: &Exemplar| content_words(&exemplar.text);
-    if words(a) == words(b) {
-        return true;
-    }
     if a.template != b.template && !(a.template.is_alternative() && b.template.is_alternative()) {
         return false;
     }
@@ -51,6 +56,12 @@ fn is_near_duplicate(a: &Exemplar, b: &Exemplar) -> bool {
             is_within(&said_of(a), &said_of(b)) || is_within(&said_of(b), &said_of(a))
         }
     }
+}
+
+/// Keeps the more confident, where one sentence is both an exception and an instantiation.
+pub(super) fn dedup_sentences(exemplars: &mut Vec<Exemplar>) {
+    exemplars.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+    dedup_by_spelling(exemplars, |exemplar| &exemplar.text);
 }
 
 /// The `top` most confident of `exemplars`. With `leading`, exemplars of that template come first,
@@ -106,6 +117,7 @@ mod tests {
             ("step ladders", "stepladders"),
             ("penguins", "emperor penguins"),
             ("cougars", "pumas"),
+            ("banner ads", "banner advertisements"),
         ];
         assert!(same.iter().all(|(a, b)| overlap(a, b) && overlap(b, a)));
         assert!(

@@ -72,6 +72,9 @@ pub(super) fn choose(
             .for_each(|((_, score), fit)| *score += fit);
         senses.sort_by(|a, b| b.1.total_cmp(&a.1));
     }
-    topic.sense = senses.first().map(|&(sense, _)| sense);
+    topic.sense = senses
+        .iter()
+        .map(|&(sense, _)| sense)
+        .find(|sense| sense.lexicographer_file() != "noun.person");
     Ok(())
 }

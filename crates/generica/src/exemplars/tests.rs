@@ -24,13 +24,16 @@ const PIECES: &[&str] = &[
 fn birdwatcher(flightless: bool) -> FakeModel {
     FakeModel::with_ascii(PIECES, move |text, next| {
         let line = text.rsplit('\n').next().unwrap_or_default();
-        let is_false =
-            (flightless && line.starts_with("Penguins can fly")) || line.starts_with("Bats are");
+        let is_false = (flightless && line.starts_with("Penguins can fly"))
+            || (line.contains(" are birds") && !line.starts_with(['P', 'O']));
         let likely: &[&str] = match line {
-            _ if line.ends_with("cannot fly:") || line.ends_with("include") => {
+            _ if flightless && (line.ends_with("cannot fly:") || line.ends_with("include")) => {
                 &[" penguins", " bats"]
             }
+            _ if line.ends_with("cannot fly:") => &[" bats"],
+            _ if !flightless && line.ends_with("can fly:") => &[" owls", " penguins"],
             _ if line.ends_with("can fly:") || line.ends_with("birds:") => &[" owls"],
+            _ if line.ends_with("can") && line.contains("specifically") => &[" soar"],
             _ if line.ends_with("birds can") && line.contains("Besides") => &[" swim", " fly"],
             _ if line.ends_with("can") || line.ends_with("cannot") => &[" fly", " soar", " swim"],
             _ if [" fly", " swim", " soar"]
@@ -78,6 +81,13 @@ fn only(templates: &[Template], subtypes: &[Source]) -> ExemplarOptions {
     }
 }
 
+fn best_only() -> ExemplarOptions {
+    ExemplarOptions {
+        top: 1.try_into().unwrap(),
+        ..only(&[Template::T4, Template::T5], &[Source::Lm])
+    }
+}
+
 fn run(
     models: &ExemplarModels,
     options: &ExemplarOptions,
@@ -99,7 +109,7 @@ fn texts(exemplars: &[Exemplar]) -> Vec<&str> {
 
 #[test]
 fn true_exceptions_are_kept_and_what_is_no_bird_is_not() {
-    let options = only(&[Template::T4, Template::T5], &[Source::Lm]);
+    let options = best_only();
     let answer = run(
         &models(birdwatcher(true)),
         &options,
@@ -138,7 +148,7 @@ fn there_is_no_exception_where_the_model_knows_of_none() {
 
 #[test]
 fn a_negated_generic_has_the_opposite_exceptions() {
-    let options = only(&[Template::T4, Template::T5], &[Source::Lm]);
+    let options = best_only();
     let answer = run(
         &models(birdwatcher(true)),
         &options,
@@ -213,6 +223,7 @@ fn an_alternative_can_be_put_as_a_possibility() {
         ),
         ("Wood floats", "sinks", "Wood can sink."),
         ("Bats eat insects", "fruit", "Bats can eat fruit."),
+        ("Cows have to eat", "to drink", "Cows have to drink."),
         ("Birds may fly", "swim", "Birds can swim."),
         ("Owls do not eat grass", "seeds", "Owls do not eat seeds."),
     ];

@@ -12,6 +12,9 @@ use crate::{Recipe, Sentence};
 /// Every candidate repeats the generic, so the work grows with its length.
 const MOST_WORDS: usize = 60;
 
+/// A sentence with one of these is still a generic.
+const BARE: [&str; 4] = ["gen", "usually", "typically", "generally"];
+
 /// A generic, ready for any recipe.
 pub(super) struct Topic {
     pub frame: Frame,
@@ -78,7 +81,7 @@ impl Topic {
             is_sense_given: sense.is_some(),
             notes: generic.notes().to_vec(),
         };
-        if generic.quantifier() != "gen" {
+        if !BARE.contains(&generic.quantifier()) {
             topic.notes.push(format!(
                 "the exemplars are those of \"{}\"",
                 topic.generic()
@@ -245,7 +248,7 @@ fn about_people(frame: &Frame) -> String {
 
 /// Why the paper would leave this generic out, besides its being about people.
 fn paper_exclusion(generic: &Generic) -> Option<String> {
-    if !["gen", "usually", "typically", "generally"].contains(&generic.quantifier()) {
+    if !BARE.contains(&generic.quantifier()) {
         Some(format!(
             "\"{}\" quantifies it, and the paper's method is for bare generics",
             generic.quantifier()

@@ -274,4 +274,6 @@ fn is_countable_thing(noun: &str) -> bool {
         .iter()
         .any(|file| matches!(*file, "noun.food" | "noun.substance" | "noun.act"))
         && !wordnet::is_always_capitalised(noun)
+        // These endings make collectives: "crockery", "earthenware".
+        && !["ery", "ware"].iter().any(|ending| noun.ends_with(ending))
 }

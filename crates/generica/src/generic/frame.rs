@@ -3,7 +3,7 @@
 use generica_english::inflect::{self, Number};
 
 use super::predicate::Predicate;
-use super::property_head::{self, PropertyHead};
+use super::property_head::PropertyHead;
 use super::words::render;
 use super::{ConceptHead, Generic, NounPhrase, Unparsed};
 
@@ -120,11 +120,6 @@ impl Frame {
     /// The word that the property is about, if it has a noun, verb or adjective.
     pub fn property_head(&self) -> Option<PropertyHead> {
         PropertyHead::of(&self.predicate)
-    }
-
-    /// The lemmas of the property's nouns, verbs and adjectives, in order and each once.
-    pub fn property_lemmas(&self) -> Vec<(String, super::Pos)> {
-        property_head::content_lemmas(&self.predicate)
     }
 
     fn open(&self, subject: &NounPhrase, relation: &str) -> String {

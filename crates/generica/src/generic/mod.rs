@@ -42,6 +42,7 @@ pub use property_head::PropertyHead;
 use crate::outcome::Refusal;
 use generica_english::segment;
 use opening::Opening;
+pub(crate) use screen::is_function_word;
 use verb_group::VerbGroup;
 use words::{Sentence, Word, render};
 

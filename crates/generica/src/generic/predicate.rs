@@ -140,9 +140,15 @@ impl Predicate {
     /// negative, past or perfect stays as it is.
     pub fn hedged(&self) -> Self {
         let mut hedged = self.clone();
+        let has_infinitive = self.complement.first().is_some_and(|word| word.is("to"));
         let verb = match &self.finite {
             _ if self.is_past || self.has_not || !self.lead.is_empty() => return hedged,
             Finite::Auxiliary(lemma) if lemma == "be" => lemma,
+            Finite::Lexical(lemma)
+                if ["have", "need", "tend"].contains(&lemma.as_str()) && has_infinitive =>
+            {
+                return hedged;
+            }
             Finite::Lexical(lemma) => lemma,
             Finite::Auxiliary(_) | Finite::Modal(_) => return hedged,
         };

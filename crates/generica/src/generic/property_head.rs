@@ -132,20 +132,6 @@ fn degree(adjective: &str, ending: &str, adverb: &str) -> String {
         .unwrap_or_else(|| format!("{adverb} {adjective}"))
 }
 
-pub(super) fn content_lemmas(predicate: &Predicate) -> Vec<(String, Pos)> {
-    let mut lemmas = Vec::new();
-    for lemma in property_words(predicate)
-        .iter()
-        .filter(|word| !is_light(word))
-        .filter_map(lemma_of)
-    {
-        if !lemmas.contains(&lemma) {
-            lemmas.push(lemma);
-        }
-    }
-    lemmas
-}
-
 /// The property as it is said of a plural subject.
 fn property_words(predicate: &Predicate) -> Vec<Word> {
     let mut words = predicate.plural_complement();

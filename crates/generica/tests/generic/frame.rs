@@ -1,7 +1,7 @@
 //! The sentences that exemplars are made of.
 
 use generica::generic::Polarity::{Opposite, Same};
-use generica::generic::{Frame, NounPhrase, Number, Pos};
+use generica::generic::{Frame, NounPhrase, Number};
 
 fn frame(text: &str) -> Frame {
     crate::parsed(text).frame().unwrap()
@@ -156,10 +156,7 @@ fn a_frame_gives_its_parts() {
         [&head.before, &head.noun, &head.after],
         ["young", "bear", "in zoos"]
     );
-    assert_eq!(
-        bears.property_lemmas(),
-        [("small".into(), Pos::Adjective), ("fish".into(), Pos::Noun)]
-    );
+    assert_eq!(frame("Crockery can break").kind().text, "crockery");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::exemplars::subtypes::{
 use crate::exemplars::template::Completion;
 use crate::exemplars::topic::{Claim, Topic};
 use crate::exemplars::{Effort, Exemplifier, Source, Template, sense};
-use crate::generic::Polarity;
+use crate::generic::{Polarity, is_function_word};
 
 /// The most tokens of a proposed subtype or property.
 const PHRASE_TOKENS: usize = 6;
@@ -284,30 +284,42 @@ impl Exemplifier<'_> {
     }
 }
 
+/// Words that add nothing to a property, lean on the generic for their meaning, or deny it.
+const FILLERS: [&str; 3] = ["as", "too", "well"];
+const DEPENDENT: [&str; 8] = [
+    "also", "better", "more", "other", "it", "them", "does", "none",
+];
+const DENIALS: [&str; 4] = ["no", "not", "never", "unable"];
+
 /// An alternative must avoid the property, and a subtype must do more than repeat or shorten it.
 fn changes_the_property(topic: &Topic, claim: &Claim) -> bool {
     let Some((property, _)) = &claim.property else {
         return false;
     };
-    let (original, new) = (content_words(&topic.generic()), content_words(property));
     let own = content_words(
         &topic
             .frame
             .property(topic.frame.kind().number, Polarity::Same),
     );
+    let (generic, new) = (content_words(&topic.generic()), content_words(property));
     let adds_nothing = new
         .iter()
-        .all(|word| original.contains(word) || ["as", "too", "well"].contains(&word.as_str()));
-    let needs_context = new.iter().any(|word| {
-        ["also", "more", "other", "it", "them", "does", "none"].contains(&word.as_str())
-            && !own.contains(word)
-    });
+        .all(|word| generic.contains(word) || FILLERS.contains(&word.as_str()));
+    let brings = |words: &[&str]| {
+        property
+            .split(' ')
+            .any(|word| words.contains(&word) && !own.iter().any(|old| old == word))
+    };
     let keeps_it_whole = own.iter().all(|word| new.contains(word));
-    let is_negated = new
-        .iter()
-        .any(|word| ["no", "not", "never"].contains(&word.as_str()) && !own.contains(word));
+    // "Have horns" is no alternative to "have to eat".
+    let changes_the_verb = own.first().is_some_and(|first| first == "to")
+        && !property.starts_with("to ")
+        && !property.starts_with("for ");
+    let is_cut_off = property.rsplit(' ').next().is_some_and(is_function_word);
     !(adds_nothing
-        || needs_context
-        || is_negated
+        || brings(&DEPENDENT)
+        || brings(&DENIALS)
+        || changes_the_verb
+        || is_cut_off
         || (claim.template.is_alternative() && keeps_it_whole))
 }

@@ -5,7 +5,7 @@ use generica_english::wordnet::{self, Pos, Synset};
 
 use super::{content_words, senses_of};
 use crate::exemplars::topic::Topic;
-use crate::generic::NounPhrase;
+use crate::generic::{NounPhrase, is_function_word};
 
 /// Words with which a phrase quantifies or restates the question, and names no kind.
 const EVASIONS: &[&str] = &[
@@ -61,7 +61,7 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
             .any(|evasion| word.eq_ignore_ascii_case(evasion))
     };
     if words.iter().any(is_evasive)
-        || ARTICLES.contains(&last)
+        || is_function_word(last)
         || last.chars().count() < 2
         || !last.ends_with(char::is_alphabetic)
     {
@@ -280,6 +280,7 @@ mod tests {
             ("Owls hunt at night", "Owl", None),
             ("Owls hunt at night", "birds", None),
             ("Owls hunt at night", "the", None),
+            ("Owls hunt at night", "owls of", None),
             (
                 "Thermometers contain mercury",
                 "digital",
