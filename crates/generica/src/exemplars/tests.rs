@@ -224,6 +224,7 @@ fn an_alternative_can_be_put_as_a_possibility() {
         ("Wood floats", "sinks", "Wood can sink."),
         ("Bats eat insects", "fruit", "Bats can eat fruit."),
         ("Cows have to eat", "to drink", "Cows have to drink."),
+        ("Plants need water", "light", "Plants need light."),
         ("Birds may fly", "swim", "Birds can swim."),
         ("Owls do not eat grass", "seeds", "Owls do not eat seeds."),
     ];

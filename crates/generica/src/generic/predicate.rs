@@ -145,7 +145,8 @@ impl Predicate {
             _ if self.is_past || self.has_not || !self.lead.is_empty() => return hedged,
             Finite::Auxiliary(lemma) if lemma == "be" => lemma,
             Finite::Lexical(lemma)
-                if ["have", "need", "tend"].contains(&lemma.as_str()) && has_infinitive =>
+                if lemma == "need"
+                    || (["have", "tend"].contains(&lemma.as_str()) && has_infinitive) =>
             {
                 return hedged;
             }

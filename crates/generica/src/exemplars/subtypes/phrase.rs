@@ -45,6 +45,12 @@ fn is_capitalised(word: &str) -> bool {
     word.starts_with(char::is_uppercase)
 }
 
+/// A phrase ends at a period, which leaves the "Mt" of "Mt. Etna" on its own.
+fn is_abbreviation(word: &str) -> bool {
+    word.chars().count() < 2
+        || (word.len() == 2 && is_capitalised(word) && word.ends_with(char::is_lowercase))
+}
+
 /// What a model wrote as a kind of the concept: "the barn owl", "digital", "Granny Smith".
 pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<NounPhrase> {
     let mut words: Vec<_> = written.split_whitespace().collect();
@@ -62,7 +68,7 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
     };
     if words.iter().any(is_evasive)
         || is_function_word(last)
-        || last.chars().count() < 2
+        || is_abbreviation(last)
         || !last.ends_with(char::is_alphabetic)
     {
         return None;
@@ -71,9 +77,9 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
     let is_individual = is_capitalised(last)
         && senses
             .iter()
-            .any(|sense| sense.is_instance() && is_in_realm(*sense, topic));
+            .any(|sense| sense.is_instance() && (is_in_realm(*sense, topic) || is_place(topic)));
     let is_title = is_capitalised(last)
-        && (article == Some("the") || has_head(&text, topic))
+        && (article == Some("the") || has_head(&text, topic) || is_place_name(&text))
         && !inflect::is_plural(&text)
         && is_place(topic);
     let phrase = if is_individual || is_title {
@@ -145,6 +151,12 @@ fn is_in_realm(sense: Synset, topic: &Topic) -> bool {
         .iter()
         .take(3)
         .any(|each| each.lexicographer_file() == sense.lexicographer_file())
+}
+
+/// "Mount Fuji", "Lake Chad": a class and then a name.
+fn is_place_name(text: &str) -> bool {
+    text.split_once(' ')
+        .is_some_and(|(class, _)| ["Cape", "Fort", "Lake", "Loch", "Mount"].contains(&class))
 }
 
 /// A name that ends in its class mostly has an article: "the Gobi Desert", but "Mexico City".
@@ -294,6 +306,8 @@ mod tests {
                 Some("Golden Delicious apples"),
             ),
             ("Oceans are warm", "Arctic Ocean", Some("the Arctic Ocean")),
+            ("Volcanoes erupt", "Mt", None),
+            ("Volcanoes erupt", "Mount Vesuvius", Some("Mount Vesuvius")),
             ("Cities have parks", "Paris", Some("Paris")),
             ("Cities have parks", "Mexico City", Some("Mexico City")),
             ("Tea contains caffeine", "herbal", Some("herbal tea")),
