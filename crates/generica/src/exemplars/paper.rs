@@ -8,7 +8,7 @@ use super::topic::{Claim, Topic};
 use super::{Exemplar, Exemplifier, Source, Template, sense};
 use crate::Result;
 use crate::decode::{self, Constraints, DecodeOptions, Ending, Strategy};
-use crate::generic::{NounPhrase, Polarity, Pos};
+use crate::generic::{Polarity, Pos};
 use crate::judge::Task;
 
 const PROMPTS_PER_TEMPLATE: usize = 10;
@@ -403,15 +403,13 @@ impl Exemplifier<'_> {
 }
 
 /// The subtypes in a sampled line. A small model soon drifts off the concept, so only the first count,
-/// and none is repaired by adding the concept's name.
+/// and only if they name the concept or WordNet has them under it.
 fn listed_subtypes(line: &str, topic: &Topic) -> Vec<Subtype> {
     let subtype = |item: &str| {
         let item = item.trim().trim_start_matches("and ").trim_end_matches('.');
-        let is_as_written = |phrase: &NounPhrase| {
-            phrase::has_head(item, topic) || !phrase::has_head(&phrase.text, topic)
-        };
-        let phrase = phrase::from_model(item, topic)
-            .filter(|phrase| is_as_written(phrase) && item.split(' ').count() <= 4);
+        let is_kind = phrase::has_head(item, topic) || subtypes::is_below(item, topic.sense);
+        let phrase =
+            phrase::from_model(item, topic).filter(|_| is_kind && item.split(' ').count() <= 4);
         phrase.map(|phrase| Subtype {
             phrase,
             source: Source::Lm,

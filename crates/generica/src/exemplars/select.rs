@@ -1,6 +1,6 @@
 //! Chooses which exemplars to report: the best, with no near-duplicates.
 
-use super::subtypes::{content_words, dedup_by_spelling, senses_of};
+use super::subtypes::{content_words, senses_of};
 use super::{Exemplar, Template};
 
 /// Words of this length or more are the same if one letter apart, as "savory" and "savoury" are.
@@ -58,10 +58,15 @@ fn is_near_duplicate(a: &Exemplar, b: &Exemplar) -> bool {
     }
 }
 
-/// Keeps the more confident, where one sentence is both an exception and an instantiation.
+/// Keeps the more confident, where one claim, with or without "can", is both an exception and an instantiation.
 pub(super) fn dedup_sentences(exemplars: &mut Vec<Exemplar>) {
     exemplars.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
-    dedup_by_spelling(exemplars, |exemplar| &exemplar.text);
+    let mut seen = std::collections::HashSet::new();
+    exemplars.retain(|exemplar| {
+        let mut words = content_words(&exemplar.text);
+        words.retain(|word| !["can", "be", "is", "are"].contains(&word.as_str()));
+        seen.insert(words)
+    });
 }
 
 /// The `top` most confident of `exemplars`. With `leading`, exemplars of that template come first,
@@ -128,6 +133,20 @@ mod tests {
             ]
             .iter()
             .all(|(a, b)| !overlap(a, b))
+        );
+    }
+
+    #[test]
+    fn one_claim_is_not_both_an_exception_and_an_instantiation() {
+        let mut all = vec![
+            exemplar(Template::T6, None, "sing", 0.6),
+            exemplar(Template::T1, None, "can sing", 0.7),
+            exemplar(Template::T3, None, "cannot sing", 0.5),
+        ];
+        dedup_sentences(&mut all);
+        assert_eq!(
+            all.iter().map(|each| each.template).collect::<Vec<_>>(),
+            [Template::T1, Template::T3]
         );
     }
 

@@ -3,9 +3,7 @@
 use super::prompts;
 use crate::Result;
 use crate::exemplars::oracle::{Listed, Listing};
-use crate::exemplars::subtypes::{
-    self, Subtype, content_words, dedup_by_spelling, phrase, senses_of,
-};
+use crate::exemplars::subtypes::{self, Subtype, content_words, dedup_by_spelling, phrase};
 use crate::exemplars::template::Completion;
 use crate::exemplars::topic::{Claim, Topic};
 use crate::exemplars::{Effort, Exemplifier, Source, Template, sense};
@@ -180,11 +178,8 @@ impl Exemplifier<'_> {
         budget: Budget,
     ) -> Result<Vec<Claim>> {
         // Subtypes that WordNet confirms make the safest subjects.
-        let is_confirmed = |subtype: &&Subtype| {
-            senses_of(&subtype.phrase.text)
-                .iter()
-                .any(|each| topic.sense.is_some_and(|sense| each.is_a(sense)))
-        };
+        let is_confirmed =
+            |subtype: &&Subtype| subtypes::is_below(&subtype.phrase.text, topic.sense);
         let safest = |subtypes: &[Subtype]| {
             let (confirmed, others): (Vec<_>, Vec<_>) = subtypes.iter().partition(is_confirmed);
             confirmed

@@ -58,6 +58,11 @@ pub(super) fn senses_of(phrase: &str) -> Vec<Synset> {
     senses
 }
 
+/// Whether WordNet has `phrase` at or below `sense`.
+pub(super) fn is_below(phrase: &str, sense: Option<Synset>) -> bool {
+    sense.is_some_and(|sense| senses_of(phrase).iter().any(|each| each.is_a(sense)))
+}
+
 /// What spellings of one phrase have in common: its content words, singular and in lower case.
 pub(super) fn content_words(phrase: &str) -> Vec<String> {
     let words = phrase

@@ -268,7 +268,16 @@ fn narrower(mut phrase: NounPhrase, topic: &Topic) -> Option<NounPhrase> {
             .all(|word| words.contains(word))
     };
     if lacks(before) && !phrase.text.starts_with("the ") {
-        phrase.text = format!("{before} {}", phrase.text);
+        // A noun stays beside the head it compounds with: "steel hedge shears", but "young barn owls".
+        let compounds = has_head(&phrase.text, topic)
+            && before
+                .rsplit(' ')
+                .next()
+                .is_some_and(|word| !wordnet::contains(word, Pos::Adjective));
+        phrase.text = match phrase.text.rsplit_once(' ').filter(|_| compounds) {
+            Some((modifiers, head)) => format!("{modifiers} {before} {head}"),
+            None => format!("{before} {}", phrase.text),
+        };
     }
     if lacks(after) && topic.frame.kind().number == phrase.number {
         phrase.text = format!("{} {after}", phrase.text);
@@ -307,6 +316,11 @@ mod tests {
             ),
             ("Oceans are warm", "Arctic Ocean", Some("the Arctic Ocean")),
             ("Volcanoes erupt", "Mt", None),
+            (
+                "Garden hoses leak",
+                "rubber hoses",
+                Some("rubber garden hoses"),
+            ),
             ("Volcanoes erupt", "Mount Vesuvius", Some("Mount Vesuvius")),
             ("Cities have parks", "Paris", Some("Paris")),
             ("Cities have parks", "Mexico City", Some("Mexico City")),
