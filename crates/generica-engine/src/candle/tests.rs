@@ -88,7 +88,15 @@ fn operations_that_roberta_lacks_match_the_naive_back_end() {
             backend.tensor(&wave(6, 1.1), 2)?,
             backend.tensor(&wave(6, 1.9), 2)?,
         );
-        let x = backend.activate(backend.rotate(x, &cos, &sin)?, Activation::TanhGelu, None)?;
+        // Whole heads of four features, then half of one head of eight.
+        let x = backend.rotate(backend.rotate(x, 4, &cos, &sin)?, 8, &cos, &sin)?;
+        let x = backend.add_to_rows(
+            x,
+            &[2, 0],
+            &[0.5, -1.0],
+            &backend.tensor(&wave(16, 0.9), 8)?,
+        )?;
+        let x = backend.activate(x, Activation::TanhGelu, None)?;
         backend.activate(
             x,
             Activation::Silu,
@@ -96,8 +104,8 @@ fn operations_that_roberta_lacks_match_the_naive_back_end() {
         )
     }
 
-    let scale = Tensor::new(&[1.5_f32; 8], &Device::Cpu).unwrap();
-    let expected = run(&Naive, &vec![1.5; 8]).unwrap().concat();
+    let scale = Tensor::new(&[1.5_f32; 4], &Device::Cpu).unwrap();
+    let expected = run(&Naive, &vec![1.5; 4]).unwrap().concat();
     let expected = Vec::from_iter(expected.into_iter().map(|value| value as f32));
     assert_close(
         &values(&run(&Candle::default(), &scale).unwrap()),

@@ -188,8 +188,8 @@ fn lexical(topic: &Topic, claim: &Claim) -> [bool; 3] {
         .iter()
         .chain(last.iter().filter(|&&each| each != sense))
         .any(|each| each.is_a(sense));
-    let is_elsewhere =
-        !is_below && !phrase::has_head(subject, topic) && !(whole.is_empty() && last.is_empty());
+    let is_known = !whole.is_empty() || !last.is_empty();
+    let is_elsewhere = is_known && !is_below && !phrase::has_head(subject, topic);
     [is_below, is_elsewhere, repeats_head]
 }
 
