@@ -121,12 +121,12 @@ impl RowArgs {
                 }
             }
         }
-        let mut options = ReadOptions::default();
-        options.format = self.input_format;
-        options.encoding = self.encoding.clone();
-        options.text_column = self.text_column.clone();
-        options.required = required.iter().map(ToString::to_string).collect();
-        Ok(options)
+        Ok(ReadOptions {
+            format: self.input_format,
+            encoding: self.encoding.clone(),
+            text_column: self.text_column.clone(),
+            required: required.iter().map(ToString::to_string).collect(),
+        })
     }
 
     /// Opens the input, whose rows must fill the `required` columns, or else a sentence column. Faults
