@@ -267,6 +267,20 @@ fn narrower(mut phrase: NounPhrase, topic: &Topic) -> Option<NounPhrase> {
             .iter()
             .all(|word| words.contains(word))
     };
+    // Of garden hoses, "rubber hoses" means rubber garden hoses, unless WordNet knows it as a name.
+    if let (Some((compounded, _)), Some((modifiers, noun))) =
+        (head(topic).rsplit_once(' '), phrase.text.rsplit_once(' '))
+    {
+        let last_two = format!(
+            "{} {noun}",
+            modifiers.rsplit(' ').next().unwrap_or_default()
+        );
+        let is_shortened =
+            has_head(noun, topic) && lacks(compounded) && senses_of(&last_two).is_empty();
+        if is_shortened && !wordnet::contains(compounded, Pos::Adjective) {
+            phrase.text = format!("{modifiers} {compounded} {noun}");
+        }
+    }
     if lacks(before) && !phrase.text.starts_with("the ") {
         // A noun stays beside the head it compounds with: "steel hedge shears", but "young barn owls".
         let compounds = has_head(&phrase.text, topic)
@@ -316,6 +330,11 @@ mod tests {
             ),
             ("Oceans are warm", "Arctic Ocean", Some("the Arctic Ocean")),
             ("Volcanoes erupt", "Mt", None),
+            (
+                "Hedge shears rust",
+                "steel shears",
+                Some("steel hedge shears"),
+            ),
             (
                 "Garden hoses leak",
                 "rubber hoses",
