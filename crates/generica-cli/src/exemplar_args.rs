@@ -6,11 +6,11 @@ use anyhow::Result;
 use generica::Recipe;
 use generica::data::ConceptNet;
 use generica::exemplars::{ExemplarModels, ExemplarOptions, Source, Template};
-use generica::judge::{Discriminators, Judge, Task};
+use generica::judge::{Judge, Task};
 use generica::models::Role;
 use generica::records::Layout;
 
-use crate::model_args::ModelArgs;
+use crate::model_args::{ModelArgs, discriminators};
 use crate::{Usage, progress};
 
 #[derive(clap::Args)]
@@ -69,11 +69,8 @@ impl ExemplarArgs {
         self.options.check()?;
         let (conceptnet, small, compute) =
             (self.conceptnet()?, self.model.small, &self.model.compute);
-        let models = compute.models(&[], false)?;
-        let discriminators = match &self.discriminator {
-            Some(folder) => Discriminators::load(folder, models.runtime())?,
-            None => Discriminators::embedded(),
-        };
+        let models = compute.models(&[])?;
+        let discriminators = discriminators(self.discriminator.as_deref(), &models)?;
         let score = self.model.spec(if self.recipe == Recipe::Paper {
             Role::PaperGenerator
         } else {

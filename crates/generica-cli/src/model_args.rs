@@ -1,8 +1,10 @@
 //! The flags that choose models and how they run, and fetching what they name.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 
 use anyhow::Result;
+use generica::judge::Discriminators;
 use generica::models::{Models, Precision, Role};
 
 use crate::progress;
@@ -21,9 +23,9 @@ pub struct ComputeArgs {
 
 impl ComputeArgs {
     /// Checks that each of the `needed` models can do its job, and says how much there is to download.
-    pub fn models(&self, needed: &[(&str, Role)], offer_small: bool) -> Result<Models> {
+    pub fn models(&self, needed: &[(&str, Role)]) -> Result<Models> {
         let models = Models::new(self.threads)?;
-        progress::announce_downloads(&models, needed, offer_small)?;
+        progress::announce_downloads(&models, needed, false)?;
         Ok(models)
     }
 }
@@ -49,4 +51,12 @@ impl ModelArgs {
             .as_deref()
             .unwrap_or(role.default_model(self.small))
     }
+}
+
+/// The discriminators in `folder`, or else the embedded ones.
+pub fn discriminators(folder: Option<&Path>, models: &Models) -> Result<Discriminators> {
+    Ok(match folder {
+        Some(folder) => Discriminators::load(folder, models.runtime())?,
+        None => Discriminators::embedded(),
+    })
 }

@@ -181,17 +181,9 @@ fn every_term_of_a_large_dump_is_found() {
 
 #[test]
 fn the_published_sample_is_read() {
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../../shared/data/conceptnet/assertions.csv");
-    if !sample.exists() {
-        assert_ne!(
-            std::env::var("CI").as_deref(),
-            Ok("true"),
-            "{} is missing",
-            sample.display()
-        );
-        return eprintln!("skipped: {} is missing", sample.display());
-    }
+    let Some(sample) = generica_engine::testing::shared_data("conceptnet/assertions.csv") else {
+        return;
+    };
     let setup = Setup::new();
     setup.install_from(sample.to_str().unwrap()).unwrap();
     let net = setup.open();

@@ -52,7 +52,7 @@ pub fn run(args: &Args) -> Result<()> {
     })?;
     let reader = args.rows.open(&["prompt"])?;
     let spec = args.model.spec(Role::Score);
-    let models = args.model.compute.models(&[(spec, Role::Score)], false)?;
+    let models = args.model.compute.models(&[(spec, Role::Score)])?;
     let model = models.language_model(spec, &mut progress::download_reporter())?;
     args.rows.run(reader, &mut Complete { model, args })
 }

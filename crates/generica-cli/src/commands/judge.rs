@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use generica::Outcome;
-use generica::judge::{Discriminators, Judge, JudgeError, NLI_MODEL, Nli, Task};
+use generica::judge::{Judge, JudgeError, NLI_MODEL, Nli, Task};
 use generica::records::{InputFormat, Layout, Reader, Record};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::model_args::ComputeArgs;
+use crate::model_args::{ComputeArgs, discriminators};
 use crate::rows::{RowArgs, RowCommand};
 use crate::view::rating;
 use crate::{Usage, progress};
@@ -44,11 +44,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (task, reader) = (args.task, open(args)?);
-    let models = args.compute.models(&[], false)?;
-    let discriminators = match &args.discriminator {
-        Some(folder) => Discriminators::load(folder, models.runtime())?,
-        None => Discriminators::embedded(),
-    };
+    let models = args.compute.models(&[])?;
+    let discriminators = discriminators(args.discriminator.as_deref(), &models)?;
     let is_embedded = discriminators.folder(task).is_none();
     if let Some(folder) = args.discriminator.as_ref().filter(|_| is_embedded) {
         let folder = folder.display();

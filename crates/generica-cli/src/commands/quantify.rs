@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
     let reader = args.rows.open(&[])?;
     let (spec, compute) = (args.model.spec(Role::Score), &args.model.compute);
     let model = compute
-        .models(&[(spec, Role::Score)], false)?
+        .models(&[(spec, Role::Score)])?
         .language_model(spec, &mut progress::download_reporter())?;
     let quantifier = Quantifier::new(model, &options, args.recipe, compute.precision)?;
     args.rows.run(

@@ -156,7 +156,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let models = args.compute.models(&[(args.model(), Role::Nli)], false)?;
+    let models = args.compute.models(&[(args.model(), Role::Nli)])?;
     let report = args.train(&models, &split, &destination)?;
     let test = test.map(|test| args.score(&models, &test)).transpose()?;
     let (summary, mut screen) = (Summary { report, test }, std::io::stdout());

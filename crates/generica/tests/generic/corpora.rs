@@ -1,7 +1,6 @@
 //! Floors on whole data sets. Those outside the repository are required only in CI.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use generica::generic::{Bare, Generic};
@@ -23,19 +22,7 @@ fn read(path: &Path) -> Vec<Row> {
 }
 
 fn external(name: &str) -> Option<Vec<Row>> {
-    let path = in_repository("../shared/data").join(name);
-    if !path.exists() {
-        assert!(
-            std::env::var("CI").as_deref() != Ok("true"),
-            "{} is missing",
-            path.display()
-        );
-        // Written directly, because the harness hides what a passing test prints.
-        let notice = format!("skipped: {} is absent\n", path.display());
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-        return None;
-    }
-    Some(read(&path))
+    generica_engine::testing::shared_data(name).map(|path| read(&path))
 }
 
 fn share_with_right_property(rows: &[Row]) -> f64 {
