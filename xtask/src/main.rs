@@ -7,7 +7,10 @@ mod confidence;
 mod discriminators;
 mod english;
 mod exemplars;
+mod mining;
+mod prevalence;
 mod reliability;
+mod scaling;
 
 use clap::Parser;
 
@@ -42,6 +45,12 @@ enum Task {
     Commongen(commongen::Args),
     /// Time decoding against the beam search of transformers
     BenchDecode(bench_decode::Args),
+    #[command(flatten)]
+    Scaling(scaling::Task),
+    #[command(flatten)]
+    Prevalence(prevalence::Task),
+    #[command(flatten)]
+    Mining(mining::Task),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -55,6 +64,9 @@ fn main() -> anyhow::Result<()> {
         Task::Parser(data) => english::train_parser(&data),
         Task::MeasureSyntax(options) => english::measure_syntax(&options),
         Task::MeasureProperties(options) => english::measure_properties(&options),
+        Task::Mining(task) => mining::run(&task),
+        Task::Prevalence(task) => prevalence::run(&task),
+        Task::Scaling(task) => scaling::run(&task),
         Task::ShowFrames => english::show_frames(),
         Task::Discriminators(data) => discriminators::build(&data),
         Task::MeasureDiscriminators(options) => discriminators::measure(&options),

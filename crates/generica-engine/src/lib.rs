@@ -19,6 +19,7 @@ pub mod hub;
 mod model;
 #[cfg(test)]
 mod naive;
+pub mod remote;
 mod runtime;
 #[doc(hidden)]
 pub mod testing;

@@ -15,12 +15,17 @@ pub mod exemplars;
 mod explain;
 pub mod generic;
 pub mod judge;
+pub mod labels;
+pub mod mine;
 pub mod models;
 mod outcome;
 mod parts;
+pub mod prevalence;
 pub mod quantify;
 mod recipe;
 pub mod records;
+pub mod run;
+pub mod study;
 pub mod train;
 
 pub use error::{Error, Result};

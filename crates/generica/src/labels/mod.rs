@@ -1,0 +1,1 @@
+//! Rating sheets, and what raters agree on.

@@ -1,0 +1,1 @@
+//! Finds generic and quantified sentences in running text.

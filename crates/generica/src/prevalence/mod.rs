@@ -1,0 +1,1 @@
+//! The share of a kind that has a property.

@@ -1,0 +1,1 @@
+//! Output files that survive an interrupted run.
