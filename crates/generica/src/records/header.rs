@@ -3,7 +3,7 @@
 use super::cells::{self, Cells, MAX_ROW_LINES};
 use super::columns::Required;
 use super::lines::Lines;
-use super::{InputFormat, formula, text};
+use super::{InputFormat, output, text};
 
 /// How far down the header may be.
 const MAX_TITLE_LINES: usize = 30;
@@ -110,7 +110,7 @@ fn take_declared_delimiter(lines: &mut Lines) -> Option<char> {
 }
 
 fn header(row: &Cells, delimiter: char, index: usize) -> Header {
-    let name = |cell: &String| formula::unguard(cell.trim().to_owned());
+    let name = |cell: &String| output::unguard(cell.trim().to_owned());
     Header {
         names: row.cells.iter().map(name).collect(),
         delimiter: (row.cells.len() > 1).then_some(delimiter),

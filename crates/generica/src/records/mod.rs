@@ -19,23 +19,20 @@ mod cells;
 mod columns;
 mod error;
 mod format;
-mod formula;
 mod header;
 mod json;
-mod layout;
 mod lines;
+mod output;
 mod reader;
 mod record;
 mod table;
 mod text;
-mod writer;
 
-pub use error::{ReadError, WriteError};
-pub use format::{InputFormat, OutputFormat};
-pub use layout::Layout;
+pub use error::ReadError;
+pub use format::InputFormat;
+pub use output::*;
 pub use reader::{ReadOptions, Reader};
 pub use record::Record;
-pub use writer::Writer;
 
 /// The longest row that is read. It bounds memory whatever the file holds.
 const MAX_ROW_BYTES: usize = 16 << 20;

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::cells::{self, Cells, MAX_ROW_LINES};
-use super::formula;
 use super::header::Header;
 use super::lines::Lines;
+use super::output;
 use super::record::{Row, excerpt};
 
 pub(super) struct Table {
@@ -63,7 +63,7 @@ impl Table {
         let cells = row
             .cells
             .into_iter()
-            .map(formula::unguard)
+            .map(output::unguard)
             .chain(std::iter::repeat(String::new()));
         Row {
             number: row.number,

@@ -8,7 +8,8 @@ use std::path::Path;
 use same_file::Handle;
 use serde_json::{Map, Value};
 
-use super::{Layout, OutputFormat, Record, WriteError, formula, json, layout};
+use super::{Layout, OutputFormat, WriteError, formula, layout};
+use crate::records::{Record, json};
 
 /// Holds, as a JSON object, the input's columns that came too late for a table's header.
 const OTHER_COLUMNS: &str = "other_columns";
