@@ -34,6 +34,7 @@ LINEAR_ROPE = {"rope_type": "linear", "rope_theta": 50.0, "factor": 2.0}
 
 # Each model's type, and the settings that set it apart.
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+    "gpt2": ("gpt2", {"n_ctx": 64}),
     "llama3": ("llama", {**GROUPED, "head_dim": 12, "rope_parameters": LLAMA3_ROPE}),
     "llama-biased": (
         "llama",

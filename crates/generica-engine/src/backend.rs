@@ -1,6 +1,7 @@
 //! The operations that every architecture is written against.
 
 use crate::checkpoint::Stored;
+use crate::config::Config;
 use crate::{Result, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,17 @@ pub(crate) struct Heads {
     /// Fewer than `queries` under grouped-query attention.
     pub keys: usize,
     pub size: usize,
+}
+
+impl Heads {
+    /// `count` heads that share `width` features, each with keys of its own.
+    pub fn plain(config: &Config, width: usize, count: usize) -> Result<Self> {
+        Ok(Self {
+            queries: count,
+            keys: count,
+            size: config.quotient(width, count, "heads")?,
+        })
+    }
 }
 
 /// What the rows of a [`Pass`] attend to. Keys are numbered in *slots*: those that earlier passes
@@ -80,6 +92,8 @@ pub(crate) trait Backend {
 
     fn matrix(&self, name: &str, stored: Stored) -> Result<Self::Matrix>;
     fn vector(&self, name: &str, stored: Stored) -> Result<Self::Vector>;
+    /// Says that the inputs of `matrix` come from a norm with this scale, which helps to round them.
+    fn balance(&self, _matrix: &mut Self::Matrix, _norm_scale: &Self::Vector) {}
     /// A tensor from row-major `values`.
     fn tensor(&self, values: &[f32], features: usize) -> Result<Self::Tensor>;
 

@@ -4,6 +4,7 @@ use crate::arch::{Decoder, DecoderConfig};
 use crate::config::Config;
 use crate::cpu::{self, Asked, Cpu, KeyValueCache, PassAttention, Tiles};
 use crate::hub::ModelFiles;
+use crate::source::Source;
 use crate::tokenizer::FileTokenizer;
 use crate::tree::PrefixTree;
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
 /// Rows in a pass: enough to amortise reading the weights, few enough to keep activations small.
 pub(crate) const ROW_BUDGET: usize = 1536;
 
-/// A model of the GPT-2, GPT-NeoX, Llama, Mistral, Mixtral, Qwen2 or Qwen3 architecture, read from safetensors.
+/// A model of the GPT-2, GPT-NeoX, Llama, Mistral, Mixtral, Qwen2 or Qwen3 architecture, read from safetensors or GGUF.
 pub struct CausalModel {
     info: ModelInfo,
     tokenizer: FileTokenizer,
@@ -30,13 +31,14 @@ impl CausalModel {
 
     /// Maps the model's weights; they are read from disk as they are first used.
     pub fn load(files: &ModelFiles, runtime: &Runtime) -> Result<Self> {
-        let config = Config::read(&files.name, &files.config)?;
-        let architecture = DecoderConfig::new(&config)?;
-        let vocabulary = config.size("vocab_size")?;
+        let source = Source::open(files)?;
+        let architecture = DecoderConfig::new(&source.config)?;
+        crate::memory::check_files_fit(files)?;
+        let vocabulary = source.config.size("vocab_size")?;
         let (decoder, tokenizer) = runtime.run(|| {
             rayon::join(
-                || Decoder::load(&runtime.cpu, &architecture, &files.weights),
-                || FileTokenizer::load(&files.tokenizer, &config, vocabulary),
+                || Decoder::load(&runtime.cpu, &architecture, &source),
+                || source.tokenizer(vocabulary),
             )
         });
         let decoder = decoder?;

@@ -1,4 +1,4 @@
-//! A model's `config.json`, read with errors that name the file and the key.
+//! A model's settings, from `config.json` or GGUF, read with errors that name the file and the key.
 
 use std::path::{Path, PathBuf};
 
@@ -22,11 +22,15 @@ impl Config {
         let values = serde_json::from_slice(&bytes).map_err(|cause| {
             EngineError::bad_file(path, format!("it is not a JSON object ({cause})"))
         })?;
-        Ok(Self {
+        Ok(Self::new(model, path, values))
+    }
+
+    pub fn new(model: &str, path: &Path, values: Map<String, Value>) -> Self {
+        Self {
             model: model.into(),
             path: path.into(),
             values,
-        })
+        }
     }
 
     pub fn bad(&self, cause: impl ToString) -> EngineError {

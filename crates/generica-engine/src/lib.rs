@@ -15,12 +15,15 @@ mod config;
 mod cpu;
 mod encoder;
 mod error;
+mod gguf;
 pub mod hub;
+mod memory;
 mod model;
 #[cfg(test)]
 mod naive;
 pub mod remote;
 mod runtime;
+mod source;
 #[doc(hidden)]
 pub mod testing;
 mod tokenizer;
@@ -31,6 +34,7 @@ pub use candle::FineTuner;
 pub use causal::CausalModel;
 pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder};
 pub use error::{EngineError, Result};
+pub use memory::check_fits;
 pub use model::{
     Continuation, Encoding, LanguageModel, ModelInfo, Precision, Prediction, Query, Session, Token,
     Tokenizer,

@@ -27,7 +27,7 @@ pub enum Precision {
     /// 32-bit floats throughout.
     #[default]
     Exact,
-    /// bf16 products with 32-bit sums, where the CPU has them.
+    /// Products of 16-bit integers with exact sums, where the CPU has them.
     Fast,
 }
 

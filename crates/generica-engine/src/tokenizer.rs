@@ -1,4 +1,4 @@
-//! Hugging Face `tokenizer.json` files.
+//! Tokenizers of the `tokenizers` crate, from `tokenizer.json` or rebuilt from GGUF.
 
 use std::path::Path;
 
@@ -13,14 +13,22 @@ pub(crate) struct FileTokenizer {
 
 impl FileTokenizer {
     pub fn load(path: &Path, config: &Config, vocabulary: usize) -> Result<Self> {
-        let bad = |cause: tokenizers::Error| EngineError::bad_file(path, cause);
-        let mut inner = tokenizers::Tokenizer::from_file(path).map_err(bad)?;
+        let inner = tokenizers::Tokenizer::from_file(path)
+            .map_err(|cause| EngineError::bad_file(path, cause))?;
+        Self::new(inner, config, vocabulary)
+    }
+
+    pub fn new(
+        mut inner: tokenizers::Tokenizer,
+        config: &Config,
+        vocabulary: usize,
+    ) -> Result<Self> {
         // Post-processors add a BOS on some models only, and trim spaces out of offsets.
         inner.with_post_processor(None::<tokenizers::PostProcessorWrapper>);
         inner
             .with_padding(None)
             .with_truncation(None)
-            .map_err(bad)?;
+            .map_err(|cause| config.bad(cause))?;
         inner.set_encode_special_tokens(true);
 
         let special = |key| {

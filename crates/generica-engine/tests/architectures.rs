@@ -1,6 +1,9 @@
-//! Each architecture against `transformers`, on models from `scripts/architecture_reference.py`.
+//! Each architecture against `transformers`, on models from `scripts/architecture_reference.py`,
+//! as they were saved and as llama.cpp converted them.
 
-use generica_engine::hub::ModelFiles;
+use std::path::PathBuf;
+
+use generica_engine::hub::{Hub, ModelFiles};
 use generica_engine::testing::{Architecture, TinyModel};
 use generica_engine::{CausalModel, Continuation, LanguageModel, Precision, Query, Runtime, Token};
 
@@ -20,16 +23,24 @@ fn every_architecture_predicts_as_transformers_does_at_once_and_token_by_token()
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
-    assert_eq!(folders.len(), 8);
-    for folder in folders {
-        let files = ModelFiles {
+    let variants = |folder: PathBuf| {
+        let gguf = Hub::from_env()
+            .locate(folder.join("model.gguf").to_str().unwrap(), &mut drop)
+            .ok();
+        let safetensors = ModelFiles {
             name: folder.display().to_string(),
             revision: None,
             config: folder.join("config.json"),
             tokenizer: borrowed.path().join("tokenizer.json"),
-            tokenizer_config: None,
             weights: vec![folder.join("model.safetensors")],
         };
+        gguf.into_iter()
+            .chain([safetensors])
+            .map(move |files| (folder.clone(), files))
+    };
+    let models: Vec<_> = folders.into_iter().flat_map(variants).collect();
+    assert_eq!(models.len(), 9 + 8);
+    for (folder, files) in models {
         let model = CausalModel::load(&files, &Runtime::new(None).unwrap()).unwrap();
         let expected: Expected =
             serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();

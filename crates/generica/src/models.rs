@@ -59,7 +59,7 @@ impl Role {
 }
 
 /// Finds, downloads and loads models, each once. A model is named by a `spec`: a Hugging Face id,
-/// `ID@REVISION` or a folder.
+/// `ID@REVISION`, a folder or a GGUF file.
 pub struct Models {
     hub: Hub,
     runtime: Runtime,
@@ -105,23 +105,31 @@ impl Models {
 
     /// The bytes that loading `spec` would download. Fails if the model could not do the job.
     pub fn download_size(&self, spec: &str, role: Role) -> Result<u64> {
-        let check = if role.is_encoder() {
-            RobertaEncoder::check
-        } else {
-            CausalModel::check
-        };
-        check(spec, &self.hub.config(spec)?)?;
+        self.check(spec, role.is_encoder())
+    }
+
+    fn check(&self, spec: &str, as_encoder: bool) -> Result<u64> {
+        match self.hub.config(spec)? {
+            Some(config) if as_encoder => RobertaEncoder::check(spec, &config)?,
+            Some(config) => CausalModel::check(spec, &config)?,
+            None if as_encoder => {
+                return Err(crate::Error::Options(format!(
+                    "{spec} is GGUF, but an encoder must be a RoBERTa in safetensors"
+                )));
+            }
+            None => {}
+        }
         Ok(self.hub.missing_bytes(spec)?)
     }
 
-    /// A causal language model. An unsupported one is refused before its weights are fetched.
+    /// A causal language model. One that is unsupported or too large is refused before its weights are fetched.
     pub fn language_model(
         &self,
         spec: &str,
         on_download: &mut dyn FnMut(DownloadEvent),
     ) -> Result<Arc<dyn LanguageModel>> {
         let model = load_once(&self.language_models, spec, || {
-            CausalModel::check(spec, &self.hub.config(spec)?)?;
+            generica_engine::check_fits(spec, self.check(spec, false)?)?;
             Ok(CausalModel::load(
                 &self.hub.locate(spec, on_download)?,
                 &self.runtime,
@@ -137,7 +145,7 @@ impl Models {
         on_download: &mut dyn FnMut(DownloadEvent),
     ) -> Result<Arc<dyn Encoder>> {
         let encoder = load_once(&self.encoders, spec, || {
-            RobertaEncoder::check(spec, &self.hub.config(spec)?)?;
+            self.check(spec, true)?;
             Ok(RobertaEncoder::load(
                 &self.hub.locate(spec, on_download)?,
                 &self.runtime,

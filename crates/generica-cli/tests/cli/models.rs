@@ -23,7 +23,7 @@ fn a_config_that_does_not_describe_the_weights_is_refused() {
         (
             "\"intermediate_size\":53",
             "\"intermediate_size\":54",
-            "but config.json implies",
+            "but the model's settings imply",
         ),
         (
             "\"num_hidden_layers\":3",

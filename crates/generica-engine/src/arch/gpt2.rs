@@ -30,11 +30,7 @@ impl Gpt2Config {
                 width,
                 layers: config.size("n_layer")?,
             },
-            heads: Heads {
-                queries: heads,
-                keys: heads,
-                size: config.quotient(width, heads, "heads")?,
-            },
+            heads: Heads::plain(config, width, heads)?,
             inner_width: config.size_or("n_inner", 4 * width)?,
             epsilon: config.number_or("layer_norm_epsilon", 1e-5)?,
             activation: config.activation_or("activation_function", Activation::TanhGelu)?,
@@ -68,10 +64,10 @@ fn conv1d<B: Backend, const PARTS: usize>(
     outputs: usize,
     inputs: usize,
 ) -> Result<[Linear<B>; PARTS]> {
-    let weights = loader
-        .checkpoint
-        .tensor(&format!("{layer}.weight"), &[inputs, PARTS * outputs])?
-        .transposed()?;
+    let weights =
+        loader
+            .checkpoint
+            .transposed(&format!("{layer}.weight"), PARTS * outputs, inputs)?;
     let biases = loader
         .checkpoint
         .tensor(&format!("{layer}.bias"), &[PARTS * outputs])?

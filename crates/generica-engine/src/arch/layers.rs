@@ -16,7 +16,7 @@ impl<B: Backend> Linear<B> {
 }
 
 pub(crate) struct Norm<B: Backend> {
-    scale: B::Vector,
+    pub scale: B::Vector,
     shift: Option<B::Vector>,
     epsilon: f32,
 }
@@ -58,7 +58,7 @@ impl<B: Backend> Loader<'_, B> {
     ) -> Result<Vec<T>> {
         self.checkpoint.refuse_any(
             &format!("{stack}.{count}."),
-            "it has more layers than config.json says",
+            "it has more layers than its settings say",
         )?;
         (0..count).map(block).collect()
     }

@@ -8,16 +8,14 @@ mod neox;
 pub(crate) mod roberta;
 mod rotary;
 
-use std::path::PathBuf;
-
 use self::gpt2::{Gpt2, Gpt2Config};
 use self::layers::{Loader, Norm};
 use self::llama::{Family, Llama, LlamaConfig};
 use self::neox::{Neox, NeoxConfig};
 use crate::Result;
 use crate::backend::{Backend, Pass};
-use crate::checkpoint::Checkpoint;
 use crate::config::Config;
+use crate::source::Source;
 
 /// The sizes that every causal architecture has.
 #[derive(Clone, Copy, Debug)]
@@ -86,7 +84,7 @@ pub(crate) struct Decoder<B: Backend> {
 }
 
 impl<B: Backend> Decoder<B> {
-    pub fn load(backend: &B, config: &DecoderConfig, weights: &[PathBuf]) -> Result<Self> {
+    pub fn load(backend: &B, config: &DecoderConfig, source: &Source) -> Result<Self> {
         let base_prefix = match config {
             DecoderConfig::Gpt2(_) => "transformer.",
             DecoderConfig::Llama(_) => "model.",
@@ -94,13 +92,15 @@ impl<B: Backend> Decoder<B> {
         };
         let loader = Loader {
             backend,
-            checkpoint: &Checkpoint::open(weights, base_prefix)?,
+            checkpoint: &source.checkpoint(base_prefix)?,
         };
-        match config {
+        let mut decoder = match config {
             DecoderConfig::Gpt2(config) => gpt2::load(&loader, config),
             DecoderConfig::Llama(config) => llama::load(&loader, config),
             DecoderConfig::Neox(config) => neox::load(&loader, config),
-        }
+        }?;
+        backend.balance(&mut decoder.head, &decoder.final_norm.scale);
+        Ok(decoder)
     }
 
     /// The wanted rows' hidden states after `pass.layers` layers, before the final norm.

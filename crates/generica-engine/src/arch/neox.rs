@@ -22,11 +22,7 @@ pub(crate) struct NeoxConfig {
 impl NeoxConfig {
     pub fn new(config: &Config) -> Result<Self> {
         let (sizes, count) = (Sizes::new(config)?, config.size("num_attention_heads")?);
-        let heads = Heads {
-            queries: count,
-            keys: count,
-            size: config.quotient(sizes.width, count, "heads")?,
-        };
+        let heads = Heads::plain(config, sizes.width, count)?;
         Ok(Self {
             sizes,
             heads,
@@ -60,7 +56,7 @@ pub(super) struct Neox<B: Backend> {
     parallel_residual: bool,
 }
 
-/// One of the three projections whose rows are stored interleaved: each head's queries, keys, then values.
+/// One of the three projections whose rows `transformers` interleaves: each head's queries, keys, then values.
 fn projection<B: Backend>(
     loader: &Loader<'_, B>,
     layer: &str,
@@ -69,7 +65,13 @@ fn projection<B: Backend>(
 ) -> Result<Linear<B>> {
     let (width, size) = (config.sizes.width, config.heads.size);
     let runs: Vec<_> = (0..config.heads.queries)
-        .map(|head| (3 * head + part) * size)
+        .map(|head| {
+            if loader.checkpoint.is_regular {
+                part * width + head * size
+            } else {
+                (3 * head + part) * size
+            }
+        })
         .map(|start| start..start + size)
         .collect();
     let weight = loader

@@ -50,11 +50,7 @@ impl RobertaConfig {
                 width,
                 layers: config.size("num_hidden_layers")?,
             },
-            heads: Heads {
-                queries: heads,
-                keys: heads,
-                size: config.quotient(width, heads, "heads")?,
-            },
+            heads: Heads::plain(config, width, heads)?,
             inner_width: config.size("intermediate_size")?,
             epsilon: config.number_or("layer_norm_eps", 1e-12)?,
             activation: config.activation_or("hidden_act", Activation::Gelu)?,

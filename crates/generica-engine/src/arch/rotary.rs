@@ -84,6 +84,11 @@ impl Rotary {
                 return Err(config.unsupported(format!("it uses {other:?} rotary scaling")));
             }
         }
+        if let Some(divisors) = field("divisors").and_then(Value::as_array) {
+            for (frequency, divisor) in frequencies.iter_mut().zip(divisors) {
+                *frequency /= divisor.as_f64().unwrap_or(f64::NAN) as f32;
+            }
+        }
         Ok(Self {
             frequencies,
             head_size,

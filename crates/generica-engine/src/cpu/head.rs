@@ -6,12 +6,11 @@ use rayon::prelude::*;
 use rten_simd::ops::{BitOps, MaskOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
-use super::Cpu;
-use super::linear::{Multiplicand, OUTPUT_UNIT, block_groups};
+use super::linear::{Factors, OUTPUT_UNIT, block_groups};
 use super::pointwise::exp_flushed;
 use super::tiles::{LANES, Lanes, Tiles};
-use crate::checkpoint::{Element, Stored};
-use crate::{Precision, Prediction, Token};
+use super::{Cpu, Weights};
+use crate::{Prediction, Token};
 
 /// Logits held at a time for each row. Fixed, so that sums do not depend on the thread count.
 const CHUNK: usize = 16 * OUTPUT_UNIT;
@@ -42,17 +41,12 @@ fn keep_best(best: &mut Vec<(Token, f32)>, count: usize) {
 pub(crate) fn predict(
     cpu: &Cpu,
     x: &Tiles,
-    weight: &Stored,
+    weights: &Weights,
     bias: Option<&[f32]>,
     asked: &[Asked],
 ) -> Vec<Prediction> {
-    // GPT-2's logits are small differences between large sums, which rounding its head would ruin.
-    let cpu = &if weight.element == Element::Bf16 {
-        *cpu
-    } else {
-        cpu.with(Precision::Exact)
-    };
-    let multiplicand = Multiplicand::new(cpu, x, weight);
+    let weight = &weights.stored;
+    let factors = Factors::new(cpu, x, weights);
     let share = weight
         .rows
         .div_ceil(4 * rayon::current_num_threads())
@@ -73,17 +67,16 @@ pub(crate) fn predict(
             let mut logits = Tiles::scratch(asked.len(), CHUNK);
             for first_token in tokens.clone().step_by(CHUNK) {
                 let count = CHUNK.min(tokens.end - first_token);
-                let targets = logits
+                let mut targets: Vec<_> = logits
                     .lanes_mut()
                     .chunks_mut(CHUNK)
                     .map(|block| &mut block[..count])
                     .collect();
-                multiplicand.multiply(
-                    weight,
+                factors.multiply(
                     bias,
                     blocks.start,
                     first_token..first_token + count,
-                    targets,
+                    &mut targets,
                 );
                 for (block, (asked, findings)) in asked
                     .chunks(LANES)

@@ -6,11 +6,12 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use rten_simd::ops::{BitOps, Extend, NumOps};
+use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
+use super::Instructions;
 use super::tiles::{LANES, Lanes};
-use crate::checkpoint::{Element, Stored};
+use crate::checkpoint::Stored;
 
 /// The most steps along the inputs that one panel holds.
 const PANEL_DEPTH: usize = 2048;
@@ -25,8 +26,8 @@ thread_local! {
 }
 
 /// One thread's share of `y = x · weightᵀ + bias`.
-pub(super) struct Product<'a> {
-    /// `[blocks, steps]`. A step is one input, or a pair of them for bf16 products.
+pub(super) struct Product<'a, 'b> {
+    /// `[blocks, steps]`. A step is one input, or a pair of them for 16-bit products.
     pub x: &'a [Lanes],
     pub steps: usize,
     pub weight: &'a Stored,
@@ -34,7 +35,7 @@ pub(super) struct Product<'a> {
     /// The rows of `weight` to use.
     pub outputs: Range<usize>,
     /// For each block of `x`, its `outputs.len()` results.
-    pub y: Vec<&'a mut [Lanes]>,
+    pub y: &'a mut [&'b mut [Lanes]],
 }
 
 /// A way to multiply and add. Vectors are kept in memory as `f32` words, whatever they hold.
@@ -50,12 +51,12 @@ pub(super) trait Arithmetic: Copy {
     fn store(self, vector: Self::Vector, words: &mut [f32]);
     fn multiply_add(self, x: Self::Vector, weight: Self::Vector, sum: Self::Vector)
     -> Self::Vector;
-    /// Converts stored weights into one word for each step.
-    fn fill(self, element: Element, stored: &[u8], words: &mut [f32]);
+    /// Converts `inputs` of a `row` of weights into one word for each step.
+    fn fill(self, weight: &Stored, row: usize, inputs: Range<usize>, words: &mut [f32]);
 }
 
 #[derive(Clone, Copy)]
-struct Exact<I>(I);
+struct Exact<I>(I, Instructions);
 
 impl<I: Isa> Arithmetic for Exact<I> {
     type Vector = I::F32;
@@ -83,50 +84,28 @@ impl<I: Isa> Arithmetic for Exact<I> {
         self.0.f32().mul_add(x, weight, sum)
     }
     #[inline(always)]
-    fn fill(self, element: Element, stored: &[u8], words: &mut [f32]) {
-        match element {
-            Element::F32 => copy_words(stored, words),
-            Element::Bf16 => {
-                for (word, &half) in words.iter_mut().zip(stored.as_chunks::<2>().0) {
-                    *word = f32::from_bits(u32::from(u16::from_le_bytes(half)) << 16);
-                }
-            }
-            Element::F16 => {
-                let (halves, width) = (self.0.f16(), self.width());
-                // SAFETY: every bit pattern is an f16.
-                let (unaligned, stored_halves, _) = unsafe { stored.align_to::<rten_simd::f16>() };
-                let mut done = 0;
-                while unaligned.is_empty() && done + 2 * width <= words.len() {
-                    let vector = halves.load(&stored_halves[done..]);
-                    self.store(halves.extend_low(vector), &mut words[done..]);
-                    self.store(halves.extend_high(vector), &mut words[done + width..]);
-                    done += 2 * width;
-                }
-                for (word, &half) in words.iter_mut().zip(stored.as_chunks::<2>().0).skip(done) {
-                    *word = rten_simd::float16::f16_to_f32(u16::from_le_bytes(half));
-                }
-            }
-        }
+    fn fill(self, weight: &Stored, row: usize, inputs: Range<usize>, words: &mut [f32]) {
+        self.1
+            .widen(weight.element, weight.part(row, inputs), words);
     }
 }
 
-#[inline(always)]
-pub(super) fn copy_words(stored: &[u8], words: &mut [f32]) {
-    for (word, &bytes) in words.iter_mut().zip(stored.as_chunks::<4>().0) {
-        *word = f32::from_le_bytes(bytes);
-    }
-}
+/// A product in f32.
+pub(super) struct ExactProduct<'a, 'b>(pub Product<'a, 'b>, pub Instructions);
 
-impl SimdOp for Product<'_> {
+impl SimdOp for ExactProduct<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
+        let (product, exact) = (self.0, Exact(isa, self.1));
         // Each shape fills the register file: rows × vectors sums, the vectors, and one weight.
-        match isa.f32().len() {
-            16 => self.run_wide(Exact(isa)),
-            8 => self.run_narrow::<_, 2>(Exact(isa)),
-            _ => self.run_narrow::<_, 4>(Exact(isa)),
+        if const { size_of::<I::F32>() == 64 } {
+            product.run_wide(exact);
+        } else if const { size_of::<I::F32>() == 32 } {
+            product.run_narrow::<_, 2>(exact);
+        } else {
+            product.run_narrow::<_, 4>(exact);
         }
     }
 }
@@ -147,33 +126,28 @@ macro_rules! for_each_panel {
         let mut buffer = PANEL.take();
         // SAFETY: `Lanes` is a plain array of `f32`.
         let (_, words, _) = unsafe { buffer.align_to_mut::<f32>() };
-        let (weight, step_bytes) = (
-            $product.weight,
-            A::INPUTS_PER_STEP * $product.weight.element.bytes(),
-        );
-        let parts = $product
+        let weight = $product.weight;
+        // A panel holds whole blocks of stored weights, and whole runs of the inner loop.
+        let unit = (weight.element.block().0 / A::INPUTS_PER_STEP).max(LANES);
+        let deepest = (CACHED_LINES / $product.y.len()).clamp(unit, PANEL_DEPTH);
+        let depth = $product
             .steps
-            .div_ceil((CACHED_LINES / $product.y.len()).clamp(LANES, PANEL_DEPTH));
-        let depth = $product.steps.div_ceil(parts).next_multiple_of(LANES);
+            .div_ceil($product.steps.div_ceil(deepest))
+            .next_multiple_of(unit);
         for first_step in (0..$product.steps).step_by(depth) {
             let steps = first_step..$product.steps.min(first_step + depth);
+            let inputs = steps.start * A::INPUTS_PER_STEP..steps.end * A::INPUTS_PER_STEP;
             for first_row in (0..$product.outputs.len()).step_by($rows) {
                 let rows = first_row..$product.outputs.len().min(first_row + $rows);
-                let start = ($product.outputs.start + first_row) * weight.row_bytes()
-                    + first_step * step_bytes;
+                let first_output = $product.outputs.start + first_row;
                 for row in 0..rows.len() {
-                    let stored = &weight.bytes()[start + row * weight.row_bytes()..]
-                        [..steps.len() * step_bytes];
-                    $arithmetic.fill(
-                        weight.element,
-                        stored,
-                        &mut words[row * PANEL_STRIDE..][..steps.len()],
-                    );
+                    let words = &mut words[row * PANEL_STRIDE..][..steps.len()];
+                    $arithmetic.fill(weight, first_output + row, inputs.clone(), words);
                 }
                 let next = weight
-                    .bytes()
+                    .part(first_output, inputs.clone())
                     .as_ptr()
-                    .wrapping_add(start + $rows * weight.row_bytes());
+                    .wrapping_add($rows * weight.row_bytes());
                 let $panel = Panel {
                     words,
                     rows,
@@ -187,7 +161,7 @@ macro_rules! for_each_panel {
     }};
 }
 
-impl Product<'_> {
+impl Product<'_, '_> {
     /// For vectors as wide as a block: up to three blocks at a time.
     #[inline(always)]
     pub fn run_wide<A: Arithmetic>(mut self, arithmetic: A) {
@@ -205,7 +179,7 @@ impl Product<'_> {
 
     /// For `VECTORS` vectors to a block: one block at a time.
     #[inline(always)]
-    fn run_narrow<A: Arithmetic, const VECTORS: usize>(mut self, arithmetic: A) {
+    pub fn run_narrow<A: Arithmetic, const VECTORS: usize>(mut self, arithmetic: A) {
         for_each_panel!(self, arithmetic, 6, |panel| {
             for block in 0..self.y.len() {
                 self.tile::<A, 6, VECTORS>(arithmetic, &panel, block);
@@ -252,17 +226,15 @@ impl Product<'_> {
             }
         }
 
-        let (row_bytes, step_bytes) = (
-            self.weight.row_bytes(),
-            A::INPUTS_PER_STEP * self.weight.element.bytes(),
-        );
+        let row_bytes = self.weight.row_bytes();
+        let run_bytes = self.weight.element.bytes(LANES * A::INPUTS_PER_STEP);
         let weights = panel.words.as_ptr();
         for first_step in (0..depth).step_by(LANES) {
             for row in 0..ROWS {
                 prefetch(
                     panel
                         .next
-                        .wrapping_add(row * row_bytes + first_step * step_bytes),
+                        .wrapping_add(row * row_bytes + first_step / LANES * run_bytes),
                 );
             }
             for step in first_step..depth.min(first_step + LANES) {

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Cpu;
-use super::kernel::Product;
+use super::kernel::{ExactProduct, Product};
 use super::tiles::{Lanes, Tiles};
+use super::{Cpu, Instructions, Weights};
 use crate::checkpoint::Stored;
 
 /// The most blocks of tokens that share one reading of the weights.
@@ -27,70 +27,53 @@ pub(super) fn block_groups(blocks: usize) -> Vec<Range<usize>> {
         .collect()
 }
 
-/// The left side of a product, in the form that the chosen arithmetic reads.
-pub(super) struct Multiplicand<'a> {
-    cpu: &'a Cpu,
-    exact: &'a Tiles,
+/// The two sides of a product, in the form that the chosen arithmetic reads.
+pub(super) enum Factors<'a> {
+    Exact(Instructions, &'a Tiles, &'a Stored),
     #[cfg(target_arch = "x86_64")]
-    packed: Option<(super::bf16::Bf16, Tiles)>,
+    Integers(super::integer::Rounded<'a>),
 }
 
-impl<'a> Multiplicand<'a> {
-    pub fn new(cpu: &'a Cpu, x: &'a Tiles, _weight: &Stored) -> Self {
+impl<'a> Factors<'a> {
+    pub fn new(cpu: &Cpu, x: &'a Tiles, weights: &'a Weights) -> Self {
+        assert_eq!(x.features, weights.stored.columns);
+        super::peak::count_multiply_adds(x.rows * x.features * weights.stored.rows);
         #[cfg(target_arch = "x86_64")]
-        let packed = {
-            let suits =
-                x.features.is_multiple_of(2) && _weight.element != crate::checkpoint::Element::F16;
-            let fast = cpu.precision == crate::Precision::Fast && suits;
-            super::bf16::Bf16::detect()
-                .filter(|_| fast)
-                .map(|bf16| (bf16, bf16.pack(x)))
-        };
-        Self {
-            cpu,
-            exact: x,
-            #[cfg(target_arch = "x86_64")]
-            packed,
+        if cpu.precision == crate::Precision::Fast && x.features.is_multiple_of(2) {
+            return Self::Integers(super::integer::Rounded::new(cpu.instructions, x, weights));
         }
+        Self::Exact(cpu.instructions, x, &weights.stored)
     }
 
     /// Computes `outputs` for the blocks from `first_block` on, one for each slice of `y`.
     pub fn multiply(
         &self,
-        weight: &Stored,
         bias: Option<&[f32]>,
         first_block: usize,
         outputs: Range<usize>,
-        y: Vec<&mut [Lanes]>,
+        y: &mut [&mut [Lanes]],
     ) {
-        #[cfg(target_arch = "x86_64")]
-        if let Some((bf16, packed)) = &self.packed {
-            let x = &packed.lanes()[first_block * packed.features..];
-            return bf16.multiply(Product {
-                x,
-                steps: packed.features,
-                weight,
-                bias,
-                outputs,
-                y,
-            });
+        match self {
+            Self::Exact(instructions, x, weight) => instructions.run(ExactProduct(
+                Product {
+                    x: &x.lanes()[first_block * x.features..],
+                    steps: x.features,
+                    weight,
+                    bias,
+                    outputs,
+                    y,
+                },
+                *instructions,
+            )),
+            #[cfg(target_arch = "x86_64")]
+            Self::Integers(rounded) => rounded.multiply(bias, first_block, outputs, y),
         }
-        let x = &self.exact.lanes()[first_block * self.exact.features..];
-        self.cpu.instructions.run(Product {
-            x,
-            steps: self.exact.features,
-            weight,
-            bias,
-            outputs,
-            y,
-        });
     }
 }
 
 /// `x · weightᵀ + bias`
-pub(super) fn linear(cpu: &Cpu, x: &Tiles, weight: &Stored, bias: Option<&[f32]>) -> Tiles {
-    assert_eq!(x.features, weight.columns);
-    let multiplicand = Multiplicand::new(cpu, x, weight);
+pub(super) fn linear(cpu: &Cpu, x: &Tiles, weights: &Weights, bias: Option<&[f32]>) -> Tiles {
+    let (factors, weight) = (Factors::new(cpu, x, weights), &weights.stored);
     let groups = block_groups(x.block_count());
     // Several tasks for each thread, so that a slow core holds nobody up.
     let parts = (4 * rayon::current_num_threads()).div_ceil(groups.len().max(1));
@@ -121,8 +104,8 @@ pub(super) fn linear(cpu: &Cpu, x: &Tiles, weight: &Stored, bias: Option<&[f32]>
     tasks
         .into_par_iter()
         .with_max_len(1)
-        .for_each(|(first_block, outputs, targets)| {
-            multiplicand.multiply(weight, bias, first_block, outputs, targets);
+        .for_each(|(first_block, outputs, mut targets)| {
+            factors.multiply(bias, first_block, outputs, &mut targets);
         });
     y
 }

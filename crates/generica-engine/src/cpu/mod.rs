@@ -4,14 +4,16 @@
 //! the same to the bit whatever else is in the pass and however many threads run it.
 
 mod attention;
-#[cfg(target_arch = "x86_64")]
-mod bf16;
 mod head;
+#[cfg(target_arch = "x86_64")]
+mod integer;
 mod kernel;
 mod linear;
+pub(crate) mod peak;
 mod pointwise;
 mod simd;
 mod tiles;
+mod weights;
 
 use rayon::prelude::*;
 
@@ -19,6 +21,7 @@ pub(crate) use self::attention::{KeyValueCache, PassAttention};
 pub(crate) use self::head::{Asked, predict};
 pub(crate) use self::simd::Instructions;
 pub(crate) use self::tiles::Tiles;
+pub(crate) use self::weights::Weights;
 use crate::backend::{Activation, Backend, Heads};
 use crate::checkpoint::Stored;
 use crate::{Precision, Result};
@@ -42,7 +45,7 @@ impl Cpu {
 
     /// The same back end at `precision`, or exact if it has nothing faster.
     pub fn with(self, precision: Precision) -> Self {
-        let precision = if self.instructions.has_bf16_products() {
+        let precision = if self.instructions.has_integer_products() {
             precision
         } else {
             Precision::Exact
@@ -53,12 +56,16 @@ impl Cpu {
 
 impl Backend for Cpu {
     type Tensor = Tiles;
-    type Matrix = Stored;
+    type Matrix = Weights;
     type Vector = Vec<f32>;
     type Attention<'a> = PassAttention<'a>;
 
-    fn matrix(&self, _name: &str, stored: Stored) -> Result<Stored> {
-        Ok(stored)
+    fn matrix(&self, _name: &str, stored: Stored) -> Result<Weights> {
+        Ok(Weights::new(stored))
+    }
+
+    fn balance(&self, matrix: &mut Weights, norm_scale: &Vec<f32>) {
+        matrix.balance_against(norm_scale);
     }
 
     fn vector(&self, _name: &str, stored: Stored) -> Result<Vec<f32>> {
@@ -75,7 +82,8 @@ impl Backend for Cpu {
         Ok((0..x.rows).flat_map(|row| x.row(row)).collect())
     }
 
-    fn embed(&self, table: &Stored, indices: &[u32]) -> Result<Tiles> {
+    fn embed(&self, table: &Weights, indices: &[u32]) -> Result<Tiles> {
+        let table = &table.stored;
         let row = |row: usize| {
             table
                 .slice_rows(indices[row] as usize..indices[row] as usize + 1)
@@ -90,7 +98,7 @@ impl Backend for Cpu {
         }))
     }
 
-    fn linear(&self, x: &Tiles, weight: &Stored, bias: Option<&Vec<f32>>) -> Result<Tiles> {
+    fn linear(&self, x: &Tiles, weight: &Weights, bias: Option<&Vec<f32>>) -> Result<Tiles> {
         Ok(linear::linear(self, x, weight, bias.map(Vec::as_slice)))
     }
 

@@ -10,6 +10,9 @@ use crate::{EngineError, Result};
 pub(crate) enum Instructions {
     #[cfg(target_arch = "x86_64")]
     Avx512(rten_simd::isa::Avx512Isa),
+    /// AVX2 with fused integer products.
+    #[cfg(target_arch = "x86_64")]
+    AvxVnni(rten_simd::isa::Avx2Isa),
     #[cfg(target_arch = "x86_64")]
     Avx2(rten_simd::isa::Avx2Isa),
     #[cfg(target_arch = "aarch64")]
@@ -24,7 +27,12 @@ impl Instructions {
         #[cfg(target_arch = "x86_64")]
         {
             found.extend(rten_simd::isa::Avx512Isa::new().map(Self::Avx512));
-            found.extend(rten_simd::isa::Avx2Isa::new().map(Self::Avx2));
+            let avx2 = rten_simd::isa::Avx2Isa::new();
+            found.extend(
+                avx2.filter(|_| is_x86_feature_detected!("avxvnni"))
+                    .map(Self::AvxVnni),
+            );
+            found.extend(avx2.map(Self::Avx2));
         }
         #[cfg(target_arch = "aarch64")]
         found.extend(rten_simd::isa::ArmNeonIsa::new().map(Self::Neon));
@@ -59,6 +67,8 @@ impl Instructions {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
+            Self::AvxVnni(_) => "avx-vnni",
+            #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => "neon",
@@ -66,12 +76,15 @@ impl Instructions {
         }
     }
 
-    pub fn has_bf16_products(self) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        if let Self::Avx512(_) = self {
-            return is_x86_feature_detected!("avx512bf16");
+    /// Whether 16-bit integers multiply faster than f32.
+    pub fn has_integer_products(self) -> bool {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => is_x86_feature_detected!("avx512vnni"),
+            #[cfg(target_arch = "x86_64")]
+            Self::AvxVnni(_) | Self::Avx2(_) => true,
+            _ => false,
         }
-        false
     }
 
     /// Runs `op`, whose `eval` must be `#[inline(always)]` to be compiled with these instructions.
@@ -92,7 +105,7 @@ impl Instructions {
             Self::Avx512(isa) => unsafe { with_avx512(isa, op) },
             #[cfg(target_arch = "x86_64")]
             // SAFETY: an `Avx2Isa` exists only where these features were detected.
-            Self::Avx2(isa) => unsafe { with_avx2(isa, op) },
+            Self::AvxVnni(isa) | Self::Avx2(isa) => unsafe { with_avx2(isa, op) },
             #[cfg(target_arch = "aarch64")]
             Self::Neon(isa) => op.eval(isa),
             Self::Portable => op.eval(GenericIsa::new()),

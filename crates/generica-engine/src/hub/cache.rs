@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fs, io, process};
 
 use super::download::parent;
-use super::{CONFIG, HubError, ModelFiles, folder, spec};
+use super::spec::ModelId;
+use super::{CONFIG, HubError, ModelFiles, Parts, folder, spec};
 
 const PREFIX: &str = "models--";
 
@@ -52,9 +53,13 @@ impl ModelCache {
         self.folder.join("snapshots").join(commit)
     }
 
-    pub fn model_files(&self, revision: &str) -> Result<ModelFiles, HubError> {
-        let commit = self.commit(revision)?;
-        let files = folder::model_files(&self.name, &self.snapshot(&commit))?;
+    pub fn files(&self, id: &ModelId, parts: Parts) -> Result<ModelFiles, HubError> {
+        let commit = self.commit(&id.revision)?;
+        let snapshot = self.snapshot(&commit);
+        let files = match &id.gguf {
+            Some(file) => folder::gguf_files(&format!("{}/{file}", self.name), &snapshot, file)?,
+            None => folder::model_files(&self.name, &snapshot, parts)?,
+        };
         let revision = Some(commit);
         Ok(ModelFiles { revision, ..files })
     }
@@ -140,7 +145,12 @@ impl ModelCache {
     }
 
     fn describe(self) -> CachedModel {
-        let is_complete = |commit: &str| self.model_files(commit).is_ok();
+        let is_complete = |commit: &str| {
+            let snapshot = self.snapshot(commit);
+            let is_gguf = |file: PathBuf| file.to_str().is_some_and(spec::is_gguf);
+            folder::model_files(&self.name, &snapshot, Parts::All).is_ok()
+                || entries(&snapshot).any(is_gguf)
+        };
         let revision = self.commit(spec::DEFAULT_REVISION).ok().or_else(|| {
             entries(&self.folder.join("snapshots"))
                 .filter_map(|snapshot| Some(snapshot.file_name()?.to_str()?.to_owned()))

@@ -11,11 +11,11 @@ pub enum HubError {
     #[error("{spec:?} is not a model id such as openai-community/gpt2: {cause}")]
     InvalidName { spec: String, cause: &'static str },
 
-    #[error("the model folder {} does not exist", path.display())]
+    #[error("the model {} does not exist", path.display())]
     NoSuchFolder { path: PathBuf },
 
     #[error(
-        "{} is a file; give the folder that holds config.json, tokenizer.json and model.safetensors",
+        "{} is a file, but not GGUF; give the folder that holds config.json, tokenizer.json and model.safetensors",
         path.display()
     )]
     NotAFolder { path: PathBuf },
@@ -171,7 +171,10 @@ impl HubError {
 
 fn advice(file: &str) -> &'static str {
     match file {
-        super::WEIGHTS => "; only safetensors weights can be read, not pytorch_model.bin or GGUF",
+        super::WEIGHTS => "; safetensors and GGUF weights can be read, but not pytorch_model.bin",
+        super::CONFIG => {
+            "; for GGUF, name the file too, as in OWNER/NAME/FILE.gguf or FOLDER/FILE.gguf"
+        }
         super::TOKENIZER => "; in Python, AutoTokenizer's save_pretrained writes one",
         _ => "",
     }

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{CONFIG, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS, WEIGHTS_INDEX};
-use super::{HubError, ModelFiles, spec};
+use super::{CONFIG, TOKENIZER, WEIGHTS, WEIGHTS_INDEX};
+use super::{HubError, ModelFiles, Parts, spec};
 
-pub(super) fn model_files(name: &str, folder: &Path) -> Result<ModelFiles, HubError> {
+pub(super) fn model_files(name: &str, folder: &Path, parts: Parts) -> Result<ModelFiles, HubError> {
     let required = |file: &str| required_file(name, folder, file);
     let config = required(CONFIG)?;
     let weights = match (required(WEIGHTS), required(WEIGHTS_INDEX)) {
+        _ if parts == Parts::Tokenizer => Vec::new(),
         (Ok(weights), _) => vec![weights],
         (Err(_), Ok(index)) => shard_names(&index)?
             .iter()
@@ -23,9 +24,44 @@ pub(super) fn model_files(name: &str, folder: &Path) -> Result<ModelFiles, HubEr
         revision: None,
         config,
         tokenizer: required(TOKENIZER)?,
-        tokenizer_config: required(TOKENIZER_CONFIG).ok(),
         weights,
     })
+}
+
+/// The GGUF `file` in `folder`, with the other parts of its model.
+pub(super) fn gguf_files(name: &str, folder: &Path, file: &str) -> Result<ModelFiles, HubError> {
+    let parts = gguf_parts(file)
+        .into_iter()
+        .map(|part| required_file(name, folder, &part));
+    let weights = parts.collect::<Result<Vec<_>, _>>()?;
+    Ok(ModelFiles {
+        name: name.to_owned(),
+        revision: None,
+        config: weights[0].clone(),
+        tokenizer: weights[0].clone(),
+        weights,
+    })
+}
+
+/// Every part of a model that is split as `NAME-00001-of-00003.gguf`; otherwise `file` alone.
+pub(super) fn gguf_parts(file: &str) -> Vec<String> {
+    let split = || {
+        let (start, total) = file.strip_suffix(".gguf")?.rsplit_once("-of-")?;
+        let (stem, own) = start.rsplit_once('-')?;
+        let number = |digits: &str| {
+            digits
+                .parse::<u16>()
+                .ok()
+                .filter(|&number| number > 0 && digits.len() == 5)
+        };
+        let count = number(own).and(number(total))?;
+        Some(
+            (1..=count)
+                .map(|part| format!("{stem}-{part:05}-of-{total}.gguf"))
+                .collect(),
+        )
+    };
+    split().unwrap_or_else(|| vec![file.to_owned()])
 }
 
 pub(super) fn required_file(model: &str, folder: &Path, file: &str) -> Result<PathBuf, HubError> {

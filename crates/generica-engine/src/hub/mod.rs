@@ -25,25 +25,29 @@ use spec::{ModelId, Spec};
 
 const CONFIG: &str = "config.json";
 const TOKENIZER: &str = "tokenizer.json";
-const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 const WEIGHTS: &str = "model.safetensors";
 const WEIGHTS_INDEX: &str = "model.safetensors.index.json";
 
-/// Where the files of one model are on this computer.
+/// Where the files of one model are on this computer. A GGUF file is all three.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ModelFiles {
-    /// The model's id without its revision, or the folder as it was given.
+    /// The model's id without its revision, or the path as it was given.
     pub name: String,
-    /// The commit that the files belong to; `None` for a folder.
+    /// The commit that the files belong to; `None` for a path.
     pub revision: Option<String>,
     /// `config.json`.
     pub config: PathBuf,
     /// `tokenizer.json`.
     pub tokenizer: PathBuf,
-    /// `tokenizer_config.json`, if the model has one.
-    pub tokenizer_config: Option<PathBuf>,
     /// `model.safetensors`, or the shards that its index names.
     pub weights: Vec<PathBuf>,
+}
+
+/// How much of a model is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Parts {
+    Tokenizer,
+    All,
 }
 
 /// A step in a download. Nothing is reported when there is nothing to fetch.
@@ -80,7 +84,8 @@ pub enum DownloadEvent {
 
 /// The Hugging Face Hub and its cache on this computer.
 ///
-/// A model is named by a `spec`: a folder, `ID` or `ID@REVISION`.
+/// A model is named by a `spec`: a folder, a GGUF file, `ID`, or `OWNER/NAME/FILE.gguf`. The last two
+/// may end in `@REVISION`.
 #[derive(Debug)]
 pub struct Hub {
     settings: HubSettings,
@@ -111,41 +116,61 @@ impl Hub {
         spec: &str,
         on_event: &mut dyn FnMut(DownloadEvent),
     ) -> Result<ModelFiles, HubError> {
+        self.files(spec, Parts::All, on_event)
+    }
+
+    /// Like [`locate`](Self::locate), but without the weights, unless a GGUF file holds them too.
+    pub fn tokenizer_files(
+        &self,
+        spec: &str,
+        on_event: &mut dyn FnMut(DownloadEvent),
+    ) -> Result<ModelFiles, HubError> {
+        self.files(spec, Parts::Tokenizer, on_event)
+    }
+
+    fn files(
+        &self,
+        spec: &str,
+        parts: Parts,
+        on_event: &mut dyn FnMut(DownloadEvent),
+    ) -> Result<ModelFiles, HubError> {
         match Spec::parse(spec)? {
-            Spec::Folder(path) => folder::model_files(spec, &path),
+            Spec::Folder(path) => folder::model_files(spec, &path, parts),
+            Spec::Gguf { folder, file } => folder::gguf_files(spec, &folder, &file),
             Spec::Hub(id) => {
                 let cache = self.model_cache(&id)?;
-                cache
-                    .model_files(&id.revision)
-                    .or_else(|missing| self.repository(&id, &cache, missing)?.download(on_event))
+                cache.files(&id, parts).or_else(|missing| {
+                    self.repository(&id, &cache, missing)?
+                        .download(parts, on_event)
+                })
             }
         }
     }
 
-    /// Finds `config.json` alone, so that a model can be refused before its weights are fetched.
-    pub fn config(&self, spec: &str) -> Result<PathBuf, HubError> {
+    /// Finds `config.json` alone, so that a model can be refused before its weights are fetched. GGUF has none.
+    pub fn config(&self, spec: &str) -> Result<Option<PathBuf>, HubError> {
         match Spec::parse(spec)? {
-            Spec::Folder(path) => folder::required_file(spec, &path, CONFIG),
-            Spec::Hub(id) => {
+            Spec::Folder(path) => folder::required_file(spec, &path, CONFIG).map(Some),
+            Spec::Hub(id) if id.gguf.is_none() => {
                 let cache = self.model_cache(&id)?;
                 cache
                     .config(&id.revision)
                     .or_else(|missing| self.repository(&id, &cache, missing)?.download_config())
+                    .map(Some)
             }
+            Spec::Gguf { .. } | Spec::Hub(_) => Ok(None),
         }
     }
 
     /// How many bytes [`locate`](Self::locate) would download; 0 if the model is ready.
     pub fn missing_bytes(&self, spec: &str) -> Result<u64, HubError> {
-        match Spec::parse(spec)? {
-            Spec::Folder(path) => folder::model_files(spec, &path).map(|_| 0),
-            Spec::Hub(id) => {
-                let cache = self.model_cache(&id)?;
-                match cache.model_files(&id.revision) {
-                    Ok(_) => Ok(0),
-                    Err(missing) => self.repository(&id, &cache, missing)?.missing_bytes(),
-                }
-            }
+        let Spec::Hub(id) = Spec::parse(spec)? else {
+            return self.locate(spec, &mut drop).map(|_| 0);
+        };
+        let cache = self.model_cache(&id)?;
+        match cache.files(&id, Parts::All) {
+            Ok(_) => Ok(0),
+            Err(missing) => self.repository(&id, &cache, missing)?.missing_bytes(),
         }
     }
 

@@ -6,14 +6,15 @@ use super::cache::ModelCache;
 use super::download::{self, Download};
 use super::http::{self, Answer, Client, Response};
 use super::spec::{self, ModelId};
-use super::{CONFIG, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS, WEIGHTS_INDEX};
-use super::{DownloadEvent, HubError, ModelFiles, folder};
+use super::{CONFIG, TOKENIZER, WEIGHTS, WEIGHTS_INDEX};
+use super::{DownloadEvent, HubError, ModelFiles, Parts, folder};
 
 pub(super) struct Repository<'a> {
     client: &'a Client,
     id: &'a ModelId,
     cache: &'a ModelCache,
-    /// Fixed by the first answer, so that a push during the download cannot mix two versions.
+    /// `config.json`, or the GGUF file that stands for it. The answer about it fixes the commit, so
+    /// that a push during the download cannot mix two versions.
     config: RemoteFile,
 }
 
@@ -30,8 +31,9 @@ impl<'a> Repository<'a> {
         id: &'a ModelId,
         cache: &'a ModelCache,
     ) -> Result<Self, HubError> {
-        let config = describe(client, id, cache, None, CONFIG)?;
-        let config = config.ok_or_else(|| not_published(client, id, CONFIG))?;
+        let name = id.gguf.as_deref().unwrap_or(CONFIG);
+        let config = describe(client, id, cache, None, name)?;
+        let config = config.ok_or_else(|| not_published(client, id, name))?;
         Ok(Self {
             client,
             id,
@@ -47,16 +49,17 @@ impl<'a> Repository<'a> {
     }
 
     pub fn missing_bytes(&self) -> Result<u64, HubError> {
-        let files = self.other_files()?;
+        let files = self.other_files(Parts::All)?;
         let (total, resumed) = download::total_and_resumed_bytes(&self.to_fetch(&files));
         Ok(total - resumed)
     }
 
     pub fn download(
         &self,
+        parts: Parts,
         on_event: &mut dyn FnMut(DownloadEvent),
     ) -> Result<ModelFiles, HubError> {
-        let files = self.other_files()?;
+        let files = self.other_files(parts)?;
         download::fetch_all(self.client, &self.id.name, &self.to_fetch(&files), on_event)?;
         for file in [&self.config].into_iter().chain(&files) {
             if !self.is_cached(&file.name) {
@@ -64,7 +67,7 @@ impl<'a> Repository<'a> {
             }
         }
         self.cache.set_commit(&self.id.revision, self.commit())?;
-        self.cache.model_files(self.commit())
+        self.cache.files(self.id, parts)
     }
 
     fn commit(&self) -> &str {
@@ -75,16 +78,23 @@ impl<'a> Repository<'a> {
         self.cache.snapshot(self.commit()).join(name).is_file()
     }
 
-    /// The needed files other than the config, with the weights last: a snapshot that has its
-    /// weights counts as complete, so the optional file must be there by then.
-    fn other_files(&self) -> Result<Vec<RemoteFile>, HubError> {
+    /// The needed files other than the config.
+    fn other_files(&self, parts: Parts) -> Result<Vec<RemoteFile>, HubError> {
         let optional =
             |name: &str| describe(self.client, self.id, self.cache, Some(self.commit()), name);
         let missing = |name: &str| not_published(self.client, self.id, name);
         let required = |name: &str| optional(name)?.ok_or_else(|| missing(name));
 
-        let mut files = Vec::from_iter(optional(TOKENIZER_CONFIG)?);
-        files.push(required(TOKENIZER)?);
+        if let Some(file) = &self.id.gguf {
+            let others = folder::gguf_parts(file)
+                .into_iter()
+                .filter(|part| part != file);
+            return others.map(|part| required(&part)).collect();
+        }
+        let mut files = vec![required(TOKENIZER)?];
+        if parts == Parts::Tokenizer {
+            return Ok(files);
+        }
         if let Some(weights) = optional(WEIGHTS)? {
             files.push(weights);
         } else {

@@ -4,12 +4,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::HubError;
+use crate::gguf::Gguf;
 
 pub(super) const DEFAULT_REVISION: &str = "main";
 
 /// What a user means by a model's name.
 pub(super) enum Spec {
     Folder(PathBuf),
+    Gguf { folder: PathBuf, file: String },
     Hub(ModelId),
 }
 
@@ -17,6 +19,8 @@ pub(super) enum Spec {
 pub(super) struct ModelId {
     pub name: String,
     pub revision: String,
+    /// The one file of the repository that is meant, if any.
+    pub gguf: Option<String>,
 }
 
 impl Spec {
@@ -26,6 +30,15 @@ impl Spec {
         if path.is_dir() {
             return Ok(Self::Folder(path));
         }
+        if let Some(file) = path
+            .file_name()
+            .filter(|_| path.is_file() && Gguf::is_at(&path))
+        {
+            return Ok(Self::Gguf {
+                file: file.to_string_lossy().into(),
+                folder: path.with_file_name(""),
+            });
+        }
         if path.exists() {
             return Err(HubError::NotAFolder { path });
         }
@@ -33,7 +46,13 @@ impl Spec {
             return Err(invalid(spec, "give the id, not the address of its page"));
         }
         let (name, revision) = spec.split_once('@').unwrap_or((spec, DEFAULT_REVISION));
-        if looks_like_path(name) {
+        let (name, gguf) = match name.match_indices('/').nth(1) {
+            Some((at, _)) if is_gguf(name) && is_safe_path(name) => {
+                (&name[..at], Some(name[at + 1..].to_owned()))
+            }
+            _ => (name, None),
+        };
+        if looks_like_path(name) || is_gguf(name) {
             return Err(HubError::NoSuchFolder { path });
         }
         check_name(name)?;
@@ -43,6 +62,7 @@ impl Spec {
         Ok(Self::Hub(ModelId {
             name: name.to_owned(),
             revision: revision.to_owned(),
+            gguf,
         }))
     }
 }
@@ -54,6 +74,10 @@ impl fmt::Display for ModelId {
             revision => write!(f, "{}@{revision}", self.name),
         }
     }
+}
+
+pub(super) fn is_gguf(name: &str) -> bool {
+    name.to_ascii_lowercase().ends_with(".gguf")
 }
 
 fn looks_like_path(name: &str) -> bool {

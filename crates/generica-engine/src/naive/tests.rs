@@ -14,6 +14,7 @@ use crate::config::Config;
 use crate::cpu::{Cpu, Instructions};
 use crate::encoder::segment_pass;
 use crate::hub::{Hub, ModelFiles};
+use crate::source::Source;
 use crate::testing::{Architecture, Storage, TinyModel};
 use crate::{
     CausalModel, Encoder, LanguageModel, Precision, Prediction, Query, Reading, RobertaEncoder,
@@ -98,8 +99,13 @@ fn decoders_match_the_naive_twin() {
             shards,
             ..TinyModel::new(architecture)
         });
-        let config = DecoderConfig::new(&Config::read("tiny", &files.config).unwrap()).unwrap();
-        let naive = Decoder::load(&Naive, &config, &files.weights).unwrap();
+        let source = Source::open(&files).unwrap();
+        let naive = Decoder::load(
+            &Naive,
+            &DecoderConfig::new(&source.config).unwrap(),
+            &source,
+        )
+        .unwrap();
         let last_state = |prefix: &[Token], layers| {
             naive
                 .forward(&Naive, &whole_pass(prefix, layers), &mut true)
@@ -119,7 +125,7 @@ fn decoders_match_the_naive_twin() {
 
         for runtime in runtimes() {
             let model = CausalModel::load(&files, &runtime).unwrap();
-            for (precision, tolerance) in [(Precision::Exact, 1e-4), (Precision::Fast, 0.1)] {
+            for (precision, tolerance) in [(Precision::Exact, 1e-4), (Precision::Fast, 0.01)] {
                 let answers = model.session(precision).peek(&queries(&prefixes)).unwrap();
                 for ((answer, query), expected) in
                     answers.into_iter().zip(queries(&prefixes)).zip(&expected)
@@ -163,32 +169,34 @@ fn an_answer_never_depends_on_its_company_the_cache_or_the_threads() {
     // Enough for several passes.
     let prefixes = branching(&mut random, 700);
     let queries = queries(&prefixes);
-    let alone: Vec<Prediction> = queries
-        .iter()
-        .flat_map(|query| single.session(Precision::Exact).peek(&[*query]).unwrap())
-        .collect();
-
-    let mut session = threaded.session(Precision::Exact);
-    assert_eq!(session.peek(&queries).unwrap(), alone);
-    assert_eq!(session.predict(&queries).unwrap(), alone);
-    for _ in 0..60 {
-        let picked: Vec<_> = (0..random.usize(..30))
-            .map(|_| random.usize(..queries.len()))
+    for precision in [Precision::Exact, Precision::Fast] {
+        let alone: Vec<Prediction> = queries
+            .iter()
+            .flat_map(|query| single.session(precision).peek(&[*query]).unwrap())
             .collect();
-        let asked: Vec<_> = picked.iter().map(|&index| queries[index]).collect();
-        let answers = if random.bool() {
-            session.predict(&asked)
-        } else {
-            session.peek(&asked)
-        };
-        assert!(
-            answers
-                .unwrap()
-                .iter()
-                .eq(picked.iter().map(|&index| &alone[index]))
-        );
-        if random.u8(..4) == 0 {
-            session.retain(&asked.iter().map(|query| query.prefix).collect::<Vec<_>>());
+
+        let mut session = threaded.session(precision);
+        assert_eq!(session.peek(&queries).unwrap(), alone);
+        assert_eq!(session.predict(&queries).unwrap(), alone);
+        for _ in 0..60 {
+            let picked: Vec<_> = (0..random.usize(..30))
+                .map(|_| random.usize(..queries.len()))
+                .collect();
+            let asked: Vec<_> = picked.iter().map(|&index| queries[index]).collect();
+            let answers = if random.bool() {
+                session.predict(&asked)
+            } else {
+                session.peek(&asked)
+            };
+            assert!(
+                answers
+                    .unwrap()
+                    .iter()
+                    .eq(picked.iter().map(|&index| &alone[index]))
+            );
+            if random.u8(..4) == 0 {
+                session.retain(&asked.iter().map(|query| query.prefix).collect::<Vec<_>>());
+            }
         }
     }
 }
@@ -228,10 +236,14 @@ fn products_deeper_than_a_panel_match_the_naive_twin() {
             Some(&wide_bias),
         );
         for instructions in Instructions::available() {
-            for (precision, tolerance) in [(Precision::Exact, 1e-4), (Precision::Fast, 0.1)] {
+            for (precision, tolerance) in [(Precision::Exact, 1e-4), (Precision::Fast, 0.02)] {
                 let cpu = Cpu::new(instructions).with(precision);
                 let y = cpu
-                    .linear(&cpu.tensor(&x, inputs).unwrap(), &weight, Some(&bias))
+                    .linear(
+                        &cpu.tensor(&x, inputs).unwrap(),
+                        &cpu.matrix("w", weight.clone()).unwrap(),
+                        Some(&bias),
+                    )
                     .unwrap();
                 assert_close(
                     (0..rows).flat_map(|row| y.row(row)),
@@ -301,5 +313,27 @@ fn the_encoder_matches_the_naive_twin() {
                 1e-4,
             );
         }
+    }
+}
+
+#[test]
+fn integer_sums_do_not_overflow_when_a_token_and_a_row_point_the_same_way() {
+    let (_folder, files) = written(TinyModel::new(Architecture::Llama));
+    let checkpoint = Checkpoint::open(&files.weights, "").unwrap();
+    let weight = checkpoint.tensor("lm_head.weight", &[811, 36]).unwrap();
+    let rows = weight.to_f32();
+    for instructions in Instructions::available() {
+        let cpu = Cpu::new(instructions).with(Precision::Fast);
+        let y = cpu
+            .linear(
+                &cpu.tensor(&rows, 36).unwrap(),
+                &cpu.matrix("w", weight.clone()).unwrap(),
+                None,
+            )
+            .unwrap();
+        let squares = rows
+            .chunks(36)
+            .map(|row| row.iter().map(|&each| f64::from(each * each)).sum());
+        assert_close((0..811).flat_map(|row| y.row(row).nth(row)), squares, 1e-3);
     }
 }

@@ -1,4 +1,4 @@
-//! Models for the workspace's tests. Not part of the stable interface.
+//! Models and instruments for the workspace's tests and benchmarks. Not part of the stable interface.
 
 #![allow(missing_docs)]
 
@@ -6,6 +6,7 @@ mod fake;
 mod shared;
 mod tiny;
 
+pub use crate::cpu::peak::{multiply_adds, peak_multiply_adds};
 pub use fake::FakeModel;
 pub use shared::shared_data;
 pub use tiny::{Architecture, Storage, TinyModel};

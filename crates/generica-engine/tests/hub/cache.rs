@@ -14,7 +14,6 @@ fn a_download_fills_the_standard_layout_and_is_never_repeated() {
 
     assert_has_weights(&files);
     assert_eq!(files.revision.as_deref(), Some(COMMIT));
-    assert_eq!(read(files.tokenizer_config.as_ref().unwrap()), b"{}");
     assert_eq!(
         read(&setup.model_folder().join("refs/main")),
         COMMIT.as_bytes()
@@ -50,7 +49,7 @@ fn a_download_fills_the_standard_layout_and_is_never_repeated() {
     assert_eq!(events_of(&hub), (files.clone(), Vec::new()));
     assert_eq!(
         hub.config(&format!("{MODEL}@{COMMIT}")).unwrap(),
-        files.config
+        Some(files.config)
     );
     assert_eq!(hub.missing_bytes(MODEL).unwrap(), 0);
     assert_eq!(setup.server.requests().len(), requests);
@@ -65,7 +64,7 @@ fn the_config_comes_alone_and_models_are_listed_and_removed() {
         Vec::from_iter(models.map(|m| (m.name, m.revision.unwrap(), m.bytes, m.complete)))
     };
     assert_eq!(listing(), []);
-    assert_eq!(read(&hub.config(MODEL).unwrap()), b"hello\n");
+    assert_eq!(read(&hub.config(MODEL).unwrap().unwrap()), b"hello\n");
     assert!(
         setup
             .server
@@ -89,7 +88,7 @@ fn the_config_comes_alone_and_models_are_listed_and_removed() {
 fn shards_are_fetched_at_the_commit_of_the_revision() {
     let setup = Setup::new(|request| {
         match request.file() {
-        "model.safetensors" | "tokenizer_config.json" => Reply::status(404),
+        "model.safetensors" => Reply::status(404),
         "model.safetensors.index.json" => mock::file(
             request,
             br#"{"weight_map": {"a": "2.safetensors", "b": "1.safetensors", "c": "2.safetensors"}}"#,
@@ -104,7 +103,7 @@ fn shards_are_fetched_at_the_commit_of_the_revision() {
         .unwrap();
     let shards = Vec::from_iter(files.weights.iter().map(|path| read(path)));
     assert_eq!(shards, [b"1.safetensors", b"2.safetensors"]);
-    assert_eq!((files.name.as_str(), files.tokenizer_config), (MODEL, None));
+    assert_eq!(files.name, MODEL);
     assert_eq!(
         read(&setup.model_folder().join("refs/refs/pr/1")),
         COMMIT.as_bytes()
@@ -180,4 +179,49 @@ fn the_most_specific_variable_places_the_cache() {
         assert_eq!(settings(&set).cache.unwrap(), Path::new(expected));
     }
     assert_eq!(settings(&[("HF_HOME", "")]).cache, None);
+}
+
+#[test]
+fn the_tokenizer_comes_without_the_weights() {
+    let setup = Setup::new(mock::model);
+    let files = setup.hub().tokenizer_files(MODEL, &mut drop).unwrap();
+    assert_eq!(
+        (read(&files.tokenizer), files.weights.len()),
+        (b"tokenizer".into(), 0)
+    );
+    assert_eq!(
+        setup.hub().missing_bytes(MODEL).unwrap(),
+        mock::weights().len() as u64
+    );
+}
+
+#[test]
+fn a_gguf_file_comes_with_its_other_parts_and_nothing_else() {
+    let setup = Setup::new(|request| match request.file() {
+        part @ ("m-00001-of-00002.gguf" | "m-00002-of-00002.gguf") => {
+            mock::file(request, part.as_bytes())
+        }
+        _ => mock::absent(),
+    });
+    let (hub, spec) = (setup.hub(), format!("{MODEL}/m-00002-of-00002.gguf"));
+    assert_eq!(hub.config(&spec).unwrap(), None);
+    assert_eq!(hub.missing_bytes(&spec).unwrap(), 42);
+    let files = hub.locate(&spec, &mut drop).unwrap();
+    let parts = Vec::from_iter(files.weights.iter().map(|path| read(path)));
+    assert_eq!(parts, [b"m-00001-of-00002.gguf", b"m-00002-of-00002.gguf"]);
+    assert_eq!((&files.name, &files.config), (&spec, &files.weights[0]));
+    assert!(hub.cached_models().unwrap()[0].complete);
+
+    let requests = setup.server.requests().len();
+    assert_eq!(hub.locate(&spec, &mut drop).unwrap(), files);
+    assert_eq!(setup.server.requests().len(), requests);
+    assert_error(
+        hub.locate(&format!("{MODEL}/typo.gguf"), &mut drop),
+        &["has no typo.gguf"],
+    );
+    assert_error(
+        hub.locate("typo.gguf", &mut drop),
+        &["typo.gguf does not exist"],
+    );
+    assert_error(hub.locate(MODEL, &mut drop), &["OWNER/NAME/FILE.gguf"]);
 }

@@ -170,13 +170,12 @@ pub fn absent() -> Reply {
     Reply::status(404).with("x-error-code", "EntryNotFound")
 }
 
-pub const MODEL_BYTES: u64 = 10_000 + 6 + 9 + 2;
+pub const MODEL_BYTES: u64 = 10_000 + 6 + 9;
 
 pub fn model(request: &Request) -> Reply {
     match request.file() {
         "config.json" => file(request, b"hello\n"),
         "tokenizer.json" => file(request, b"tokenizer"),
-        "tokenizer_config.json" => file(request, b"{}"),
         "model.safetensors" => file(request, &weights()),
         _ => absent(),
     }

@@ -119,7 +119,6 @@ fn load_fine_tuned(folder: &Path, runtime: &Runtime) -> Result<Arc<dyn Encoder>,
         revision: None,
         config: folder.join("config.json"),
         tokenizer: folder.join("tokenizer.json"),
-        tokenizer_config: None,
         weights: vec![folder.join("model.safetensors")],
     };
     let model = RobertaEncoder::load(&files, runtime)?;

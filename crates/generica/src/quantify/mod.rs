@@ -22,8 +22,9 @@ use crate::{Outcome, Recipe, Result, Sentence};
 
 /// A margin below this many nats is flagged: a change of case or punctuation often moves it by more.
 pub const NEAR_TIE: f64 = 0.05;
-/// Under fast precision, a sentence with a margin below this is scored again exactly.
-const RESCORE_BELOW: f64 = 0.02;
+/// Under fast precision, a one-token property with a margin below this is scored again exactly.
+/// Rounding errors average out over more tokens, so the bar falls with the root of their number.
+const RESCORE_BELOW: f64 = 0.01;
 
 /// Finds the p-acceptable quantifier of sentences.
 pub struct Quantifier {
@@ -63,16 +64,18 @@ impl Quantifier {
         let ready: Vec<_> = prepared.iter().flatten().collect();
         let mut answers = self.score(&ready, self.precision)?;
 
-        let is_doubtful = |answer: &Quantification| {
-            let close = [answer.margin, answer.implicit_margin]
+        let is_doubtful = |&index: &usize| {
+            let (answer, tokens) = (
+                &answers[index],
+                ready[index].settings[0].each[0].scored.len(),
+            );
+            let bar = RESCORE_BELOW / (tokens as f64).sqrt();
+            let mut margins = [answer.margin, answer.implicit_margin]
                 .into_iter()
-                .flatten()
-                .any(|margin| margin < RESCORE_BELOW);
-            close && answer.precision != Precision::Exact
+                .flatten();
+            answer.precision != Precision::Exact && margins.any(|margin| margin < bar)
         };
-        let doubtful: Vec<_> = (0..answers.len())
-            .filter(|&index| is_doubtful(&answers[index]))
-            .collect();
+        let doubtful: Vec<_> = (0..answers.len()).filter(is_doubtful).collect();
         let rescored = self.score(
             &doubtful
                 .iter()

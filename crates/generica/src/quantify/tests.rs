@@ -447,3 +447,54 @@ fn the_name_of_a_special_token_is_plain_text() {
     );
     assert_eq!(scored_text(&answer, "gen"), [" ", "<", "/", "s", ">"]);
 }
+
+#[test]
+fn fast_precision_scores_near_ties_again_and_keeps_every_verdict() {
+    let model = tiny(TinyModel::new(Architecture::Gpt2));
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut word = || String::from_iter((0..random.usize(3..9)).map(|_| random.lowercase()));
+    let sentences = Vec::from_iter((0..300).map(|_| {
+        let property = word();
+        given(&format!("{} have {property}", word()), &property)
+    }));
+    let answers = |precision| {
+        let quantifier = Quantifier::new(
+            model.clone(),
+            &QuantifyOptions::default(),
+            Recipe::Default,
+            precision,
+        );
+        Vec::from_iter(
+            quantifier
+                .unwrap()
+                .quantify(&sentences)
+                .unwrap()
+                .into_iter()
+                .flat_map(|outcome| outcome.answer),
+        )
+    };
+    let (exact, fast) = (answers(Precision::Exact), answers(Precision::Fast));
+    for (exact, fast) in exact.iter().zip(&fast) {
+        assert_eq!(
+            (&fast.winner, &fast.implicit),
+            (&exact.winner, &exact.implicit)
+        );
+        assert_eq!(
+            fast.precision == Precision::Exact,
+            fast.surprisal == exact.surprisal
+        );
+    }
+    let rescored = fast
+        .iter()
+        .filter(|answer| answer.precision == Precision::Exact)
+        .count();
+    let has_fast = model.session(Precision::Fast).precision() == Precision::Fast;
+    assert!(
+        if has_fast {
+            (1..60).contains(&rescored)
+        } else {
+            rescored == 300
+        },
+        "{rescored}"
+    );
+}

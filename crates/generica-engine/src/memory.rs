@@ -1,0 +1,64 @@
+//! Refuses a model that this computer's memory cannot hold.
+//!
+//! Weights are mapped, so one that is too large would load, and then be read from disk again for
+//! every pass: hours in place of seconds.
+
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use crate::hub::ModelFiles;
+use crate::{EngineError, Result};
+
+/// What the activations, the tokenizer and the rest of the process take.
+const WORKING_BYTES: u64 = 500_000_000;
+const LIMIT_VARIABLE: &str = "GENERICA_MEMORY_GB";
+
+/// The computer's memory, or its container's; `None` if the system does not say.
+fn capacity() -> Result<Option<u64>> {
+    if let Some(stated) = std::env::var(LIMIT_VARIABLE)
+        .ok()
+        .filter(|stated| !stated.is_empty())
+    {
+        let gigabytes = stated
+            .trim()
+            .parse()
+            .ok()
+            .filter(|&gigabytes: &f64| gigabytes > 0.0);
+        return gigabytes
+            .map(|gigabytes| Some((gigabytes * 1e9) as u64))
+            .ok_or_else(|| {
+                EngineError::Backend(format!(
+                    "{LIMIT_VARIABLE} is {stated:?}, not a number of gigabytes"
+                ))
+            });
+    }
+    let Ok(system) = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
+    ) else {
+        return Ok(None);
+    };
+    let whole = Some(system.total_memory()).filter(|&bytes| bytes > 0);
+    Ok(whole.map(|whole| {
+        system
+            .cgroup_limits()
+            .map_or(whole, |limits| limits.total_memory.min(whole))
+    }))
+}
+
+/// Fails if `model`, whose weights take `bytes`, cannot fit in this computer's memory.
+pub fn check_fits(model: &str, bytes: u64) -> Result<()> {
+    let needed = bytes.saturating_add(WORKING_BYTES);
+    match capacity()? {
+        Some(capacity) if needed > capacity => Err(EngineError::Backend(format!(
+            "{model} needs {:.1} GB of memory, but there are {:.1} GB; choose a smaller model, a quantised GGUF file or a server (--endpoint). {LIMIT_VARIABLE} overrides this limit",
+            needed as f64 / 1e9,
+            capacity as f64 / 1e9
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// [`check_fits`] for weights that are on disk.
+pub(crate) fn check_files_fit(files: &ModelFiles) -> Result<()> {
+    let sizes = files.weights.iter().filter_map(|path| path.metadata().ok());
+    check_fits(&files.name, sizes.map(|metadata| metadata.len()).sum())
+}
