@@ -1,7 +1,6 @@
 //! Rebuilds embedded assets and runs benchmarks.
 
-mod bench_decode;
-mod bench_quantify;
+mod bench;
 mod commongen;
 mod confidence;
 mod discriminators;
@@ -23,8 +22,8 @@ enum Task {
     Confidence(confidence::Fit),
     /// Score the output of `generica exemplars` on labelled generics
     MeasureExemplars(exemplars::Args),
-    /// Time `quantify` against minicons, and check that their scores agree
-    BenchQuantify(bench_quantify::Args),
+    /// Time Generica against minicons, tuned PyTorch and the CPU's peak, and check that answers agree
+    Bench(bench::Args),
     /// Rebuild the WordNet index and glosses
     Wordnet(english::WordnetSource),
     /// Retrain the tagger (after the WordNet index, if that changed)
@@ -43,8 +42,6 @@ enum Task {
     MeasureDiscriminators(discriminators::Measurement),
     /// Measure constrained decoding on CommonGen
     Commongen(commongen::Args),
-    /// Time decoding against the beam search of transformers
-    BenchDecode(bench_decode::Args),
     #[command(flatten)]
     Scaling(scaling::Task),
     #[command(flatten)]
@@ -58,7 +55,7 @@ fn main() -> anyhow::Result<()> {
         Task::ExemplarCandidates(args) => confidence::propose(&args),
         Task::Confidence(args) => confidence::fit(&args),
         Task::MeasureExemplars(args) => exemplars::measure(&args),
-        Task::BenchQuantify(args) => bench_quantify::run(&args),
+        Task::Bench(args) => bench::run(&args),
         Task::Wordnet(source) => english::build_wordnet(&source),
         Task::Tagger(data) => english::train_tagger(&data),
         Task::Parser(data) => english::train_parser(&data),
@@ -71,6 +68,5 @@ fn main() -> anyhow::Result<()> {
         Task::Discriminators(data) => discriminators::build(&data),
         Task::MeasureDiscriminators(options) => discriminators::measure(&options),
         Task::Commongen(args) => commongen::run(&args),
-        Task::BenchDecode(args) => bench_decode::run(&args),
     }
 }

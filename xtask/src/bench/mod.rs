@@ -1,0 +1,116 @@
+//! Times Generica against minicons, tuned PyTorch and `transformers`, on the same input and threads.
+
+mod footprint;
+mod race;
+mod rivals;
+mod workloads;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use generica::Sentence;
+use generica::models::{Models, Role};
+use generica::records::{ReadOptions, Reader};
+
+use self::race::Track;
+use self::rivals::Rivals;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Workload {
+    /// Four variants of each sentence
+    Score,
+    /// The same, each behind its context
+    Context,
+    /// 200 candidates behind one prompt
+    Rank,
+    /// Beam search, and NeuroLogic
+    Beam,
+    /// Pairs for roberta-large-mnli
+    Nli,
+    /// Time to the first result, and peak memory
+    Footprint,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Sentences, with columns text, property and context
+    input: PathBuf,
+    /// A Python that has minicons, and with it PyTorch and transformers
+    #[arg(long, default_value = "python3")]
+    python: PathBuf,
+    /// The binary whose start-up and memory are measured
+    #[arg(long, default_value = "target/release/generica")]
+    generica: PathBuf,
+    /// Of the GPT-2 or Llama architecture; may be repeated
+    #[arg(long, default_values = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"])]
+    model: Vec<String>,
+    /// Models of which only the memory is measured
+    #[arg(long, default_values = [Role::Rank.default_model(false)])]
+    large_model: Vec<String>,
+    /// The workloads to run (default: all)
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Workload>,
+    /// Timed rounds; minicons, transformers and look-ahead are slow, and run in the first alone
+    #[arg(long, default_value = "3")]
+    rounds: NonZeroUsize,
+    /// Leave out what runs in the first round alone
+    #[arg(long)]
+    quick: bool,
+    /// Default: one for each core
+    #[arg(long)]
+    threads: Option<NonZeroUsize>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let rows = Reader::open(&args.input, &ReadOptions::default())?;
+    let sentences = rows
+        .map(|record| Ok(Sentence::from(&record?)))
+        .collect::<Result<Vec<_>>>()?;
+    ensure!(
+        sentences.len() >= workloads::SENTENCES
+            && sentences
+                .iter()
+                .all(|each| each.property.is_some() && each.context.is_some()),
+        "{} must have {} rows, each with a property and a context",
+        args.input.display(),
+        workloads::SENTENCES
+    );
+    let wanted = |workload| args.only.is_empty() || args.only.contains(&workload);
+    let threads = args
+        .threads
+        .map_or_else(std::thread::available_parallelism, Ok)?;
+    let models = Models::new(Some(threads))?;
+    let track = Track::new(threads.get(), args.rounds.get(), args.quick)?;
+    let rivals =
+        |model: &str| Rivals::start(&args.python, model, threads.get(), track.instructions);
+
+    for name in &args.model {
+        let (model, rivals) = (models.language_model(name, &mut drop)?, rivals(name)?);
+        if wanted(Workload::Score) {
+            workloads::score(&track, &model, &rivals, &sentences, false)?;
+        }
+        if wanted(Workload::Context) {
+            workloads::score(&track, &model, &rivals, &sentences, true)?;
+        }
+        if wanted(Workload::Rank) {
+            workloads::rank(&track, &*model, &rivals, &sentences)?;
+        }
+        if wanted(Workload::Beam) {
+            workloads::beam(&track, &*model, &rivals)?;
+        }
+    }
+    if wanted(Workload::Nli) {
+        let name = Role::Nli.default_model(false);
+        workloads::nli(
+            &track,
+            &*models.encoder(name, &mut drop)?,
+            &rivals(name)?,
+            &sentences,
+        )?;
+    }
+    if wanted(Workload::Footprint) {
+        footprint::report(args, models.hub(), &sentences, threads.get())?;
+    }
+    Ok(())
+}
