@@ -35,7 +35,7 @@ impl From<&Record> for Sentence {
         let column = |name| record.get(name).map(String::from);
         Self {
             text: record.text().into(),
-            context: record.verbatim("context").map(String::from),
+            context: record.context().map(String::from),
             property: column("property"),
             category: column("category"),
             sense: column("sense"),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use generica::judge::{Discriminators, Judge, NLI_MODEL, Task};
 use generica::models::{Models, Role};
-use generica::records::{InputFormat, ReadOptions};
+use generica::records::ReadOptions;
 use generica::train::{
     self, Destination, Examples, Existing, FineTuneOptions, HeadOptions, Progress, Report, Scores,
     Settings, Split, TrainError,
@@ -71,15 +71,8 @@ pub struct Args {
     /// How to print the report (default: a table on a terminal, else jsonl)
     #[arg(long)]
     format: Option<Format>,
-    /// The column that holds the exemplar
-    #[arg(long, value_name = "NAME")]
-    text_column: Option<String>,
-    /// csv, tsv or jsonl (default: detected)
-    #[arg(long, value_name = "FORMAT")]
-    input_format: Option<InputFormat>,
-    /// The input's encoding, such as windows-1252 (default: detected)
-    #[arg(long)]
-    encoding: Option<String>,
+    #[command(flatten)]
+    reading: ReadOptions,
     #[command(flatten)]
     tuning: TuningArgs,
     #[command(flatten)]
@@ -196,13 +189,7 @@ impl Args {
     }
 
     fn read(&self, path: &Path) -> Result<Examples> {
-        let options = ReadOptions {
-            format: self.input_format,
-            encoding: self.encoding.clone(),
-            text_column: self.text_column.clone(),
-            ..ReadOptions::default()
-        };
-        let examples = Examples::read(self.task, path, &options)?;
+        let examples = Examples::read(self.task, path, &self.reading)?;
         examples
             .warnings
             .iter()

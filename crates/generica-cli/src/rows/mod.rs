@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use generica::Outcome;
-use generica::records::{InputFormat, Layout, OutputFormat, ReadOptions, Reader, Record, Writer};
+use generica::records::{Layout, OutputFormat, ReadOptions, Reader, Record, Writer};
 use serde::Serialize;
 
 use self::batches::read_ahead;
@@ -24,7 +24,7 @@ pub struct RowArgs {
     /// Sentences to work on; or give --input
     #[arg(value_name = "SENTENCE", conflicts_with = "input")]
     pub sentences: Vec<String>,
-    /// Read a text, CSV, TSV, JSON or JSON Lines file; - is standard input
+    /// Read a text, CSV, TSV, JSON, JSON Lines, Parquet or xlsx file; - is standard input
     #[arg(long, short, value_name = "FILE", help_heading = FILES)]
     pub input: Option<PathBuf>,
     /// Write to a file, in the format of its extension
@@ -33,21 +33,14 @@ pub struct RowArgs {
     /// table, jsonl, json, csv or tsv (default: a table on a terminal, else jsonl)
     #[arg(long, help_heading = FILES, value_parser = parse_format)]
     format: Option<Format>,
-    /// The column that holds the sentence
-    #[arg(long, value_name = "NAME", help_heading = FILES)]
-    text_column: Option<String>,
-    /// text, csv, tsv or jsonl (default: detected)
-    #[arg(long, value_name = "FORMAT", help_heading = FILES)]
-    input_format: Option<InputFormat>,
-    /// The input's encoding, such as windows-1252 (default: detected)
-    #[arg(long, help_heading = FILES)]
-    encoding: Option<String>,
     /// Replace the output file if it exists
     #[arg(long, help_heading = FILES)]
     force: bool,
     /// Exit with status 1 if any row is not ok
     #[arg(long, help_heading = FILES)]
     strict: bool,
+    #[command(flatten)]
+    reading: ReadOptions,
 }
 
 const FILES: &str = "Input and output";
@@ -122,10 +115,8 @@ impl RowArgs {
             }
         }
         Ok(ReadOptions {
-            format: self.input_format,
-            encoding: self.encoding.clone(),
-            text_column: self.text_column.clone(),
             required: required.iter().map(ToString::to_string).collect(),
+            ..self.reading.clone()
         })
     }
 

@@ -4,12 +4,8 @@
 //! Here a quote opens a cell only if a quote at the end of a cell closes it; otherwise the fault
 //! stays on its own line.
 
-use super::MAX_ROW_BYTES;
-use super::lines::{self, Lines};
+use super::lines::Lines;
 use super::record::excerpt;
-
-/// The most lines that one row may span.
-pub(super) const MAX_ROW_LINES: usize = 100_000;
 
 #[derive(Default)]
 pub(super) struct Cells {
@@ -48,7 +44,7 @@ pub(super) fn peek_row(
     };
     if line.is_cut {
         row.cells.push(excerpt(line.text(), 200));
-        row.problem = Some(lines::too_long());
+        row.problem = Some(lines.holding.too_long());
         return Some(row);
     }
     let (mut index, mut offset) = (first, 0);
@@ -80,6 +76,30 @@ pub(super) fn peek_row(
     Some(row)
 }
 
+/// The cells of the first rows from `first` lines ahead, as far as they have arrived.
+pub(super) fn sample(lines: &mut Lines, first: usize, delimiter: Option<char>) -> Vec<Vec<String>> {
+    const ROWS: usize = 100;
+    const BYTES: u64 = 1 << 20;
+    let max_lines = if lines.is_live() {
+        1
+    } else {
+        lines.holding.max_row_lines()
+    };
+    let (mut rows, mut index, mut start) = (Vec::new(), first, None);
+    while index < first + 10 * ROWS
+        && rows.len() < ROWS
+        && let Some(line) = lines.peek_if_ready(index)
+        && line.end - *start.get_or_insert(line.end) < BYTES
+        && let Some(row) = peek_row(lines, index, delimiter, max_lines)
+    {
+        index += row.line_count;
+        if row.filled() > 0 {
+            rows.push(row.cells);
+        }
+    }
+    rows
+}
+
 /// The cell after an opening quote and the place where it ends, if it is properly closed.
 fn quoted_cell(
     lines: &mut Lines,
@@ -88,7 +108,7 @@ fn quoted_cell(
     end_index: usize,
 ) -> Option<(String, Place)> {
     let mut cell = String::new();
-    while index < end_index && cell.len() <= MAX_ROW_BYTES {
+    while index < end_index && cell.len() <= lines.holding.max_row_bytes() {
         let line = lines.peek(index).filter(|line| !line.is_cut)?;
         let Some(length) = line.raw[offset..].find('"') else {
             cell.push_str(&line.raw[offset..]);

@@ -1,19 +1,45 @@
 //! Finds the columns that a command needs among those that a file has.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::limits::{Holding, MAX_TEXT_CHARACTERS};
 use super::{ReadError, ReadOptions, Record};
 
 /// The names of the sentence column, the most preferred first.
 const SENTENCE_COLUMNS: [&str; 4] = ["text", "sentence", "generic", "generic sentence"];
 
+/// The first sentence of a pair, or a lone one, in the files of "Penguins Don't Fly".
+const FIRST_SENTENCE: &str = "sentence1";
+
+/// What stands in for a column that a file lacks, in published data and in our own results.
+const STAND_INS: [(&str, &[&str]); 3] = [
+    ("exemplar", &["sentence2", "exception", "instantiation"]),
+    (
+        "generic",
+        &[FIRST_SENTENCE, "generic sentence", "text", "sentence"],
+    ),
+    ("label", &["human label"]),
+];
+
 /// The column called `wanted`, or else one that differs only in case, spacing or underscores.
 pub(super) fn find<'a>(
-    mut names: impl Iterator<Item = &'a String> + Clone,
+    names: impl IntoIterator<Item = &'a String, IntoIter: Clone>,
     wanted: &str,
 ) -> Option<&'a String> {
+    let mut names = names.into_iter();
     let exact = names.clone().find(|name| *name == wanted);
     exact.or_else(|| names.find(|name| folded(name).eq(folded(wanted))))
+}
+
+/// The name and value of a row's column, or of a field inside one: `knowledge.sentence`.
+pub(super) fn cell<'a>(row: &'a Map<String, Value>, wanted: &str) -> Option<(&'a str, &'a Value)> {
+    if let Some(name) = find(row.keys(), wanted) {
+        return Some((name, &row[name]));
+    }
+    wanted.match_indices('.').find_map(|(dot, _)| {
+        let inner = row[find(row.keys(), &wanted[..dot])?].as_object()?;
+        cell(inner, &wanted[dot + 1..])
+    })
 }
 
 fn folded(name: &str) -> impl Iterator<Item = char> {
@@ -27,21 +53,44 @@ fn folded(name: &str) -> impl Iterator<Item = char> {
     })
 }
 
+fn stand_ins_for(wanted: &str) -> &'static [&'static str] {
+    let entry = STAND_INS.iter().find(|(name, _)| *name == wanted);
+    entry.map_or(&[], |(_, others)| others)
+}
+
 /// The columns that every row must fill.
+#[derive(Clone)]
 pub(super) struct Required {
     /// The names that the text may go by.
-    text: Vec<String>,
+    pub text: Vec<String>,
+    /// Those that it may go by in a file that has none of them.
+    text_stand_ins: Vec<&'static str>,
     others: Vec<String>,
 }
 
 impl Required {
     pub fn new(options: &ReadOptions) -> Self {
-        let text = match options.text_column.as_ref().or(options.required.first()) {
-            Some(name) => vec![name.clone()],
-            None => SENTENCE_COLUMNS.map(String::from).to_vec(),
+        let others = Vec::from_iter(options.required.iter().skip(1).cloned());
+        let (text, text_stand_ins) = match (&options.text_column, options.required.first()) {
+            (Some(name), _) => (vec![name.clone()], Vec::new()),
+            (None, None) => (
+                SENTENCE_COLUMNS.map(String::from).to_vec(),
+                vec![FIRST_SENTENCE],
+            ),
+            (None, Some(name)) => {
+                let mut stand_ins = stand_ins_for(name).to_vec();
+                // Where no generic is needed, a file's one sentence is the one that is meant.
+                if !others.iter().any(|other| other == "generic") {
+                    stand_ins.extend([FIRST_SENTENCE, "text", "sentence"]);
+                }
+                (vec![name.clone()], stand_ins)
+            }
         };
-        let others = options.required.iter().skip(1).cloned().collect();
-        Self { text, others }
+        Self {
+            text,
+            text_stand_ins,
+            others,
+        }
     }
 
     /// The column that a bare sentence is put in.
@@ -54,60 +103,114 @@ impl Required {
     }
 
     /// The columns that could hold the text, the best first.
-    pub fn text_columns<'a>(
-        &self,
-        names: impl Iterator<Item = &'a String> + Clone,
-    ) -> impl Iterator<Item = &'a String> {
-        self.text
-            .iter()
-            .filter_map(move |wanted| find(names.clone(), wanted))
+    pub fn text_columns<'a>(&self, names: &'a [String]) -> Vec<&'a String> {
+        let mut found = Vec::from_iter(self.text.iter().filter_map(|wanted| find(names, wanted)));
+        if found.is_empty() {
+            found.extend(
+                self.text_stand_ins
+                    .iter()
+                    .find_map(|wanted| find(names, wanted)),
+            );
+        }
+        found
     }
 
-    /// The first requirement that `names` do not meet, in words, with the way to meet it.
-    fn unmet<'a>(
-        &self,
-        names: impl Iterator<Item = &'a String> + Clone,
-    ) -> Option<(String, &'static str)> {
-        if self.text_columns(names.clone()).next().is_none() {
-            let quoted = Vec::from_iter(self.text.iter().map(|name| format!("{name:?}")));
+    /// Each column that `names` lack, with the one that takes its place.
+    pub fn stand_ins(&self, names: &[String]) -> Vec<(&'static str, String)> {
+        let text = self.text_columns(names).first().copied();
+        let lacking = STAND_INS
+            .iter()
+            .filter(|(name, _)| find(names, name).is_none());
+        let stand_in = |&(name, others): &(_, &[&str])| {
+            let mut found = others.iter().filter_map(|other| find(names, other));
+            Some((name, found.find(|&other| Some(other) != text)?.clone()))
+        };
+        lacking.filter_map(stand_in).collect()
+    }
+
+    fn missing_other(&self, names: &[String]) -> Option<&String> {
+        let stand_ins = self.stand_ins(names);
+        self.others.iter().find(|&wanted| {
+            find(names, wanted).is_none() && !stand_ins.iter().any(|(name, _)| name == wanted)
+        })
+    }
+
+    pub fn are_in(&self, names: &[String]) -> bool {
+        !self.text_columns(names).is_empty() && self.missing_other(names).is_none()
+    }
+
+    /// Checks a file's columns, and fixes the text's if that is a stand-in or one of the `nested`
+    /// fields. Returns the field, if it was not asked for by name.
+    pub fn settle(
+        &mut self,
+        file: &str,
+        columns: &[String],
+        nested: &[String],
+    ) -> Result<Option<String>, ReadError> {
+        let names = [columns, nested].concat();
+        let missing = |wanted, advice| ReadError::MissingColumn {
+            file: file.to_owned(),
+            wanted,
+            found: names.clone(),
+            advice,
+        };
+        let mut guess = None;
+        if !self
+            .text
+            .iter()
+            .any(|wanted| find(&names, wanted).is_some())
+        {
+            let stand_in = self.text_columns(columns).first().copied();
+            guess = self
+                .only_field(nested)
+                .filter(|_| stand_in.is_none())
+                .cloned();
             let advice = match self.is_text_alone() {
                 true => {
-                    "choose one with --text-column, or give --input-format text if each line is one sentence"
+                    "choose one with --text-column; if there is no header, give --column-names, \
+                     or --input-format text if each line is one sentence"
                 }
-                false => "choose one with --text-column",
+                false => {
+                    "choose one with --text-column; if there is no header, give --column-names"
+                }
             };
-            return Some((quoted.join(" or "), advice));
+            let name = stand_in.or(guess.as_ref());
+            self.text = vec![
+                name.ok_or_else(|| missing(self.wanted_text(), advice))?
+                    .clone(),
+            ];
         }
-        let missing = self
-            .others
-            .iter()
-            .find(|name| find(names.clone(), name).is_none())?;
-        Some((format!("{missing:?}"), "give one of the columns that name"))
+        match self.missing_other(&names) {
+            None => Ok(guess),
+            Some(name) => {
+                let advice =
+                    "give one of the columns that name; if there is no header, give --column-names";
+                Err(missing(format!("{name:?}"), advice))
+            }
+        }
     }
 
-    pub fn are_in<'a>(&self, names: impl Iterator<Item = &'a String> + Clone) -> bool {
-        self.unmet(names).is_none()
+    /// The nested field that has a name of the text's, if there is just one.
+    fn only_field<'a>(&self, nested: &'a [String]) -> Option<&'a String> {
+        let mut fields = nested.iter().filter(|path| {
+            let last = path.rsplit('.').next().unwrap_or_default();
+            self.text
+                .iter()
+                .any(|wanted| folded(wanted).eq(folded(last)))
+        });
+        fields.next().filter(|_| fields.next().is_none())
     }
 
-    pub fn check_file(&self, file: &str, names: &[String]) -> Result<(), ReadError> {
-        match self.unmet(names.iter()) {
-            None => Ok(()),
-            Some((wanted, advice)) => Err(ReadError::MissingColumn {
-                file: file.to_owned(),
-                wanted,
-                found: names.to_vec(),
-                advice,
-            }),
-        }
+    fn wanted_text(&self) -> String {
+        Vec::from_iter(self.text.iter().map(|name| format!("{name:?}"))).join(" or ")
     }
 
     /// Why a row's required columns cannot be used, if they cannot.
-    pub fn check_row(&self, record: &Record) -> Option<String> {
-        if let Some((wanted, _)) = self.unmet(record.columns().keys()) {
-            return Some(format!("it has no column {wanted}"));
-        }
-        let text_column = record.text_column.as_ref()?;
-        let kind = match &record.columns()[text_column] {
+    pub fn check_row(&self, record: &Record, holding: Holding) -> Option<String> {
+        let Some((column, value)) = record.text_cell() else {
+            return Some(format!("it has no column {}", self.wanted_text()));
+        };
+        let kind = match value {
             Value::String(_) | Value::Null => None,
             Value::Bool(_) => Some("true or false"),
             Value::Number(_) => Some("a number"),
@@ -115,15 +218,31 @@ impl Required {
             Value::Object(_) => Some("an object"),
         };
         if let Some(kind) = kind {
-            return Some(format!("{text_column:?} holds {kind}, not text"));
+            return Some(format!("{column:?} holds {kind}, not text"));
         }
-        if record.text().contains('\0') {
-            return Some(format!(
-                "{text_column:?} holds binary data (a NUL character)"
-            ));
-        }
-        let mut required = [text_column].into_iter().chain(&self.others);
-        let empty = required.find(|name| record.get(name).is_none())?;
-        Some(format!("{empty:?} is empty"))
+        let other = |name: &String| match record.value(name) {
+            None => Some(format!("it has no column {name:?}")),
+            Some(_) => check_text(name, &record.get(name).unwrap_or_default(), holding),
+        };
+        check_text(column, record.text(), holding).or_else(|| self.others.iter().find_map(other))
     }
+}
+
+fn check_text(column: &str, text: &str, holding: Holding) -> Option<String> {
+    if text.is_empty() {
+        return Some(format!("{column:?} is empty"));
+    }
+    if holding == Holding::Documents {
+        return None;
+    }
+    if text.contains('\0') {
+        return Some(format!("{column:?} holds binary data (a NUL character)"));
+    }
+    let length = text.chars().count();
+    (length > MAX_TEXT_CHARACTERS).then(|| {
+        format!(
+            "{column:?} has {length} characters, and the limit is {MAX_TEXT_CHARACTERS}; \
+             `generica mine` finds the sentences in a document"
+        )
+    })
 }

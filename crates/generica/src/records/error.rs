@@ -10,6 +10,9 @@ pub enum ReadError {
     #[error("cannot read {file}: {cause}")]
     Open { file: String, cause: io::Error },
 
+    #[error("cannot read {file}: {cause}")]
+    Invalid { file: String, cause: String },
+
     #[error("cannot read {file} from row {row} on: {cause}")]
     Broken {
         file: String,
@@ -37,7 +40,9 @@ pub enum ReadError {
     )]
     UnknownEncoding(String),
 
-    #[error("unknown input format {0:?}; --input-format takes text, csv, tsv, json or jsonl")]
+    #[error(
+        "unknown input format {0:?}; --input-format takes text, csv, tsv, json, jsonl, parquet or xlsx"
+    )]
     UnknownFormat(String),
 }
 
@@ -50,4 +55,10 @@ fn list_columns(found: &[String]) -> String {
         1..=SHOWN => format!("its columns are {names}"),
         count => format!("its columns are {names} and {} more", count - SHOWN),
     }
+}
+
+/// Runs a third party's decoder, which may panic on a file that is damaged in a way it overlooks.
+pub(super) fn contain<T>(decode: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
+    result.unwrap_or_else(|_| Err("it is damaged".to_owned()))
 }

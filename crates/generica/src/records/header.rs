@@ -1,22 +1,54 @@
 //! Finds a table's header and delimiter, and tells a table from plain text.
 
-use super::cells::{self, Cells, MAX_ROW_LINES};
+use super::cells::{self, Cells};
 use super::columns::Required;
+use super::limits::MAX_TITLE_ROWS;
 use super::lines::Lines;
-use super::{InputFormat, output, text};
-
-/// How far down the header may be.
-const MAX_TITLE_LINES: usize = 30;
+use super::log::Log;
+use super::{InputFormat, ReadError, ReadOptions, headerless, output, text};
 
 pub(super) struct Header {
     /// Trimmed, but possibly empty or repeated.
     pub names: Vec<String>,
     /// `None` in a table of one column, where a comma is part of the sentence.
     pub delimiter: Option<char>,
-    /// The number of its line, and how many lines ahead the first row is.
-    pub number: u64,
+    /// The number of its line.
+    number: u64,
+    /// How many lines ahead it starts, and the first row does.
+    start: usize,
     pub end: usize,
-    pub is_below_title: bool,
+}
+
+/// The widest row since the last blank one. A data row that happens to hold the word "generic"
+/// has a row as wide above it, and a header has not.
+#[derive(Default)]
+pub(super) struct Above(usize);
+
+impl Above {
+    /// `may_have_title` allows a header of one column below a title.
+    pub fn allows_header(&self, names: &[String], may_have_title: bool) -> bool {
+        filled(names) > self.0 || (may_have_title && self.0 == 1)
+    }
+
+    pub fn pass(&mut self, names: &[String]) {
+        // A header may leave its first columns unnamed, as pandas does its index.
+        let unnamed = names.iter().take_while(|name| name.is_empty()).count();
+        self.0 = match filled(names) {
+            0 => 0,
+            1 => self.0.max(1),
+            width => self.0.max(width + unnamed),
+        };
+    }
+}
+
+pub(super) fn filled(names: &[String]) -> usize {
+    names.iter().filter(|name| !name.is_empty()).count()
+}
+
+pub(super) fn warn_of_title(number: u64, log: &Log) {
+    log.warn(format!(
+        "the header is row {number}; the rows above it are left out, and --header-row chooses another"
+    ));
 }
 
 /// Finds the row that names the required columns, or failing that the likeliest header, so that
@@ -25,76 +57,170 @@ pub(super) fn find(
     lines: &mut Lines,
     required: &Required,
     format: Option<InputFormat>,
-) -> Option<Header> {
+    options: &ReadOptions,
+) -> Result<Option<Header>, ReadError> {
     let declared = take_declared_delimiter(lines);
-    let is_table = format.is_some() || declared.is_some();
-    let delimiters = match (declared, format) {
-        (Some(delimiter), _) => vec![delimiter],
-        (None, Some(InputFormat::Tsv)) => vec!['\t', ',', ';', '|'],
-        (None, _) => vec![',', ';', '\t', '|'],
+    let search = Search {
+        required,
+        is_table: format.is_some() || declared.is_some(),
+        delimiters: match (options.delimiter.or(declared), format) {
+            (Some(delimiter), _) => vec![delimiter],
+            (None, Some(InputFormat::Tsv)) => vec!['\t', ',', ';', '|'],
+            (None, _) => vec![',', ';', '\t', '|'],
+        },
     };
-    let max_lines = if is_table || !lines.is_live {
-        MAX_ROW_LINES
-    } else {
-        1
-    };
+    if options.header_row.is_some() || !options.column_names.is_empty() {
+        return search.as_told(lines, options).map(Some);
+    }
+    let header = search.named_or_likeliest(lines);
+    let is_named = header
+        .as_ref()
+        .is_some_and(|header| required.are_in(&header.names));
+    if let Some(likeliest) = header
+        .as_ref()
+        .filter(|_| !is_named && options.text_column.is_none())
+        && let Some(guessed) = search.headerless(lines, likeliest)
+    {
+        headerless::warn(&guessed.names, &lines.log);
+        return Ok(Some(guessed));
+    }
+    if let Some(header) = header.as_ref().filter(|header| header.start > 0) {
+        warn_of_title(header.number, &lines.log);
+    }
+    Ok(header)
+}
 
-    let mut likeliest: Option<(usize, Header)> = None;
-    // The widest row since the last blank one. A data row that happens to hold the word
-    // "generic" has a row as wide above it, and a header has not.
-    let mut widest_above = 0;
-    for index in 0..MAX_TITLE_LINES {
-        let line = if is_table {
-            lines.peek(index)
-        } else {
-            lines.peek_if_ready(index)
+struct Search<'a> {
+    required: &'a Required,
+    /// Whether the input is known to be a table.
+    is_table: bool,
+    delimiters: Vec<char>,
+}
+
+impl Search<'_> {
+    /// The row `index` lines ahead, as each of the delimiters splits it.
+    fn splits(&self, lines: &mut Lines, index: usize) -> Vec<Header> {
+        let max_lines = match self.is_table || !lines.is_live() {
+            true => lines.holding.max_row_lines(),
+            false => 1,
         };
-        let Some(line) = line else { break };
-        let splits = delimiters.iter().filter_map(|&delimiter| {
+        let split = |&delimiter| {
             let row = cells::peek_row(lines, index, Some(delimiter), max_lines)?;
-            Some((row.filled(), header(&row, delimiter, index)))
-        });
+            Some(header(&row, delimiter, index))
+        };
+        self.delimiters.iter().filter_map(split).collect()
+    }
+
+    fn best_split(&self, lines: &mut Lines, index: usize) -> Option<Header> {
         // Reversed, so that the earlier delimiter wins a tie.
-        let (width, header) = splits.rev().max_by_key(|(width, header)| {
-            (
-                required.are_in(header.names.iter()),
-                *width,
-                header.names.len(),
-            )
-        })?;
-        if required.are_in(header.names.iter()) {
-            let stands_out = width > widest_above || (is_table && widest_above == 1);
-            let is_prose = width > 1 && looks_like_prose(line.text(), &header);
-            if stands_out && (is_table || (!is_prose && (index == 0 || width > 1))) {
-                return Some(header);
+        self.splits(lines, index)
+            .into_iter()
+            .rev()
+            .max_by_key(|header| {
+                let names = &header.names;
+                (self.required.are_in(names), filled(names), names.len())
+            })
+    }
+
+    fn as_told(&self, lines: &mut Lines, options: &ReadOptions) -> Result<Header, ReadError> {
+        if let Some(row) = options.header_row.map(u64::from) {
+            while lines.peek(0).is_some_and(|line| line.number < row) {
+                lines.next_line();
+            }
+            if lines
+                .peek(0)
+                .is_none_or(|line| line.number > row || line.is_blank())
+            {
+                let cause = format!("row {row}, which --header-row names, is empty or absent");
+                return Err(lines.take_failure().unwrap_or(lines.log.invalid(cause)));
             }
         }
-        let is_empty = header
-            .names
-            .iter()
-            .all(|name| name.chars().all(|c| delimiters.contains(&c)));
-        // A header may leave its first columns unnamed, as pandas does its index.
-        let unnamed = header.names.iter().take_while(|name| name.is_empty());
-        let extent = if width > 1 {
-            width + unnamed.count()
-        } else {
-            width
+        let names = Vec::from_iter(
+            options
+                .column_names
+                .iter()
+                .map(|name| name.trim().to_owned()),
+        );
+        let fitting = self
+            .splits(lines, 0)
+            .into_iter()
+            .find(|row| row.names.len() == names.len());
+        let Some(mut header) = fitting.or_else(|| self.best_split(lines, 0)) else {
+            return Err(lines.log.invalid("it has no rows"));
         };
-        widest_above = if is_empty {
-            0
-        } else {
-            widest_above.max(extent)
-        };
-        let is_candidate = is_table || (index == 0 && looks_tabular(line.text(), &header));
-        if is_candidate
-            && likeliest
-                .as_ref()
-                .is_none_or(|(widest, _)| *widest < width.min(2))
-        {
-            likeliest = Some((width, header));
+        if names.len() > 1 && names.len() != header.names.len() {
+            return Err(lines.log.invalid(format!(
+                "--column-names gives {} names, but row {} has {} cells; --delimiter says what is between them",
+                names.len(),
+                header.number,
+                header.names.len()
+            )));
         }
+        if !names.is_empty() {
+            header.delimiter = header.delimiter.filter(|_| names.len() > 1);
+            header.names = names;
+        }
+        if options.header_row.is_none() {
+            header.end = 0;
+        }
+        Ok(header)
     }
-    likeliest.map(|(_, header)| header)
+
+    fn named_or_likeliest(&self, lines: &mut Lines) -> Option<Header> {
+        let (mut likeliest, mut above) = (None::<Header>, Above::default());
+        for index in 0..MAX_TITLE_ROWS {
+            let line = match self.is_table {
+                true => lines.peek(index),
+                false => lines.peek_if_ready(index),
+            };
+            let Some(line) = line else { break };
+            let header = self.best_split(lines, index)?;
+            let width = filled(&header.names);
+            if self.required.are_in(&header.names)
+                && above.allows_header(&header.names, self.is_table)
+            {
+                let is_prose = width > 1 && looks_like_prose(line.text(), &header);
+                if self.is_table || (!is_prose && (index == 0 || width > 1)) {
+                    return Some(header);
+                }
+            }
+            let is_empty = |name: &String| name.chars().all(|c| self.delimiters.contains(&c));
+            above.pass(if header.names.iter().all(is_empty) {
+                &[]
+            } else {
+                &header.names
+            });
+            let is_candidate = self.is_table || (index == 0 && looks_tabular(line.text(), &header));
+            if is_candidate
+                && likeliest
+                    .as_ref()
+                    .is_none_or(|best| filled(&best.names) < width.min(2))
+            {
+                likeliest = Some(header);
+            }
+        }
+        likeliest
+    }
+
+    /// The first row as data: of one column, in which delimiters are punctuation, or of several.
+    fn headerless(&self, lines: &mut Lines, likeliest: &Header) -> Option<Header> {
+        let mut delimiter = likeliest.delimiter;
+        let mut sample = cells::sample(lines, 0, delimiter);
+        let is_punctuated = |row: &Vec<String>| row[1..].iter().all(|cell| cell.starts_with(' '));
+        let is_regular = sample.len() > 1 && sample.iter().all(|row| row.len() == sample[0].len());
+        if matches!(delimiter, Some(',' | ';')) && sample.iter().all(is_punctuated) && !is_regular {
+            (delimiter, sample) = (None, cells::sample(lines, 0, None));
+        } else if likeliest.start > 0 {
+            return None;
+        }
+        Some(Header {
+            names: headerless::guess(&sample, self.required)?,
+            delimiter,
+            number: likeliest.number,
+            start: 0,
+            end: 0,
+        })
+    }
 }
 
 /// Excel's `sep=;` line.
@@ -116,7 +242,7 @@ fn header(row: &Cells, delimiter: char, index: usize) -> Header {
         delimiter: (row.cells.len() > 1).then_some(delimiter),
         number: row.number,
         end: index + row.line_count,
-        is_below_title: index > 0,
+        start: index,
     }
 }
 
@@ -152,6 +278,11 @@ fn looks_tabular(line: &str, header: &Header) -> bool {
         let is_in_number = before.ends_with(is_digit) && after.starts_with(is_digit);
         after.starts_with(|c: char| !c.is_whitespace()) && !is_in_number
     });
-    let starts_with_id = header.names[0].parse::<u64>().is_ok();
-    delimiter == '\t' || (splits_words && (starts_with_id || has_short_names(header)))
+    let ends = [header.names.first(), header.names.last()];
+    let has_number = ends
+        .into_iter()
+        .flatten()
+        .any(|cell| headerless::is_number(cell));
+    let follows_period = sentence.contains(&format!(".{delimiter}"));
+    delimiter == '\t' || (splits_words && (has_number || follows_period || has_short_names(header)))
 }

@@ -4,14 +4,21 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use indexmap::IndexSet;
+use serde_json::{Map, Value};
 
-use super::MAX_ROW_BYTES;
-use super::lines::{self, Line, Lines};
-use super::record::{Row, excerpt};
+use super::columns::Required;
+use super::limits::MAX_NESTING;
+use super::lines::{Line, Lines};
+use super::record::{Row, Rows, excerpt};
+use super::{ReadError, frames};
 
 /// Holds the text of a row that is not a JSON object.
 pub(super) const UNPARSED: &str = "unparsed";
+
+/// How many rows are read first, to learn the columns.
+const SAMPLE_ROWS: usize = 1000;
+const SAMPLE_BYTES: usize = 16 << 20;
 
 /// Whether an input that starts with this line is JSON, unlike "[1] Birds fly".
 pub(super) fn starts_json(line: &str) -> bool {
@@ -21,16 +28,88 @@ pub(super) fn starts_json(line: &str) -> bool {
         || inside.is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', '"', ']']))
 }
 
-pub(super) struct Json {
+/// Reads the first rows, to learn the columns; of a live stream, only up to the first usable one.
+pub(super) fn open(mut lines: Lines, required: &Required) -> Result<Rows, ReadError> {
+    let mut json = Json::new(&mut lines, required.text_name());
+    let (mut sample, mut may_grow) = (Vec::new(), false);
+    while !may_grow && let Some(row) = json.next_row(&mut lines) {
+        may_grow = (lines.is_live() && is_usable(&row, required))
+            || sample.len() + 1 == SAMPLE_ROWS
+            || (json.bytes > SAMPLE_BYTES && (!sample.is_empty() || is_usable(&row, required)));
+        sample.push(row);
+    }
+    if let [only] = &mut sample[..]
+        && !may_grow
+        && let Some(rows) = frames::unfold(only, required, &lines.log)
+    {
+        sample = rows;
+    }
+    let keys = sample.iter().flat_map(|row| row.columns.keys());
+    let columns = Vec::from_iter(IndexSet::<&String>::from_iter(keys).into_iter().cloned());
+    let nested = IndexSet::<String>::from_iter(sample.iter().flat_map(|row| fields(&row.columns)));
+    if !required.are_in(&columns)
+        && let Some(failure) = lines.take_failure()
+    {
+        return Err(failure);
+    }
+    let is_sized = !lines.is_live();
+    let rest = lines.into_rows(move |lines| json.next_row(lines));
+    Ok(Rows {
+        nested: Vec::from_iter(nested),
+        may_grow,
+        ..Rows::new(columns, is_sized, sample.into_iter().map(Ok).chain(rest))
+    })
+}
+
+fn is_usable(row: &Row, required: &Required) -> bool {
+    let names = Vec::from_iter(row.columns.keys().cloned());
+    let text = required
+        .text_columns(&names)
+        .first()
+        .map(|&name| &row.columns[name]);
+    // A list or an object in the text's place may be a whole column of texts.
+    !text.is_some_and(|text| text.is_array() || text.is_object())
+        && required
+            .clone()
+            .settle("", &names, &fields(&row.columns))
+            .is_ok()
+}
+
+/// The paths of the fields inside an object's columns.
+fn fields(object: &Map<String, Value>) -> Vec<String> {
+    const MOST: usize = 1000;
+    let mut paths = Vec::new();
+    for (name, value) in object.iter().filter(|(name, _)| name.len() < MOST) {
+        if let Value::Object(inner) = value {
+            let inside = inner.keys().cloned().chain(fields(inner));
+            paths.extend(
+                inside
+                    .take(MOST - paths.len())
+                    .map(|path| format!("{name}.{path}")),
+            );
+        }
+    }
+    paths
+}
+
+struct Json {
     /// The column for a row that is just a string.
     text_column: String,
     /// Inside the array: the current line, and the byte reached in it.
     array: Option<(Arc<Line>, usize)>,
     items: u64,
+    /// The length of the rows so far.
+    bytes: usize,
 }
 
 impl Json {
-    pub fn new(lines: &mut Lines, text_column: &str) -> Self {
+    fn new(lines: &mut Lines, text_column: &str) -> Self {
+        while lines
+            .skip_blank_lines()
+            .is_some_and(|line| line.raw.starts_with("//"))
+        {
+            lines.next_line();
+        }
         let start = lines.peek(0).and_then(|line| {
             let inside = line.raw.trim_start().strip_prefix('[')?;
             Some(line.raw.len() - inside.len())
@@ -39,19 +118,26 @@ impl Json {
             text_column: text_column.to_owned(),
             array: start.and_then(|offset| Some((lines.next_piece()?, offset))),
             items: 0,
+            bytes: 0,
         }
     }
 
-    pub fn next_row(&mut self, lines: &mut Lines) -> Option<Row> {
-        while self.array.is_some() {
-            if let Some(row) = self.next_item(lines) {
-                return Some(row);
-            }
+    fn next_row(&mut self, lines: &mut Lines) -> Option<Row> {
+        let mut item = None;
+        while item.is_none() && self.array.is_some() {
+            item = self.next_item(lines);
         }
-        self.next_line(lines)
+        let row = item.or_else(|| self.next_line(lines))?;
+        let unused = self
+            .array
+            .as_ref()
+            .map(|(line, offset)| line.raw.len() - offset);
+        let share = Some(lines.share(unused.unwrap_or(0)));
+        Some(Row { share, ..row })
     }
 
-    fn next_line(&self, lines: &mut Lines) -> Option<Row> {
+    fn next_line(&mut self, lines: &mut Lines) -> Option<Row> {
+        let limit = lines.holding.max_row_bytes();
         lines.skip_blank_lines()?;
         let first = lines.next_line()?;
         let (mut text, mut problem) = (first.raw.clone(), first.problem.clone());
@@ -60,17 +146,14 @@ impl Json {
         // An unfinished object goes on over indented lines, but not over the start of the next.
         let continues =
             |line: Arc<Line>| line.raw.starts_with([' ', '\t', '}', ']', '"', '\r', '\n']);
-        while nesting.depth > 0
-            && text.len() < MAX_ROW_BYTES
-            && lines.peek(0).is_some_and(continues)
-        {
+        while nesting.depth > 0 && text.len() < limit && lines.peek(0).is_some_and(continues) {
             let line = lines.next_line()?;
             nesting.pass(&line.raw);
             text.push_str(&line.raw);
             problem = problem.or_else(|| line.problem.clone());
         }
-        if first.is_cut || (nesting.depth > 0 && text.len() >= MAX_ROW_BYTES) {
-            return Some(unparsed(first.number, &text, lines::too_long()));
+        if first.is_cut || (nesting.depth > 0 && text.len() >= limit) {
+            return Some(unparsed(first.number, &text, lines.holding.too_long()));
         }
         Some(
             self.parse(first.number, text.trim().trim_end_matches(','))
@@ -80,6 +163,7 @@ impl Json {
 
     /// Reads to the array's next comma or its end. `None` if nothing stood there.
     fn next_item(&mut self, lines: &mut Lines) -> Option<Row> {
+        let limit = lines.holding.max_row_bytes();
         let (mut line, mut offset) = self.array.take()?;
         let (mut text, mut problem) = (String::new(), None);
         let mut nesting = Nesting::default();
@@ -91,7 +175,7 @@ impl Json {
                 is_outside && matches!(byte, b',' | b']')
             });
             let part = &rest[..end.unwrap_or(rest.len())];
-            if text.len() <= MAX_ROW_BYTES {
+            if text.len() <= limit {
                 text.push_str(part);
             }
             if part.contains('\u{FFFD}') {
@@ -121,13 +205,14 @@ impl Json {
             return None;
         }
         self.items += 1;
-        Some(match text.len() > MAX_ROW_BYTES {
-            true => unparsed(self.items, &text, lines::too_long()),
+        Some(match text.len() > limit {
+            true => unparsed(self.items, &text, lines.holding.too_long()),
             false => self.parse(self.items, text.trim()).with_problem(problem),
         })
     }
 
-    fn parse(&self, number: u64, text: &str) -> Row {
+    fn parse(&mut self, number: u64, text: &str) -> Row {
+        self.bytes += text.len();
         let prepared = Prepared::new(text);
         match serde_json::from_str(&prepared.text) {
             Ok(Value::Object(columns)) => Row {
@@ -135,6 +220,7 @@ impl Json {
                 problem: (prepared.keys > columns.len()).then(|| "a key appears twice".to_owned()),
                 columns,
                 big_integers: prepared.big_integers,
+                share: None,
             },
             Ok(Value::String(sentence)) if prepared.big_integers.is_empty() => {
                 Row::single(number, &self.text_column, &sentence)
@@ -144,6 +230,10 @@ impl Json {
                 text,
                 "it is neither a JSON object nor a string".to_owned(),
             ),
+            Err(error) if error.to_string().starts_with("recursion limit") => {
+                let cause = format!("it is nested deeper than the limit of {MAX_NESTING} levels");
+                unparsed(number, text, cause)
+            }
             Err(error) => {
                 // The parser counts lines within the row, which would read as the file's.
                 let cause = error.to_string().replace(" at line 1 column", " at column");
@@ -203,6 +293,15 @@ impl Prepared {
         let mut nesting = Nesting::default();
         let mut rest = source;
         while let Some(first) = rest.chars().next() {
+            if nesting.in_string && !nesting.is_escaped {
+                let is_special = |byte| matches!(byte, b'"' | b'\\' | b'\n' | b'\r');
+                let plain = rest.bytes().position(is_special).unwrap_or(rest.len());
+                if plain > 0 {
+                    prepared.text.push_str(&rest[..plain]);
+                    rest = &rest[plain..];
+                    continue;
+                }
+            }
             let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '+' | '.');
             if nesting.in_string || !in_word(first) {
                 prepared.keys +=

@@ -14,25 +14,40 @@
 //! # Ok::<(), generica::records::ReadError>(())
 //! ```
 
-mod bytes;
 mod cells;
 mod columns;
+mod contexts;
+mod corpus;
+mod delimited;
+mod encoding;
 mod error;
 mod format;
+mod frames;
 mod header;
+mod headerless;
+mod input;
 mod json;
+mod limits;
 mod lines;
+mod log;
+mod options;
 mod output;
+mod parquet;
+mod progress;
 mod reader;
 mod record;
 mod table;
 mod text;
+mod workbook;
 
+#[allow(unused_imports, reason = "for mining")]
+pub(crate) use corpus::{Corpus, RunningText};
 pub use error::ReadError;
 pub use format::InputFormat;
+#[allow(unused_imports, reason = "for mining")]
+pub(crate) use input::Input;
+pub use options::ReadOptions;
 pub use output::*;
-pub use reader::{ReadOptions, Reader};
+pub use progress::ReadProgress;
+pub use reader::Reader;
 pub use record::Record;
-
-/// The longest row that is read. It bounds memory whatever the file holds.
-const MAX_ROW_BYTES: usize = 16 << 20;

@@ -1,76 +1,48 @@
 //! Opens an input in whatever format it has, and yields its records.
 
-use std::collections::{HashSet, VecDeque};
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::bytes::{self, Bytes};
-use super::columns::Required;
-use super::json::{self, Json};
+use super::columns::{self, Required};
+use super::contexts::Contexts;
+use super::input::Input;
+use super::limits::Holding;
 use super::lines::Lines;
-use super::record::{Origin, Row};
-use super::table::Table;
-use super::{InputFormat, MAX_ROW_BYTES, ReadError, Record, header, text};
-
-/// How many JSON rows are read first, to learn the columns.
-const SAMPLE_ROWS: usize = 1000;
-
-/// How to read an input. The default finds the format, encoding and sentence column by itself.
-#[derive(Debug, Clone, Default)]
-pub struct ReadOptions {
-    /// `--input-format`.
-    pub format: Option<InputFormat>,
-    /// `--encoding`, such as `windows-1252`. A byte-order mark overrides it.
-    pub encoding: Option<String>,
-    /// `--text-column`: the column of [`Record::text`], in place of the usual one.
-    pub text_column: Option<String>,
-    /// The columns that every row must fill; the first is [`Record::text`]. If there are none,
-    /// the sentence column is required, under any of its names.
-    pub required: Vec<String>,
-}
+use super::log::Log;
+use super::record::{Origin, Row, Rows};
+use super::{InputFormat, ReadError, ReadOptions, ReadProgress, Record};
+use super::{delimited, header, json, parquet, text, workbook};
 
 /// The records of one input, read as they are asked for.
 ///
 /// An error ends the input; a bad row is a record with a [problem](Record::problem).
 pub struct Reader {
-    lines: Lines,
-    format: Format,
+    rows: Box<dyn Iterator<Item = Result<Row, ReadError>> + Send>,
     required: Required,
+    holding: Holding,
+    contexts: Option<Contexts>,
     origin: Arc<Origin>,
-    /// Rows that have been read already.
-    ready: VecDeque<Row>,
-}
-
-enum Format {
-    Text,
-    Table(Table),
-    Json(Json),
+    progress: ReadProgress,
+    log: Log,
 }
 
 impl Reader {
     /// Reads a file. Its extension tells the format, or else its content does.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, ReadError> {
-        let name = path.display().to_string();
-        let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
-        match opened {
-            Ok((metadata, file)) => {
-                Self::start(Box::new(file), &name, !metadata.is_file(), options)
-            }
-            Err(cause) => Err(ReadError::Open { file: name, cause }),
-        }
+        Self::start(Input::open(path)?, options, Holding::Sentences)
     }
 
     /// Reads a stream, such as standard input, which messages call `name`.
     ///
-    /// This waits for the first line, and no record waits for the lines after it.
+    /// This waits for the first line, and no record waits for the lines after it. Parquet and
+    /// xlsx, which are read from their end, are first copied to a temporary file.
     pub fn new(
         input: impl Read + Send + 'static,
         name: &str,
         options: &ReadOptions,
     ) -> Result<Self, ReadError> {
-        Self::start(Box::new(input), name, true, options)
+        Self::start(Input::stream(input, name)?, options, Holding::Sentences)
     }
 
     /// Takes sentences as they are, one record each, from a source called "arguments".
@@ -78,149 +50,182 @@ impl Reader {
         sentences: impl IntoIterator<Item = impl AsRef<str>>,
         options: &ReadOptions,
     ) -> Result<Self, ReadError> {
-        let lines = Lines::new(Box::new(io::empty()), None, "arguments", false);
-        let mut reader = Self::with_format(lines, Format::Text, Required::new(options))?;
-        let column = reader.required.text_name();
-        let rows = sentences.into_iter().zip(1..);
-        reader
-            .ready
-            .extend(rows.map(|(sentence, number)| Row::single(number, column, sentence.as_ref())));
-        Ok(reader)
+        let column = Required::new(options).text_name().to_owned();
+        let sentences = Vec::from_iter(sentences);
+        let row = |(sentence, number): (&str, u64)| Row {
+            share: Some(number as f64 / sentences.len() as f64),
+            ..Row::single(number, &column, sentence)
+        };
+        let rows = Vec::from_iter(sentences.iter().map(AsRef::as_ref).zip(1..).map(row));
+        let rows = Rows::new(vec![column], true, rows.into_iter().map(Ok));
+        Self::with_rows(rows, Log::new("arguments"), options, Holding::Sentences)
     }
 
     /// What was assumed or left out since the last call, such as an encoding or a title.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.lines.warnings)
+        self.log.take_warnings()
     }
 
-    fn start(
-        input: Bytes,
-        name: &str,
-        is_live: bool,
+    /// A handle that tells any thread how far this reader has come.
+    pub fn progress(&self) -> ReadProgress {
+        self.progress.clone()
+    }
+
+    pub(super) fn start(
+        input: Input,
         options: &ReadOptions,
+        holding: Holding,
     ) -> Result<Self, ReadError> {
-        let (input, encoding) = bytes::decode(input, name, options.encoding.as_deref())?;
-        let mut lines = Lines::new(input, encoding, name, is_live);
-        let required = Required::new(options);
-        let Some(first) = lines.skip_blank_lines() else {
-            // An empty input has no rows, and so lacks no column.
-            let format = Format::Json(Json::new(&mut lines, required.text_name()));
-            return Self::with_format(lines, format, required);
+        let (log, required) = (input.log.clone(), Required::new(options));
+        let rows = match input.format(options.format)? {
+            Some(InputFormat::Xlsx) => {
+                workbook::open(input.into_file()?, &log, &required, options, holding)?
+            }
+            _ if options.sheet.is_some() => {
+                return Err(log.invalid("it is no workbook, so leave out --sheet"));
+            }
+            Some(InputFormat::Parquet) => {
+                refuse_table_flags(options, "Parquet", &log)?;
+                parquet::open(input.into_file()?, &log, holding)?
+            }
+            format => {
+                let lines = Lines::new(input, options.encoding.as_deref(), holding)?;
+                rows_of_lines(lines, format, options)?
+            }
         };
-        if first.raw.contains('\0') {
-            return Err(ReadError::Unsupported {
-                file: name.to_owned(),
-                kind: "binary data",
-                advice: "if it is text, name its encoding with --encoding",
-            });
-        }
-        let needs_columns = options.text_column.is_some() || !required.is_text_alone();
-        let format = options.format.or_else(|| InputFormat::of_file(name));
-        let format =
-            format.or_else(|| json::starts_json(first.text()).then_some(InputFormat::Json));
-        let format = match format.or(needs_columns.then_some(InputFormat::Csv)) {
-            Some(InputFormat::Text) => Format::Text,
-            Some(InputFormat::Json) => Format::Json(Json::new(&mut lines, required.text_name())),
-            table => match header::find(&mut lines, &required, table) {
-                Some(header) => Format::Table(Table::new(&mut lines, header)),
-                None => Format::Text,
-            },
-        };
-        Self::with_format(lines, format, required)
+        Self::with_rows(rows, log, options, holding)
     }
 
-    fn with_format(
-        mut lines: Lines,
-        mut format: Format,
-        required: Required,
+    pub(super) fn with_rows(
+        mut rows: Rows,
+        log: Log,
+        options: &ReadOptions,
+        holding: Holding,
     ) -> Result<Self, ReadError> {
-        let mut ready = VecDeque::new();
-        let (columns, may_grow) = match &mut format {
-            Format::Text => (vec![required.text_name().to_owned()], false),
-            Format::Table(table) => (table.columns.clone(), false),
-            Format::Json(json) => sample_columns(json, &mut lines, &required, &mut ready),
-        };
-        // JSON with no object in it has faulty rows, which say more than a missing column would.
-        if columns.iter().any(|name| name != json::UNPARSED) {
-            let checked = required.check_file(&lines.file, &columns);
-            checked.map_err(|missing| lines.take_failure().unwrap_or(missing))?;
+        let mut required = Required::new(options);
+        // An empty input lacks no column, and JSON with no object in it has faulty rows, which
+        // say more than a missing column would.
+        let has_columns = rows.columns.iter().any(|name| name != json::UNPARSED);
+        if has_columns
+            && let Some(field) = required.settle(&log.file, &rows.columns, &rows.nested)?
+        {
+            log.warn(format!(
+                "the text is taken from {field:?}; --text-column chooses"
+            ));
         }
-        if let [chosen, other, ..] = Vec::from_iter(required.text_columns(columns.iter()))[..] {
-            lines.warn(format!(
+        if let [chosen, other, ..] = required.text_columns(&rows.columns)[..] {
+            log.warn(format!(
                 "the sentences are taken from {chosen:?}, not {other:?}; --text-column chooses"
             ));
         }
-        let file = lines.file.clone();
+        let require = |wanted: &str, advice| {
+            let found = [&rows.columns[..], &rows.nested].concat();
+            match has_columns && columns::find(&found, wanted).is_none() {
+                false => Ok(()),
+                true => Err(ReadError::MissingColumn {
+                    file: log.file.to_string(),
+                    wanted: format!("{wanted:?}"),
+                    found,
+                    advice,
+                }),
+            }
+        };
+        let mut context_column = "context".to_owned();
+        if let Some(column) = &options.context_column {
+            require(column, "choose one with --context-column")?;
+            context_column.clone_from(column);
+        }
+        let mut contexts = None;
+        if let Some(path) = &options.documents {
+            require(
+                Contexts::KEY,
+                "--documents needs it to find each sentence's document",
+            )?;
+            while columns::find(&rows.columns, &context_column).is_some() {
+                context_column.insert_str(0, "document_");
+            }
+            rows.columns.push(context_column.clone());
+            contexts = Some(Contexts::open(path, &log)?);
+        }
+        let origin = Origin {
+            file: log.file.clone(),
+            text_columns: required.text.clone(),
+            context_column,
+            stand_ins: required.stand_ins(&rows.columns),
+            columns: rows.columns,
+            may_grow: rows.may_grow,
+        };
         Ok(Self {
-            lines,
-            format,
+            rows: rows.rows,
             required,
-            origin: Arc::new(Origin {
-                file,
-                columns,
-                may_grow,
-            }),
-            ready,
+            holding,
+            contexts,
+            origin: Arc::new(origin),
+            progress: ReadProgress::new(rows.is_sized),
+            log,
         })
     }
 
-    fn next_row(&mut self) -> Option<Row> {
-        self.ready.pop_front().or_else(|| match &mut self.format {
-            Format::Text => text::next_row(&mut self.lines, self.required.text_name()),
-            Format::Table(table) => table.next_row(&mut self.lines),
-            Format::Json(json) => json.next_row(&mut self.lines),
-        })
+    fn record(&mut self, row: Row) -> Result<Record, ReadError> {
+        self.progress.advance(row.share.unwrap_or_default());
+        let mut record = Record::new(self.origin.clone(), row, self.holding);
+        if record.row.problem.is_none() {
+            record.row.problem = self.required.check_row(&record, self.holding);
+        }
+        if let Some(contexts) = &mut self.contexts {
+            contexts.add_to(&mut record)?;
+        }
+        Ok(record)
     }
 }
 
-/// Reads the first rows into `ready`; of a live stream, only up to the first usable one.
-/// Returns their keys, and whether more rows may follow.
-fn sample_columns(
-    json: &mut Json,
-    lines: &mut Lines,
-    required: &Required,
-    ready: &mut VecDeque<Row>,
-) -> (Vec<String>, bool) {
-    let (mut columns, mut seen) = (Vec::new(), HashSet::new());
-    let mut bytes = 0;
-    while let Some(row) = json.next_row(lines) {
-        columns.extend(
-            row.columns
-                .keys()
-                .filter(|key| seen.insert(key.to_string()))
-                .cloned(),
-        );
-        bytes += row
-            .columns
-            .values()
-            .map(|value| value.to_string().len())
-            .sum::<usize>();
-        let is_usable = required.are_in(row.columns.keys());
-        ready.push_back(row);
-        if (lines.is_live && is_usable) || ready.len() == SAMPLE_ROWS || bytes > MAX_ROW_BYTES {
-            return (columns, true);
+/// Reads text, a table or JSON: in `format`, or else in the one that the first lines show.
+pub(super) fn rows_of_lines(
+    mut lines: Lines,
+    format: Option<InputFormat>,
+    options: &ReadOptions,
+) -> Result<Rows, ReadError> {
+    let required = Required::new(options);
+    let Some(first) = lines.skip_blank_lines() else {
+        let is_sized = !lines.is_live();
+        return Ok(Rows::new(Vec::new(), is_sized, lines.into_rows(|_| None)));
+    };
+    let is_table = options.table_flag().is_some();
+    let needs_columns = is_table || options.text_column.is_some() || !required.is_text_alone();
+    let is_json = !is_table && json::starts_json(first.text());
+    let format = format.or(is_json.then_some(InputFormat::Json));
+    match format.or(needs_columns.then_some(InputFormat::Csv)) {
+        Some(InputFormat::Text) => {
+            refuse_table_flags(options, "text", &lines.log)?;
+            Ok(text::open(lines, required.text_name()))
         }
+        Some(InputFormat::Json) => {
+            refuse_table_flags(options, "JSON", &lines.log)?;
+            json::open(lines, &required)
+        }
+        table => match header::find(&mut lines, &required, table, options)? {
+            Some(header) => delimited::open(lines, header, &required, options),
+            None => Ok(text::open(lines, required.text_name())),
+        },
     }
-    (columns, false)
+}
+
+fn refuse_table_flags(options: &ReadOptions, format: &str, log: &Log) -> Result<(), ReadError> {
+    let refusal = |flag| log.invalid(format!("it is {format}, and {flag} is for tables"));
+    options.table_flag().map(refusal).map_or(Ok(()), Err)
 }
 
 impl Iterator for Reader {
     type Item = Result<Record, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let Some(row) = self.next_row() else {
-            return self.lines.take_failure().map(Err);
-        };
-        let text_column = self
-            .required
-            .text_columns(row.columns.keys())
-            .next()
-            .cloned();
-        let mut record = Record::new(self.origin.clone(), row, text_column);
-        if record.row.problem.is_none() {
-            record.row.problem = self.required.check_row(&record);
+        let record = self.rows.next().map(|row| self.record(row?));
+        match record {
+            Some(Ok(_)) => {}
+            Some(Err(_)) => self.rows = Box::new(std::iter::empty()),
+            None => self.progress.advance(1.0),
         }
-        Some(Ok(record))
+        record
     }
 }
 

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use super::columns;
+use super::limits::Holding;
+use super::{ReadError, columns};
 
 /// One row of an input, with its columns in their order.
 #[derive(Debug, Clone)]
 pub struct Record {
     pub(super) origin: Arc<Origin>,
     pub(super) row: Row,
-    pub(super) text_column: Option<String>,
-    text: String,
+    /// The text, if tidying changed it.
+    tidied: Option<String>,
 }
 
 /// What the rows of one input share.
@@ -25,6 +26,39 @@ pub(super) struct Origin {
     pub columns: Vec<String>,
     /// Whether later rows may bring others, as in JSON.
     pub may_grow: bool,
+    /// The names that the text may go by, the best first.
+    pub text_columns: Vec<String>,
+    pub context_column: String,
+    /// Columns that the input lacks, each with the one that it has in its place.
+    pub stand_ins: Vec<(&'static str, String)>,
+}
+
+/// What a format's reader makes of an input.
+pub(super) struct Rows {
+    pub columns: Vec<String>,
+    /// The fields inside the columns, as `column.field`.
+    pub nested: Vec<String>,
+    pub may_grow: bool,
+    /// Whether rows tell their share of the input.
+    pub is_sized: bool,
+    /// Ends after its first error.
+    pub rows: Box<dyn Iterator<Item = Result<Row, ReadError>> + Send>,
+}
+
+impl Rows {
+    pub fn new(
+        columns: Vec<String>,
+        is_sized: bool,
+        rows: impl Iterator<Item = Result<Row, ReadError>> + Send + 'static,
+    ) -> Self {
+        Self {
+            columns,
+            nested: Vec::new(),
+            may_grow: false,
+            is_sized,
+            rows: Box::new(rows),
+        }
+    }
 }
 
 /// A row as its format's reader found it, before the required columns are checked.
@@ -35,6 +69,8 @@ pub(super) struct Row {
     pub problem: Option<String>,
     /// JSON integers beyond 64 bits. They are held as strings, and written as numbers again.
     pub big_integers: Vec<String>,
+    /// How much of the input lies before its end.
+    pub share: Option<f64>,
 }
 
 impl Row {
@@ -53,15 +89,33 @@ impl Row {
 }
 
 impl Record {
-    pub(super) fn new(origin: Arc<Origin>, row: Row, text_column: Option<String>) -> Self {
-        let value = text_column.as_ref().and_then(|name| row.columns.get(name));
-        let text = tidy(value.and_then(Value::as_str).unwrap_or_default()).into_owned();
-        Self {
+    pub(super) fn new(origin: Arc<Origin>, row: Row, holding: Holding) -> Self {
+        let tidied = None;
+        let mut record = Self {
             origin,
             row,
-            text_column,
-            text,
+            tidied,
+        };
+        if holding == Holding::Sentences {
+            let text = tidy(record.text());
+            record.tidied = (text != record.text()).then(|| text.into_owned());
         }
+        record
+    }
+
+    /// The name and the value of the column that holds the text.
+    pub(super) fn text_cell(&self) -> Option<(&str, &Value)> {
+        let mut names = self.origin.text_columns.iter();
+        names.find_map(|name| columns::cell(self.columns(), name))
+    }
+
+    pub(super) fn value(&self, column: &str) -> Option<&Value> {
+        let stand_ins = self.origin.stand_ins.iter();
+        let stand_in = stand_ins.filter(|(name, _)| *name == column);
+        let mut names = [column]
+            .into_iter()
+            .chain(stand_in.map(|(_, name)| &**name));
+        names.find_map(|name| Some(columns::cell(self.columns(), name)?.1))
     }
 
     /// The name of the input.
@@ -74,8 +128,8 @@ impl Record {
         self.row.number
     }
 
-    /// Every column as it was read. Cells of tables are strings; JSON keeps its types, except
-    /// that an integer beyond 64 bits is a string of its digits.
+    /// Every column as it was read. Cells of CSV and TSV are strings. Other formats keep their
+    /// types, except that dates, decimals and integers beyond 64 bits are strings.
     pub fn columns(&self) -> &Map<String, Value> {
         &self.row.columns
     }
@@ -84,14 +138,15 @@ impl Record {
     ///
     /// It is trimmed, its accents are composed, and its typographic spaces are plain ones.
     pub fn text(&self) -> &str {
-        &self.text
+        let raw = || self.text_cell()?.1.as_str();
+        self.tidied.as_deref().or_else(raw).unwrap_or_default()
     }
 
     /// A column in any letter case, tidied as the text is; `None` if it is absent, null or empty.
     ///
-    /// Values other than strings come as JSON, just as they would stand in a table's cell.
+    /// `a.b` is the field `b` inside the column `a`. Values other than strings come as JSON, just as they would stand in a table's cell.
     pub fn get(&self, column: &str) -> Option<Cow<'_, str>> {
-        match &self.columns()[columns::find(self.columns().keys(), column)?] {
+        match self.value(column)? {
             Value::Null => None,
             Value::String(text) => Some(tidy(text)).filter(|text| !text.is_empty()),
             other => Some(other.to_string().into()),
@@ -101,8 +156,19 @@ impl Record {
     /// Like [`get`](Self::get), but a string keeps its spaces and line breaks as they are.
     pub fn verbatim(&self, column: &str) -> Option<Cow<'_, str>> {
         let tidied = self.get(column)?;
-        let value = &self.columns()[columns::find(self.columns().keys(), column)?];
-        Some(value.as_str().map_or(tidied, Cow::from))
+        Some(self.value(column)?.as_str().map_or(tidied, Cow::from))
+    }
+
+    /// The text before the sentence, exactly as it is. A list of sentences is joined with spaces.
+    pub fn context(&self) -> Option<Cow<'_, str>> {
+        let column = &self.origin.context_column;
+        let sentences = self.value(column)?.as_array();
+        match sentences
+            .and_then(|items| Option::<Vec<_>>::from_iter(items.iter().map(Value::as_str)))
+        {
+            Some(sentences) => (!sentences.is_empty()).then(|| sentences.join(" ").into()),
+            None => self.verbatim(column),
+        }
     }
 
     /// Why this row cannot be used, naming the file and the row.

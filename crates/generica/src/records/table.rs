@@ -1,107 +1,88 @@
-//! Reads the rows of a CSV or TSV table under its header.
+//! Puts a header's names to the cells below it, in a delimited file or a workbook.
 
 use std::collections::HashSet;
 
-use super::cells::{self, Cells, MAX_ROW_LINES};
-use super::header::Header;
-use super::lines::Lines;
-use super::output;
-use super::record::{Row, excerpt};
+use serde_json::Value;
+
+use super::log::Log;
+use super::record::Row;
 
 pub(super) struct Table {
-    header: Header,
-    /// A distinct name for every cell of the header.
-    pub columns: Vec<String>,
+    /// As in the header: trimmed, but possibly empty or repeated.
+    pub names: Vec<String>,
+    /// A distinct name for each.
+    columns: Vec<String>,
+    /// Columns with no name and nothing in their first rows, such as a margin. A row has them
+    /// only if it fills them.
+    is_spare: Vec<bool>,
     has_repeated_header: bool,
+    log: Log,
 }
 
 impl Table {
-    pub fn new(lines: &mut Lines, header: Header) -> Self {
-        for _ in 0..header.end {
-            lines.next_line();
-        }
-        if header.is_below_title {
-            lines.warn(format!(
-                "the header is row {}; the lines above it are left out",
-                header.number
-            ));
-        }
+    /// `sample` is the first rows; without any, no column is spare.
+    pub fn new(names: Vec<String>, sample: &[Vec<String>], log: &Log) -> Self {
+        let is_spare = |(index, name): (usize, &String)| {
+            let is_empty =
+                |row: &Vec<String>| row.get(index).is_none_or(|cell| cell.trim().is_empty());
+            name.is_empty() && !sample.is_empty() && sample.iter().all(is_empty)
+        };
         Self {
-            columns: distinct_names(&header.names, lines),
-            header,
+            columns: distinct_names(&names, log),
+            is_spare: names.iter().enumerate().map(is_spare).collect(),
+            names,
             has_repeated_header: false,
+            log: log.clone(),
         }
     }
 
-    pub fn next_row(&mut self, lines: &mut Lines) -> Option<Row> {
-        loop {
-            let row = cells::peek_row(lines, 0, self.header.delimiter, MAX_ROW_LINES)?;
-            for _ in 0..row.line_count {
-                lines.next_line();
-            }
-            if self.columns.len() > 1
-                && row
-                    .cells
-                    .iter()
-                    .map(|cell| cell.trim())
-                    .eq(&self.header.names)
-            {
-                if !std::mem::replace(&mut self.has_repeated_header, true) {
-                    lines.warn(format!(
-                        "row {} repeats the header; such rows are left out",
-                        row.number
-                    ));
-                }
-            } else if row.filled() > 0 || row.problem.is_some() {
-                return Some(self.named(row));
-            }
-        }
+    /// The columns that every row has.
+    pub fn columns(&self) -> Vec<String> {
+        let columns = self.columns.iter().zip(&self.is_spare);
+        columns
+            .filter(|(_, is_spare)| !**is_spare)
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 
-    fn named(&self, row: Cells) -> Row {
-        let problem = row.problem.clone().or_else(|| self.fault(&row));
-        let cells = row
-            .cells
-            .into_iter()
-            .map(output::unguard)
-            .chain(std::iter::repeat(String::new()));
-        Row {
-            number: row.number,
-            columns: self
-                .columns
-                .iter()
-                .cloned()
-                .zip(cells.map(Into::into))
-                .collect(),
-            problem,
-            ..Row::default()
-        }
-    }
-
-    fn fault(&self, row: &Cells) -> Option<String> {
-        // Many programs write TSV with no quoting at all.
-        if row.has_unpaired_quote && self.header.delimiter != Some('\t') {
-            return Some("a cell opens with a quote (\") that nothing closes".to_owned());
-        }
-        let (expected, actual) = (self.columns.len(), row.cells.len());
-        let counts = || format!("the header has {expected} cells, but this row has {actual}");
-        let extra = row.cells.get(expected..).unwrap_or_default();
-        if extra.iter().any(|cell| !cell.trim().is_empty()) {
-            let delimiter = self.header.delimiter?;
-            let extra = excerpt(&extra.join(&delimiter.to_string()), 200);
-            return Some(format!(
-                "{} ({extra:?} is left over); put quotes around a cell that holds {delimiter:?}",
-                counts()
+    /// Whether a row is the header again, as in files that were joined. Warns of the first.
+    pub fn is_header<'a>(&mut self, number: u64, cells: impl Iterator<Item = &'a str>) -> bool {
+        let is_header = self.names.len() > 1 && cells.map(str::trim).eq(&self.names);
+        if is_header && !std::mem::replace(&mut self.has_repeated_header, true) {
+            self.log.warn(format!(
+                "row {number} repeats the header; such rows are left out"
             ));
         }
-        // A short row may have lost a cell anywhere, so its columns cannot be trusted.
-        let unfilled = self.header.names.get(actual..).unwrap_or_default();
-        unfilled.iter().any(|name| !name.is_empty()).then(counts)
+        is_header
+    }
+
+    /// `cells` must be at least as many as the names. Any more are spare columns.
+    pub fn row(&self, number: u64, cells: impl IntoIterator<Item = Value>) -> Row {
+        let mut row = Row {
+            number,
+            ..Row::default()
+        };
+        for (index, cell) in cells.into_iter().enumerate() {
+            if self.is_spare.get(index).is_none_or(|&is_spare| is_spare) && is_blank(&cell) {
+                continue;
+            }
+            let name = self.columns.get(index).cloned();
+            let taken =
+                |name: &String| self.columns.contains(name) || row.columns.contains_key(name);
+            let mut unnamed = (index + 1..).map(|place| format!("column_{place}"));
+            let name = name.or_else(|| unnamed.find(|name| !taken(name)));
+            row.columns.extend(name.map(|name| (name, cell)));
+        }
+        row
     }
 }
 
+pub(super) fn is_blank(cell: &Value) -> bool {
+    cell.is_null() || cell.as_str().is_some_and(|text| text.trim().is_empty())
+}
+
 /// Names an unnamed column `column_3` for its place, and a repeated one `note_2`.
-fn distinct_names(names: &[String], lines: &mut Lines) -> Vec<String> {
+pub(super) fn distinct_names(names: &[String], log: &Log) -> Vec<String> {
     let mut taken: HashSet<String> = names.iter().cloned().collect();
     let mut seen = HashSet::new();
     let distinct = |(index, name): (usize, &String)| {
@@ -117,7 +98,7 @@ fn distinct_names(names: &[String], lines: &mut Lines) -> Vec<String> {
             number = (number + 1).max(index + 1);
         }
         if !name.is_empty() {
-            lines.warn(format!(
+            log.warn(format!(
                 "the header repeats {name:?}; the later one is now \"{stem}_{number}\""
             ));
         }

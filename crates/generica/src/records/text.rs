@@ -1,15 +1,22 @@
 //! Reads plain text: a sentence a line, perhaps numbered or bulleted.
 
-use super::lines::{self, Lines};
-use super::record::{Row, excerpt};
+use super::lines::Lines;
+use super::record::{Row, Rows, excerpt};
 
-pub(super) fn next_row(lines: &mut Lines, column: &str) -> Option<Row> {
+pub(super) fn open(lines: Lines, column: &str) -> Rows {
+    let (columns, column, is_sized) =
+        (vec![column.to_owned()], column.to_owned(), !lines.is_live());
+    let rows = lines.into_rows(move |lines| next_row(lines, &column));
+    Rows::new(columns, is_sized, rows)
+}
+
+fn next_row(lines: &mut Lines, column: &str) -> Option<Row> {
     lines.skip_blank_lines()?;
     let line = lines.next_line()?;
     let sentence = without_list_marker(line.text());
     Some(match line.is_cut {
         true => Row::single(line.number, column, &excerpt(sentence, 200))
-            .with_problem(Some(lines::too_long())),
+            .with_problem(Some(lines.holding.too_long())),
         false => Row::single(line.number, column, sentence).with_problem(line.problem.clone()),
     })
 }

@@ -1,21 +1,16 @@
 //! Labelled exemplars, read from a user's file.
 
-use std::io::{Cursor, Read};
 use std::path::Path;
-use std::sync::Arc;
 
 use generica_engine::{Encoder, Token};
 
 use super::TrainError;
 use crate::judge::{Task, normalize};
-use crate::records::{ReadError, ReadOptions, Reader, Record};
+use crate::records::{ReadOptions, Reader, Record};
 
+const GENERIC: &str = "generic";
+const EXEMPLAR: &str = "exemplar";
 const LABEL: &str = "label";
-
-/// The names of the generic's and the exemplar's columns: ours, then the paper's.
-const COLUMNS: [(&str, &str); 2] = [("generic", "exemplar"), ("sentence1", "sentence2")];
-/// The paper's viability files have the exemplar alone.
-const LONE_SENTENCE: (&str, &str) = ("generic", "sentence1");
 
 /// One labelled exemplar.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,28 +70,28 @@ impl Examples {
         }
     }
 
-    /// Reads the columns `generic`, `exemplar` and `label`, or the paper's `sentence1`,
-    /// `sentence2` and `label`. The path `-` is standard input. Any bad row is an error, since
+    /// Reads the columns `generic`, `exemplar` and `label`, under these names or those of
+    /// the paper's files. The path `-` is standard input. Any bad row is an error, since
     /// a model that silently learned from less would mislead.
     pub fn read(task: Task, path: &Path, options: &ReadOptions) -> Result<Self, TrainError> {
-        let source = Source::new(path)?;
-        let lone = (!task.reads_generic()).then_some(LONE_SENTENCE);
-        let open = |(generic, exemplar): (&'static str, &'static str)| {
-            let generic_if_needed = task.reads_generic().then_some(generic);
-            let required = [Some(exemplar), generic_if_needed, Some(LABEL)];
-            let mut options = options.clone();
-            options.required = required.into_iter().flatten().map(String::from).collect();
-            source.open(&options).map(|reader| (reader, generic))
+        let required = [
+            Some(EXEMPLAR),
+            task.reads_generic().then_some(GENERIC),
+            Some(LABEL),
+        ];
+        let mut options = options.clone();
+        options.required = required.into_iter().flatten().map(String::from).collect();
+        let (name, mut reader) = if path == Path::new("-") {
+            let name = "standard input";
+            (
+                name.to_owned(),
+                Reader::new(std::io::stdin(), name, &options)?,
+            )
+        } else {
+            (path.display().to_string(), Reader::open(path, &options)?)
         };
-        let (mut reader, generic) = open(COLUMNS[0]).or_else(|error| match error {
-            ReadError::MissingColumn { .. } => {
-                let mut others = [Some(COLUMNS[1]), lone].into_iter().flatten();
-                others.find_map(|columns| open(columns).ok()).ok_or(error)
-            }
-            error => Err(error),
-        })?;
-        let rows = reader.by_ref().map(|record| example(&record?, generic));
-        let mut examples = Self::new(task, source.name(), rows.collect::<Result<_, _>>()?);
+        let rows = reader.by_ref().map(|record| example(&record?));
+        let mut examples = Self::new(task, &name, rows.collect::<Result<_, _>>()?);
         examples.warnings = reader.take_warnings();
         Ok(examples)
     }
@@ -125,47 +120,7 @@ impl Examples {
     }
 }
 
-/// An input that can be opened once for each set of column names, even if it is a pipe.
-struct Source<'a> {
-    path: &'a Path,
-    name: String,
-    piped: Option<Arc<[u8]>>,
-}
-
-impl<'a> Source<'a> {
-    fn new(path: &'a Path) -> Result<Self, ReadError> {
-        let (name, piped) = if path == Path::new("-") {
-            let mut bytes = Vec::new();
-            let read = std::io::stdin().read_to_end(&mut bytes);
-            ("standard input".to_owned(), Some(read.map(|_| bytes)))
-        } else {
-            let piped = (!path.is_file()).then(|| std::fs::read(path));
-            (path.display().to_string(), piped)
-        };
-        let piped = piped.transpose().map_err(|cause| ReadError::Open {
-            file: name.clone(),
-            cause,
-        })?;
-        Ok(Self {
-            path,
-            name,
-            piped: piped.map(Arc::from),
-        })
-    }
-
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn open(&self, options: &ReadOptions) -> Result<Reader, ReadError> {
-        match &self.piped {
-            Some(bytes) => Reader::new(Cursor::new(bytes.clone()), &self.name, options),
-            None => Reader::open(self.path, options),
-        }
-    }
-}
-
-fn example(record: &Record, generic_column: &str) -> Result<Example, TrainError> {
+fn example(record: &Record) -> Result<Example, TrainError> {
     if let Some(problem) = record.problem() {
         return Err(TrainError::BadRow(problem));
     }
@@ -177,7 +132,7 @@ fn example(record: &Record, generic_column: &str) -> Result<Example, TrainError>
             record.row()
         ))
     })?;
-    let generic = record.get(generic_column).unwrap_or_default();
+    let generic = record.get(GENERIC).unwrap_or_default();
     Ok(Example::new(&generic, record.text(), label, record.row()))
 }
 

@@ -24,6 +24,10 @@ fn a_bad_row_of_a_table_spoils_no_other() {
         (b"2, ", "\"text\" is empty"),
         (b"2,caf\xE9", "not UTF-8"),
         (b"2,a\0b", "binary data"),
+        (
+            format!("2,{}", "é".repeat(20_001)).as_bytes(),
+            "\"text\" has 20001 characters, and the limit is 20000",
+        ),
     ] {
         for last in ["3,Cats purr", "3,\"Cats purr\""] {
             let bytes = [
@@ -50,7 +54,7 @@ fn a_bad_row_of_json_spoils_no_other() {
         (r#"{"id": 2}"#, "no column \"text\""),
         (r#"{"text": "a", "text": "b"}"#, "appears twice"),
         ("[1, 2]", "neither"),
-        (&deep, "recursion limit"),
+        (&deep, "nested deeper than the limit of 127 levels"),
     ] {
         assert_bad_middle_row("a", format!("{first}\n{row}\n{last}").as_bytes(), 2, cause);
         assert_bad_middle_row("a", format!("[{first},{row},{last}]").as_bytes(), 2, cause);
@@ -93,8 +97,10 @@ fn a_row_over_the_limit_is_refused_but_a_long_array_is_not() {
         assert_bad_middle_row("a", text.as_bytes(), row, "limit of 16 MiB");
     }
     let half = &long[..9 << 20];
-    let records = read("a", format!("[\"{half}\", \"{half}\"]"));
-    assert!(outcomes(&records) == [half, half]);
+    let row = json!({"text": "Bées hum", "context": half});
+    let records = read("a", format!("[{row}, {row}]"));
+    assert_eq!(outcomes(&records), ["Bées hum"; 2]);
+    assert!(records[1].context().unwrap() == half);
 }
 
 #[test]

@@ -1,0 +1,141 @@
+//! Refuses a page that claims more memory than the limit, before the `parquet` crate reserves it.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::errors::Result;
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::damaged;
+use crate::records::limits::MAX_BLOCK_BYTES;
+
+pub(super) const OVER_LIMIT: &str = "is larger than the limit of";
+
+pub(super) fn over_limit(what: &str) -> io::Error {
+    let limit = MAX_BLOCK_BYTES >> 20;
+    io::Error::other(format!(
+        "{what} {OVER_LIMIT} {limit} MiB when unpacked; write the file again with smaller row groups"
+    ))
+}
+
+/// A file of which only pages are read: their headers as streams, and their bodies as bytes.
+pub(super) struct PagedFile(pub File);
+
+impl Length for PagedFile {
+    fn len(&self) -> u64 {
+        self.0.len()
+    }
+}
+
+impl ChunkReader for PagedFile {
+    type T = PageHeader;
+
+    fn get_read(&self, start: u64) -> Result<PageHeader> {
+        let bytes = self.0.get_read(start)?;
+        Ok(PageHeader {
+            bytes,
+            is_checked: false,
+        })
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<bytes::Bytes> {
+        self.0.get_bytes(start, length)
+    }
+}
+
+/// Checked when it is first read, since the crate also opens streams that it never reads.
+pub(super) struct PageHeader {
+    bytes: BufReader<File>,
+    is_checked: bool,
+}
+
+impl Read for PageHeader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !std::mem::replace(&mut self.is_checked, true) {
+            // A header opens with three integers: the page's type, unpacked size and stored size.
+            let mut start = self.bytes.fill_buf()?;
+            let mut integer = || {
+                start = start.strip_prefix(b"\x15")?;
+                u64::try_from(signed(varint(&mut start)?)).ok()
+            };
+            let (Some(_), Some(unpacked), Some(stored)) = (integer(), integer(), integer()) else {
+                return Err(io::Error::other("a page has a malformed header"));
+            };
+            if unpacked.max(stored) > MAX_BLOCK_BYTES {
+                return Err(over_limit("a page"));
+            }
+        }
+        self.bytes.read(buffer)
+    }
+}
+
+/// A column's pages, with their counts of values checked.
+pub(super) struct Pages {
+    pub pages: SerializedPageReader<PagedFile>,
+    /// In a column of lists, what the pages of the current row may take in memory.
+    pub row_bytes: Option<Arc<AtomicU64>>,
+}
+
+impl PageReader for Pages {
+    fn get_next_page(&mut self) -> Result<Option<Page>> {
+        let Some(page) = self.pages.get_next_page()? else {
+            return Ok(None);
+        };
+        let (values, bytes) = (u64::from(page.num_values()), page.buffer().len() as u64);
+        if page.is_dictionary_page() {
+            // An entry takes at least a byte, but for the two booleans.
+            if values > bytes + 1 {
+                return Err(damaged("a dictionary claims more entries than it holds"));
+            }
+        } else if let Some(row_bytes) = &self.row_bytes {
+            // Runs are so compact that a few bytes can hold a list of billions.
+            let size = bytes + 8 * values;
+            if row_bytes.fetch_add(size, Relaxed) + size > 2 * MAX_BLOCK_BYTES {
+                return Err(over_limit("a page of lists").into());
+            }
+        }
+        Ok(Some(page))
+    }
+
+    fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
+        self.pages.peek_next_page()
+    }
+
+    fn skip_next_page(&mut self) -> Result<()> {
+        self.pages.skip_next_page()
+    }
+
+    fn at_record_boundary(&mut self) -> Result<bool> {
+        self.pages.at_record_boundary()
+    }
+}
+
+impl Iterator for Pages {
+    type Item = Result<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.get_next_page().transpose()
+    }
+}
+
+/// Takes an integer that is stored seven bits a byte, the lowest first.
+pub(super) fn varint(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = bytes.split_off_first()?;
+        value |= u64::from(byte & 0x7F) << shift;
+        if byte & 0x80 == 0 {
+            return Some(value);
+        }
+    }
+    None
+}
+
+/// Undoes zigzag coding, in which the lowest bit is the sign.
+pub(super) fn signed(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -((value & 1) as i64)
+}

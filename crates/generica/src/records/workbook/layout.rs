@@ -1,0 +1,100 @@
+//! Finds the header in the first rows of a sheet.
+
+use super::sheet::SheetRow;
+use crate::records::columns::Required;
+use crate::records::header::{Above, filled};
+use crate::records::limits::MAX_TITLE_ROWS;
+use crate::records::{ReadOptions, headerless};
+
+pub(super) struct Layout {
+    pub names: Vec<String>,
+    /// The header's row, or 0 if there is none.
+    pub header_row: u64,
+    pub source: Source,
+}
+
+/// How a layout was found.
+#[derive(PartialEq)]
+pub(super) enum Source {
+    /// The header names the required columns, or the user named them.
+    Named,
+    /// There is no header, and one column holds sentences.
+    Guessed,
+    /// The required columns are missing, and the error will list these.
+    Likeliest,
+}
+
+/// `rows` start at the row that `--header-row` names, if it is given. `None` if there are none.
+pub(super) fn find(
+    rows: &[SheetRow],
+    required: &Required,
+    options: &ReadOptions,
+) -> Option<Layout> {
+    let first = rows.first()?;
+    let texts = Vec::from_iter(rows.iter().map(SheetRow::texts));
+    // The empty columns to the left of the table.
+    let margin_of = |cells: &Vec<String>| cells.iter().take_while(|cell| cell.is_empty()).count();
+    let margin = texts.iter().map(margin_of).min()?;
+    let after_margin = |names: &[String]| [&vec![String::new(); margin], names].concat();
+    let layout = |names: Vec<String>, header_row| {
+        let source = if required.are_in(&names) {
+            Source::Named
+        } else {
+            Source::Likeliest
+        };
+        Layout {
+            names,
+            header_row,
+            source,
+        }
+    };
+
+    let told = options.header_row.map(u64::from);
+    if told.is_some_and(|row| row != first.number) {
+        return None;
+    }
+    if !options.column_names.is_empty() {
+        let names = Vec::from_iter(
+            options
+                .column_names
+                .iter()
+                .map(|name| name.trim().to_owned()),
+        );
+        return Some(layout(after_margin(&names), told.unwrap_or(0)));
+    }
+    if told.is_some() {
+        return Some(layout(first.texts(), first.number));
+    }
+
+    let (mut above, mut last) = (Above::default(), 0);
+    for (row, names) in rows.iter().zip(&texts).take(MAX_TITLE_ROWS) {
+        if row.number > std::mem::replace(&mut last, row.number) + 1 {
+            above.pass(&[]);
+        }
+        if required.are_in(names) && above.allows_header(names, true) {
+            return Some(layout(names.clone(), row.number));
+        }
+        above.pass(&names[margin..]);
+    }
+    let likeliest = texts
+        .iter()
+        .take(MAX_TITLE_ROWS)
+        .position(|names| filled(names) > 1)
+        .unwrap_or(0);
+    let table = Vec::from_iter(texts.iter().map(|cells| cells[margin..].to_vec()));
+    let may_guess = likeliest == 0 && options.text_column.is_none();
+    Some(
+        match headerless::guess(&table, required).filter(|_| may_guess) {
+            Some(names) => Layout {
+                names: after_margin(&names),
+                header_row: 0,
+                source: Source::Guessed,
+            },
+            None => Layout {
+                names: texts[likeliest].clone(),
+                header_row: rows[likeliest].number,
+                source: Source::Likeliest,
+            },
+        },
+    )
+}
