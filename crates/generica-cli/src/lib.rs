@@ -54,10 +54,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 /// Whether the reader of our output, such as `head`, has simply seen enough.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    matches!(
-        error.downcast_ref(),
-        Some(generica::records::WriteError::ClosedPipe)
-    ) || error
-        .downcast_ref()
-        .is_some_and(|error: &std::io::Error| error.kind() == ErrorKind::BrokenPipe)
+    use generica::records::WriteError::ClosedPipe;
+    matches!(error.downcast_ref(), Some(ClosedPipe))
+        || matches!(
+            error.downcast_ref(),
+            Some(generica::run::RunError::Write(ClosedPipe))
+        )
+        || error
+            .downcast_ref()
+            .is_some_and(|error: &std::io::Error| error.kind() == ErrorKind::BrokenPipe)
 }

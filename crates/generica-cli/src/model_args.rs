@@ -9,12 +9,13 @@ use generica::models::{Models, Precision, Role};
 
 use crate::progress;
 
-/// How models run.
-#[derive(clap::Args)]
+/// How models run. The fields that can change results are recorded as a run's settings.
+#[derive(clap::Args, serde::Serialize)]
 #[command(next_help_heading = "Models", about = None)]
 pub struct ComputeArgs {
     /// Threads to compute on (default: one for each core)
     #[arg(long, value_name = "N")]
+    #[serde(skip)]
     threads: Option<NonZeroUsize>,
     /// exact: 32-bit floats; fast: bf16 products where the CPU has them
     #[arg(long, default_value = "exact", value_name = "exact|fast")]

@@ -1,11 +1,11 @@
 //! Everything that goes to standard error: messages, download bars and activity.
 
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use console::style;
 use generica::models::{DownloadEvent, Models, Role};
-use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::view::printable;
 
@@ -47,12 +47,76 @@ pub fn activity(message: &str) -> ProgressBar {
     )
 }
 
-/// A count of finished rows, with their rate.
-pub fn row_counter() -> ProgressBar {
-    styled(
-        ProgressBar::no_length(),
-        "{spinner:.cyan} {human_pos} rows in {elapsed} {wide_msg}",
-    )
+/// The progress of a run: a line on a terminal, and else a message now and then, for a log.
+pub struct Meter {
+    line: ProgressBar,
+    is_shown: bool,
+    /// The time, rows and share of the input at which this run's own work began.
+    start: (Instant, u64, f64),
+    last_logged: Instant,
+}
+
+impl Meter {
+    const LOG_PAUSE: Duration = Duration::from_secs(60);
+
+    /// For a run that has `rows` from before.
+    pub fn new(is_shown: bool, rows: u64) -> Self {
+        let now = Instant::now();
+        Self {
+            line: match is_shown {
+                true => activity("Waiting for the first row"),
+                false => ProgressBar::hidden(),
+            },
+            is_shown,
+            start: (now, rows, 0.0),
+            last_logged: now,
+        }
+    }
+
+    pub fn line(&self) -> &ProgressBar {
+        &self.line
+    }
+
+    /// Until the run `has_begun` it passes over earlier work, which says nothing of its speed.
+    pub fn update(&mut self, rows: u64, share: Option<f64>, has_begun: bool) {
+        if !has_begun {
+            self.start = (Instant::now(), rows, share.unwrap_or_default());
+            return;
+        }
+        let (started, first_rows, first_share) = self.start;
+        let shares = share.map(|share| (first_share, share));
+        let message = describe_progress((first_rows, rows), shares, started.elapsed());
+        if !self.line.is_hidden() {
+            self.line.set_message(message);
+        } else if self.is_shown && self.last_logged.elapsed() >= Self::LOG_PAUSE {
+            self.last_logged = Instant::now();
+            report(&message);
+        }
+    }
+}
+
+/// Each pair is the value when the run began, and `time` later.
+fn describe_progress(rows: (u64, u64), shares: Option<(f64, f64)>, time: Duration) -> String {
+    let (seconds, new_rows) = (time.as_secs_f64().max(1e-3), (rows.1 - rows.0) as f64);
+    let mut message = format!("{} rows in {}", HumanCount(rows.1), clock(seconds));
+    message += &match new_rows / seconds {
+        rate @ 100.0.. => format!(", {} a second", HumanCount(rate as u64)),
+        rate @ 1.0.. => format!(", {rate:.1} a second"),
+        rate => format!(", {:.1} a minute", rate * 60.0),
+    };
+    if let Some((first, share)) = shares.filter(|(first, share)| share > first) {
+        let left = clock(seconds * (1.0 - share).max(0.0) / (share - first));
+        message += &format!("; {}% done, {left} left", (share * 100.0).floor());
+    }
+    message
+}
+
+fn clock(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        seconds @ ..60 => format!("{seconds} s"),
+        seconds @ ..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        seconds => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
+    }
 }
 
 /// Checks that each of the `needed` models can do its job, and says how much there is to download.
@@ -113,5 +177,23 @@ pub fn download_reporter() -> impl FnMut(DownloadEvent) {
         }
         DownloadEvent::Finished => bar.finish_and_clear(),
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rate_and_time_left_come_from_this_run_alone() {
+        let minutes = |count: u64| Duration::from_secs(60 * count);
+        assert_eq!(
+            describe_progress((5000, 6200), Some((0.5, 0.625)), minutes(25)),
+            "6,200 rows in 25 min 0 s, 48.0 a minute; 62% done, 1 h 15 min left"
+        );
+        assert_eq!(
+            describe_progress((0, 90_000), None, minutes(1)),
+            "90,000 rows in 1 min 0 s, 1,500 a second"
+        );
     }
 }

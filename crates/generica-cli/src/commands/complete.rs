@@ -8,6 +8,7 @@ use generica::Outcome;
 use generica::decode::{Completion, Constraints, DecodeError, DecodeOptions, Strategy, complete};
 use generica::models::{LanguageModel, Role};
 use generica::records::{Layout, Record};
+use generica::run::Provenance;
 use serde::Serialize;
 
 use crate::model_args::ModelArgs;
@@ -100,6 +101,16 @@ impl Complete<'_> {
 impl RowCommand for Complete<'_> {
     type Answer = Answer;
     const BATCH: usize = 16;
+
+    fn provenance(&self) -> Provenance {
+        let args = self.args;
+        Provenance::new("complete")
+            .model("model", self.model.info())
+            .settings(&args.model.compute)
+            .settings(&args.options)
+            .setting("require", &args.require)
+            .setting("ban", args.ban.concat())
+    }
 
     fn layout(&self) -> Layout {
         let lists = [("completions", "completion")];

@@ -6,6 +6,7 @@ use anyhow::Result;
 use generica::Outcome;
 use generica::exemplars::{Exemplars, Exemplifier};
 use generica::records::{Layout, Record};
+use generica::run::Provenance;
 
 use crate::exemplar_args::{self, ExemplarArgs};
 use crate::rows::{RowArgs, RowCommand};
@@ -40,9 +41,20 @@ pub struct Exemplify<'a> {
     pub args: &'a ExemplarArgs,
 }
 
+impl Exemplify<'_> {
+    /// Adds the models and settings of making exemplars.
+    pub fn add_to(&self, provenance: Provenance) -> Provenance {
+        (self.exemplifier.add_to(provenance)).settings(&self.args.model.compute)
+    }
+}
+
 impl RowCommand for Exemplify<'_> {
     type Answer = Exemplars;
     const BATCH: usize = 1;
+
+    fn provenance(&self) -> Provenance {
+        self.add_to(Provenance::new("exemplars"))
+    }
 
     fn layout(&self) -> Layout {
         exemplar_args::layout(Vec::new())
@@ -53,13 +65,6 @@ impl RowCommand for Exemplify<'_> {
             .iter()
             .map(|&record| Ok(self.exemplifier.exemplify(&record.into(), &mut |_| {})?))
             .collect()
-    }
-
-    fn card(&self, answer: &Exemplars) -> String {
-        view::exemplars::card(
-            answer,
-            &self.args.options.templates_for(self.args.options.category),
-        )
     }
 
     fn answer_live(

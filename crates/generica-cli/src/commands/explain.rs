@@ -6,6 +6,7 @@ use anyhow::Result;
 use generica::exemplars::Exemplifier;
 use generica::quantify::Quantifier;
 use generica::records::{Layout, Record};
+use generica::run::Provenance;
 use generica::{Explanation, Outcome};
 
 use super::exemplars::Exemplify;
@@ -42,6 +43,7 @@ pub fn run(
                 quantifier,
                 options,
                 args: scoring,
+                compute: &args.model.compute,
             },
             exemplars: Exemplify { exemplifier, args },
         },
@@ -57,6 +59,11 @@ impl RowCommand for Explain<'_> {
     type Answer = Explanation;
     const BATCH: usize = 1;
 
+    fn provenance(&self) -> Provenance {
+        let provenance = self.strength.add_to(Provenance::new("explain"));
+        self.exemplars.add_to(provenance)
+    }
+
     fn layout(&self) -> Layout {
         exemplar_args::layout(quantify::fields(&self.strength.options))
     }
@@ -70,15 +77,6 @@ impl RowCommand for Explain<'_> {
         Ok(parts
             .map(|(strength, exemplars)| Explanation::of(strength, exemplars))
             .collect())
-    }
-
-    fn card(&self, answer: &Explanation) -> String {
-        answer
-            .quantification
-            .iter()
-            .map(|strength| self.strength.card(strength))
-            .collect::<String>()
-            + &self.exemplars.card(&answer.exemplars)
     }
 
     fn answer_live(

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use generica::Outcome;
 use generica::judge::{Judge, JudgeError, NLI_MODEL, Nli, Task};
 use generica::records::{InputFormat, Layout, Reader, Record};
+use generica::run::Provenance;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -141,6 +142,13 @@ impl Rate<'_> {
 impl RowCommand for Rate<'_> {
     type Answer = Judgement;
     const BATCH: usize = 64;
+
+    fn provenance(&self) -> Provenance {
+        (self.judge.add_to(Provenance::new("judge")))
+            .settings(&self.args.compute)
+            .setting("as", self.args.task)
+            .setting("generic_column", &self.args.generic_column)
+    }
 
     fn layout(&self) -> Layout {
         Layout::new([

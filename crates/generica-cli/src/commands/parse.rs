@@ -1,8 +1,11 @@
 //! `generica parse`
 
+use std::num::NonZeroUsize;
+
 use anyhow::Result;
 use console::style;
 use generica::records::{Layout, Record};
+use generica::run::Provenance;
 use generica::{Outcome, Parts, Sentence};
 
 use crate::rows::{RowArgs, RowCommand};
@@ -12,13 +15,23 @@ use crate::view::{cell, printable, sentence_cell};
 pub struct Args {
     #[command(flatten)]
     rows: RowArgs,
+    /// Threads to compute on (default: one for each core)
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    args.rows.run(args.rows.open(&[])?, &mut Parse)
+    let threads = args.threads.or(std::thread::available_parallelism().ok());
+    let threads = threads.map_or(1, NonZeroUsize::get);
+    args.rows.run(args.rows.open(&[])?, &mut Parse { threads })
 }
 
-struct Parse;
+struct Parse {
+    threads: usize,
+}
+
+/// Fewer rows are parsed sooner than a thread starts.
+const FEWEST_FOR_A_THREAD: usize = 32;
 
 const FIELDS: [&str; 5] = ["quantifier", "concept", "relation", "property", "negated"];
 
@@ -37,15 +50,38 @@ impl RowCommand for Parse {
     type Answer = Parts;
     const BATCH: usize = 1024;
 
+    fn provenance(&self) -> Provenance {
+        Provenance::new("parse")
+    }
+
     fn layout(&self) -> Layout {
         Layout::new(FIELDS)
     }
 
     fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Parts>>> {
-        Ok(records
-            .iter()
-            .map(|&record| generica::parse(&Sentence::from(record)))
-            .collect())
+        let parse = |records: &[&Record]| {
+            Vec::from_iter(
+                records
+                    .iter()
+                    .map(|&record| generica::parse(&Sentence::from(record))),
+            )
+        };
+        let share = records
+            .len()
+            .div_ceil(self.threads)
+            .max(FEWEST_FOR_A_THREAD);
+        let (own, rest) = records.split_at(share.min(records.len()));
+        Ok(std::thread::scope(|scope| {
+            let workers = Vec::from_iter(
+                rest.chunks(share)
+                    .map(|part| scope.spawn(move || parse(part))),
+            );
+            let mut outcomes = parse(own);
+            for worker in workers {
+                outcomes.extend(worker.join().expect("parsing does not panic"));
+            }
+            outcomes
+        }))
     }
 
     fn card(&self, parts: &Parts) -> String {

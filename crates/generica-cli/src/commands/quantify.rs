@@ -4,9 +4,10 @@ use anyhow::{Result, bail};
 use generica::models::Role;
 use generica::quantify::{Quantification, Quantifier, QuantifyOptions};
 use generica::records::{Layout, Record};
+use generica::run::Provenance;
 use generica::{Outcome, Recipe, Sentence};
 
-use crate::model_args::ModelArgs;
+use crate::model_args::{ComputeArgs, ModelArgs};
 use crate::rows::{RowArgs, RowCommand};
 use crate::view::quantification;
 use crate::{Usage, progress};
@@ -57,6 +58,7 @@ pub fn run(args: &Args) -> Result<()> {
             quantifier,
             options,
             args: &args.scoring,
+            compute,
         },
     )
 }
@@ -102,11 +104,28 @@ pub struct Quantify<'a> {
     pub quantifier: Quantifier,
     pub options: QuantifyOptions,
     pub args: &'a ScoringArgs,
+    pub compute: &'a ComputeArgs,
+}
+
+impl Quantify<'_> {
+    /// Adds the model and settings of scoring.
+    pub fn add_to(&self, provenance: Provenance) -> Provenance {
+        provenance
+            .model("model", self.quantifier.model())
+            .settings(self.compute)
+            .settings(&self.options)
+            .setting("context", &self.args.context)
+            .setting("property", &self.args.property)
+    }
 }
 
 impl RowCommand for Quantify<'_> {
     type Answer = Quantification;
     const BATCH: usize = 128;
+
+    fn provenance(&self) -> Provenance {
+        self.add_to(Provenance::new("quantify"))
+    }
 
     fn layout(&self) -> Layout {
         Layout::new(fields(&self.options))

@@ -1,21 +1,21 @@
 //! The loop of every sentence command: read rows, answer them in batches, write one result for each.
 
-mod batches;
-mod output;
-mod tally;
+mod job;
+mod output_args;
+mod screen;
 
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use generica::Outcome;
-use generica::records::{Layout, OutputFormat, ReadOptions, Reader, Record, Writer};
+use generica::records::{Layout, ReadOptions, Reader, Record};
+use generica::run::{Batches, Provenance};
 use serde::Serialize;
 
-use self::batches::read_ahead;
-use self::output::{write_cards, write_data, write_table};
-use self::tally::Tally;
-use crate::Usage;
+pub use self::job::Job;
+pub use self::output_args::OutputArgs;
+use crate::{Usage, progress};
 
 /// Where rows come from and results go.
 #[derive(clap::Args)]
@@ -27,50 +27,31 @@ pub struct RowArgs {
     /// Read a text, CSV, TSV, JSON, JSON Lines, Parquet or xlsx file; - is standard input
     #[arg(long, short, value_name = "FILE", help_heading = FILES)]
     pub input: Option<PathBuf>,
-    /// Write to a file, in the format of its extension
-    #[arg(long, short, value_name = "FILE", help_heading = FILES)]
-    output: Option<PathBuf>,
-    /// table, jsonl, json, csv or tsv (default: a table on a terminal, else jsonl)
-    #[arg(long, help_heading = FILES, value_parser = parse_format)]
-    format: Option<Format>,
-    /// Replace the output file if it exists
-    #[arg(long, help_heading = FILES)]
-    force: bool,
-    /// Exit with status 1 if any row is not ok
-    #[arg(long, help_heading = FILES)]
-    strict: bool,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     reading: ReadOptions,
 }
 
 const FILES: &str = "Input and output";
 
-#[derive(Clone, Copy)]
-enum Format {
-    Table,
-    Data(OutputFormat),
-}
-
-fn parse_format(name: &str) -> Result<Format> {
-    Ok(if name.eq_ignore_ascii_case("table") {
-        Format::Table
-    } else {
-        Format::Data(name.parse()?)
-    })
-}
-
 /// A command that gives one answer for each row.
 pub trait RowCommand {
     type Answer: Serialize;
-    /// The most rows to answer at once.
+    /// The most rows to answer at once. Batches are sized by time, so no answer may depend on them.
     const BATCH: usize;
 
+    /// The command's name, and every model and setting that its answers depend on.
+    fn provenance(&self) -> Provenance;
     /// The fields that answers may have.
     fn layout(&self) -> Layout;
     /// One outcome for each record.
     fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Self::Answer>>>;
-    /// One answer in full, for a person to read below its sentence.
-    fn card(&self, answer: &Self::Answer) -> String;
+    /// One answer in full, for a person to read below its sentence. Only the default
+    /// [`Self::answer_live`] calls it.
+    fn card(&self, _answer: &Self::Answer) -> String {
+        String::new()
+    }
     /// The header of a table with one line for each row, if answers fit on a line.
     fn table_header(&self) -> Option<String> {
         None
@@ -100,20 +81,9 @@ pub trait RowCommand {
 }
 
 impl RowArgs {
-    /// How to read rows that must fill the `required` columns. Also checks the output's name.
+    /// How to read rows that must fill the `required` columns. Also checks the output.
     pub fn read_options(&self, required: &[&str]) -> Result<ReadOptions> {
-        if let Some(path) = &self.output {
-            match self.format {
-                Some(Format::Table) => bail!(Usage(
-                    "a table is for the terminal; give -o a .csv, .tsv, .jsonl or .json file"
-                        .into()
-                )),
-                Some(Format::Data(_)) => {}
-                None => {
-                    OutputFormat::of_file(path).map_err(|error| Usage(error.to_string()))?;
-                }
-            }
-        }
+        self.output.check(&self.inputs())?;
         Ok(ReadOptions {
             required: required.iter().map(ToString::to_string).collect(),
             ..self.reading.clone()
@@ -121,7 +91,7 @@ impl RowArgs {
     }
 
     /// Opens the input, whose rows must fill the `required` columns, or else a sentence column. Faults
-    /// in the input or the output's name show here, before any model is fetched.
+    /// in the input or the output show here, before any model is fetched.
     pub fn open(&self, required: &[&str]) -> Result<Reader> {
         let options = self.read_options(required)?;
         let stdin = || Reader::new(std::io::stdin(), "standard input", &options);
@@ -138,53 +108,50 @@ impl RowArgs {
         })
     }
 
+    /// The files that are read, with `-` for standard input.
+    fn inputs(&self) -> Vec<PathBuf> {
+        let rows = self.input.clone().unwrap_or_else(|| "-".into());
+        Vec::from_iter([rows].into_iter().chain(self.reading.documents.clone()))
+    }
+
     /// Answers every row of `reader`.
     pub fn run<C: RowCommand>(&self, reader: Reader, command: &mut C) -> Result<()> {
-        let default = if std::io::stdout().is_terminal() {
-            Format::Table
+        let tally = if self.output.is_table() {
+            match command.table_header().filter(|_| self.sentences.is_empty()) {
+                Some(header) => screen::show_table(reader, command, &header)?,
+                None => screen::show_cards(reader, command)?,
+            }
         } else {
-            Format::Data(OutputFormat::JsonLines)
+            // The documents count by their content, as an input, and not by their name.
+            let reading = ReadOptions {
+                documents: None,
+                ..self.reading.clone()
+            };
+            let provenance = command.provenance().settings(&reading);
+            let mut job = (self.output).start(&self.inputs(), &provenance, command.layout())?;
+            let work = write_rows(reader, command, &mut job);
+            job.end(work)?
         };
-        let rows = read_ahead(reader, C::BATCH);
-        let mut tally = Tally::default();
-        match (&self.output, self.format.unwrap_or(default)) {
-            (Some(path), _) => {
-                let format = if let Some(Format::Data(format)) = self.format {
-                    Some(format)
-                } else {
-                    None
-                };
-                let inputs = Vec::from_iter(self.input.as_deref());
-                write_data(
-                    &rows,
-                    command,
-                    Writer::create(path, format, command.layout(), &inputs, self.force)?,
-                    &mut tally,
-                    true,
-                )?;
-            }
-            (None, Format::Data(format)) => {
-                let writer = Writer::new(
-                    std::io::stdout(),
-                    "standard output",
-                    format,
-                    command.layout(),
-                );
-                write_data(
-                    &rows,
-                    command,
-                    writer,
-                    &mut tally,
-                    !std::io::stdout().is_terminal(),
-                )?;
-            }
-            (None, Format::Table) => {
-                match command.table_header().filter(|_| self.sentences.is_empty()) {
-                    Some(header) => write_table(&rows, command, &header, &mut tally)?,
-                    None => write_cards(&rows, command, &mut tally)?,
-                }
-            }
+        if tally.rows == 0 {
+            progress::report_warning("the input has no rows");
         }
-        tally.conclude(self.strict)
+        self.output.conclude(&tally)
+    }
+}
+
+fn write_rows<C: RowCommand>(reader: Reader, command: &mut C, job: &mut Job) -> Result<()> {
+    let mut batches = Batches::new(reader, C::BATCH);
+    batches.skip_done(job.run())?;
+    loop {
+        job.advance(batches.share())?;
+        let batch = batches.answer_next(|records| command.answer(records));
+        (batches.take_warnings().iter()).for_each(|warning| job.warn(warning));
+        let Some(batch) = batch? else {
+            return Ok(());
+        };
+        for (record, outcome) in batch {
+            job.run()
+                .write(record.columns(), Some(&record), [outcome])?;
+        }
     }
 }

@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 use generica_engine::testing::{Architecture, TinyModel};
 use serde_json::Value;
 
+const BINARY: &str = env!("CARGO_BIN_EXE_generica");
+
 pub struct Desk(tempfile::TempDir);
 
 #[derive(Debug)]
@@ -55,8 +57,23 @@ impl Desk {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_generica"));
+        self.prepare(Command::new(BINARY), line)
+    }
+
+    /// The binary takes the place of a shell that has run `setup`.
+    #[cfg(unix)]
+    pub fn command_after(&self, setup: &str, line: &str) -> Command {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &format!("{setup}; exec \"$0\" \"$@\""), BINARY]);
+        self.prepare(shell, line)
+    }
+
+    fn prepare(&self, mut command: Command, line: &str) -> Command {
         command
             .args(split(line))
             .current_dir(self.0.path())

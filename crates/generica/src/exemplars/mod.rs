@@ -31,6 +31,7 @@ use crate::data::ConceptNet;
 use crate::decode::DecodeError;
 use crate::generic::PropertyHead;
 use crate::judge::{Judge, Task};
+use crate::run::Provenance;
 use crate::{Error, Outcome, Recipe, Result, Sentence};
 
 /// A case in which a generic holds or fails.
@@ -145,6 +146,24 @@ impl<'m> Exemplifier<'m> {
             exemplifier.judge()?;
         }
         Ok(exemplifier)
+    }
+
+    /// Adds the models, data and options to a run's record.
+    pub fn add_to(&self, provenance: Provenance) -> Provenance {
+        let models = self.models;
+        let mut provenance = provenance
+            .model("model", models.score.info())
+            .model("rank_model", models.rank.info())
+            .setting("recipe", self.recipe)
+            .settings(&self.options)
+            .setting("subtypes conceptnet", models.conceptnet.is_some());
+        if let Some(infill) = &models.infill {
+            provenance = provenance.model("mlm_model", infill.info());
+        }
+        match &models.judge {
+            Some(judge) => judge.add_to(provenance),
+            None => provenance,
+        }
     }
 
     /// The exemplars of one sentence. `on_stage` is told, in a few words, what is being done.

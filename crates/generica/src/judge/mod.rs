@@ -40,6 +40,7 @@ pub use self::discriminators::Discriminators;
 pub use self::error::JudgeError;
 pub(crate) use self::nli::NliLabels;
 pub use self::nli::{Nli, NliFilter};
+use crate::run::Provenance;
 
 /// The encoder that the embedded heads were fitted on, as `ID@REVISION`.
 pub const NLI_MODEL: &str =
@@ -138,6 +139,16 @@ impl Judge {
             precision,
             discriminators,
         }
+    }
+
+    /// Adds the encoder and the user's own discriminators to a run's record.
+    pub fn add_to(&self, provenance: Provenance) -> Provenance {
+        let add = |provenance: Provenance, task| match self.discriminators.folder(task) {
+            Some(folder) => provenance.trained(&format!("discriminator for {task}"), folder),
+            None => provenance,
+        };
+        let provenance = provenance.model("nli_model", self.encoder.info());
+        Task::ALL.into_iter().fold(provenance, add)
     }
 
     /// Whether `task` can be rated. A head that was fitted on another encoder gives

@@ -55,6 +55,11 @@ impl Quantifier {
         })
     }
 
+    /// The model that scores.
+    pub fn model(&self) -> &generica_engine::ModelInfo {
+        self.model.info()
+    }
+
     /// One outcome for each sentence. They are scored together, which is faster and changes no score.
     pub fn quantify(&self, sentences: &[Sentence]) -> Result<Vec<Outcome<Quantification>>> {
         let prepared: Vec<_> = sentences

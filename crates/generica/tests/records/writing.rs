@@ -195,9 +195,13 @@ fn a_full_disk_names_the_file_and_a_closed_pipe_is_told_apart() {
         }
     }
     // The short row fails when it is flushed, the long one while it is written.
-    for (format, length) in [OutputFormat::Csv, OutputFormat::JsonLines]
-        .into_iter()
-        .flat_map(|f| [(f, 1), (f, 99_999)])
+    for (format, length) in [
+        OutputFormat::Csv,
+        OutputFormat::JsonLines,
+        OutputFormat::Parquet,
+    ]
+    .into_iter()
+    .flat_map(|f| [(f, 1), (f, 99_999)])
     {
         let record = &read("-", "a".repeat(length))[0];
         let error = |kind| {
@@ -213,4 +217,114 @@ fn a_full_disk_names_the_file_and_a_closed_pipe_is_told_apart() {
         ));
         assert_says(error(io::ErrorKind::StorageFull), &["out.csv", "space"]);
     }
+}
+
+/// Each column's type, and the rows, as the `parquet` crate reads them.
+fn written_as_parquet(lines: &str, layout: Layout, fields: &[Value]) -> (Vec<String>, Vec<Value>) {
+    use parquet::file::reader::{FileReader, SerializedFileReader};
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.parquet");
+    let mut writer = Writer::create(&path, None, layout, &[], false).unwrap();
+    for (record, fields) in read("-", lines).iter().zip(fields.iter().cycle()) {
+        writer.write(record, object(fields.clone())).unwrap();
+    }
+    writer.finish().unwrap();
+    let reader = SerializedFileReader::new(fs::File::open(path).unwrap()).unwrap();
+    let columns = reader.metadata().file_metadata().schema_descr().columns();
+    let types = columns
+        .iter()
+        .map(|column| format!("{} {}", column.path().string(), column.physical_type()));
+    let rows = reader.get_row_iter(None).unwrap();
+    (
+        types.collect(),
+        rows.map(|row| row.unwrap().to_json_value()).collect(),
+    )
+}
+
+#[test]
+fn a_parquet_column_has_the_narrowest_type_that_loses_nothing() {
+    for (given, expected_type, expected) in [
+        (json!([1, null, -2]), "x INT64", None),
+        (json!([1, u64::MAX]), "x INT64", None),
+        (json!([true, null, false]), "x BOOLEAN", None),
+        (json!([null, null]), "x BYTE_ARRAY", None),
+        (json!(["=1+1", "007"]), "x BYTE_ARRAY", None),
+        (
+            json!([[], null, [0.5, null], [1.5]]),
+            "x.list.element DOUBLE",
+            None,
+        ),
+        (json!([[], []]), "x.list.element BYTE_ARRAY", None),
+        (json!([1, 0.5]), "x DOUBLE", Some(json!([1.0, 0.5]))),
+        (
+            json!([-1, u64::MAX]),
+            "x BYTE_ARRAY",
+            Some(json!(["-1", "18446744073709551615"])),
+        ),
+        (
+            json!([9007199254740993_u64, 0.5]),
+            "x BYTE_ARRAY",
+            Some(json!(["9007199254740993", "0.5"])),
+        ),
+        (
+            json!([1, "a", ["b"]]),
+            "x BYTE_ARRAY",
+            Some(json!(["1", "a", "[\"b\"]"])),
+        ),
+        (
+            json!([{"a": 1}, null]),
+            "x BYTE_ARRAY",
+            Some(json!(["{\"a\":1}", null])),
+        ),
+    ] {
+        let line = |x| format!("{}\n", json!({"x": x, "text": "a"}));
+        let lines = String::from_iter(given.as_array().unwrap().iter().map(line));
+        let (types, rows) = written_as_parquet(&lines, no_fields(), &[json!({})]);
+        let values = Value::from_iter(rows.iter().map(|row| row["x"].clone()));
+        assert_eq!(
+            (&*types[0], values),
+            (expected_type, expected.unwrap_or(given))
+        );
+    }
+}
+
+#[test]
+fn parquet_has_the_columns_of_a_table_in_as_many_row_groups_as_it_takes() {
+    let layout =
+        Layout::new(["surprisal.all"]).explode([("exceptions", "exception")], "exemplar", [""; 0]);
+    let fields = [
+        json!({"status": "skipped", "notes": []}),
+        json!({"status": "ok", "notes": ["x", "y"], "surprisal": {"all": 2.0}, "exceptions": [{"text": "Emus"}, {"text": "Kiwis"}]}),
+    ];
+    let (_, rows) = written_as_parquet(&"Birds fly\n".repeat(14_000), layout, &fields);
+    assert_eq!(rows.len(), 21_000);
+    assert_eq!(
+        rows[20_999],
+        json!({"text": "Birds fly", "status": "ok", "reason": null, "notes": ["x", "y"], "surprisal_all": 2.0,
+            "kind": "exception", "rank": 2, "exemplar": "Kiwis"})
+    );
+    let (types, rows) = written_as_parquet("", no_fields(), &[]);
+    assert_eq!((types.len(), rows.len()), (3, 0));
+}
+
+#[test]
+fn a_name_asks_for_compression() {
+    let folder = tempfile::tempdir().unwrap();
+    let create =
+        |name: &str| Writer::create(&folder.path().join(name), None, no_fields(), &[], false);
+    let stored = |name| {
+        let mut writer = create(name).unwrap();
+        writer.write(&read("-", "a")[0], Map::new()).unwrap();
+        writer.finish().unwrap();
+        fs::File::open(folder.path().join(name)).unwrap()
+    };
+    let gzip = io::read_to_string(flate2::read::GzDecoder::new(stored("a.CSV.GZ")));
+    assert_eq!(gzip.unwrap(), "text,status,reason,notes\na,,,\n");
+    assert_eq!(
+        zstd::decode_all(stored("a.jsonl.zst")).unwrap(),
+        b"{\"text\":\"a\"}\n"
+    );
+    assert_says(create("a.gz").unwrap_err(), &["--format"]);
+    assert_says(create("a.parquet.gz").unwrap_err(), &["compressed already"]);
+    assert_says(create("a.csv.xz").unwrap_err(), &["\"xz\""]);
 }

@@ -15,13 +15,19 @@ pub enum WriteError {
     IsInput(PathBuf),
 
     #[error(
-        "cannot tell which format to write to {}; end its name in .jsonl, .json, .csv or .tsv, \
-         or give --format",
+        "cannot tell which format to write to {}; end its name in .jsonl, .json, .csv, .tsv \
+         or .parquet, or give --format",
         .0.display()
     )]
     UnknownExtension(PathBuf),
 
-    #[error("cannot write the format {0:?}; the formats are jsonl, json, csv and tsv")]
+    #[error("the name {} and --format disagree on whether to write Parquet", .0.display())]
+    MisleadingName(PathBuf),
+
+    #[error("cannot write {}: Parquet is compressed already; end the name in .parquet", .0.display())]
+    CompressedParquet(PathBuf),
+
+    #[error("cannot write the format {0:?}; the formats are jsonl, json, csv, tsv and parquet")]
     Unsupported(String),
 
     /// The program reading the output has gone, as `head` does. This is no failure.
@@ -37,7 +43,7 @@ pub enum WriteError {
 }
 
 impl WriteError {
-    pub(super) fn io(file: &str, cause: io::Error) -> Self {
+    pub(crate) fn io(file: &str, cause: io::Error) -> Self {
         let file = file.to_owned();
         match cause.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,

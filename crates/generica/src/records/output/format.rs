@@ -3,13 +3,20 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use super::WriteError;
+use serde::Serialize;
+
+use super::{Packing, WriteError};
+
+/// Extensions that promise something that is never written, whatever `--format` says.
+const FOREIGN: [&str; 7] = ["xlsx", "xls", "ods", "zip", "bz2", "xz", "lz4"];
 
 /// A format that can be written.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum OutputFormat {
     /// An object a line.
+    #[serde(rename = "jsonl")]
     JsonLines,
     /// One array of the same objects.
     Json,
@@ -17,18 +24,48 @@ pub enum OutputFormat {
     Csv,
     /// Tab-separated values, quoted as CSV is.
     Tsv,
+    /// The columns of CSV, with types.
+    Parquet,
 }
 
 impl OutputFormat {
-    /// The format that a file's extension stands for.
+    /// The format that a file's extension stands for, leaving aside a final `.gz` or `.zst`.
     pub fn of_file(path: &Path) -> Result<Self, WriteError> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy();
-        match extension.to_lowercase().as_str() {
-            "parquet" | "xlsx" | "xls" | "gz" | "zst" => extension.parse(),
-            other => other
-                .parse()
-                .map_err(|_| WriteError::UnknownExtension(path.to_owned())),
+        Ok(Self::choose(path, None)?.0)
+    }
+
+    /// The format of a file, `given` or else that of its extension, and how it is packed.
+    pub(crate) fn choose(
+        path: &Path,
+        given: Option<Self>,
+    ) -> Result<(Self, Option<Packing>), WriteError> {
+        let name = path.file_name().unwrap_or_default();
+        let name = name.to_string_lossy().to_lowercase();
+        let (name, compression) = match name.rsplit_once('.') {
+            Some((stem, "gz")) => (stem, Some(Packing::Gzip)),
+            Some((stem, "zst" | "zstd")) => (stem, Some(Packing::Zstd)),
+            _ => (&*name, None),
+        };
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        if FOREIGN.contains(&extension) {
+            return Err(WriteError::Unsupported(extension.to_owned()));
         }
+        let named = extension.parse().ok();
+        let format = given.or(named);
+        let format = format.ok_or_else(|| WriteError::UnknownExtension(path.to_owned()))?;
+        let is_parquet = format == Self::Parquet;
+        if named.is_some_and(|named| (named == Self::Parquet) != is_parquet) {
+            return Err(WriteError::MisleadingName(path.to_owned()));
+        }
+        if is_parquet && compression.is_some() {
+            return Err(WriteError::CompressedParquet(path.to_owned()));
+        }
+        Ok((format, compression.or(format.packing())))
+    }
+
+    /// How the format is packed when no file name asks for compression.
+    pub(super) fn packing(self) -> Option<Packing> {
+        (self == Self::Parquet).then_some(Packing::Parquet)
     }
 }
 
@@ -41,6 +78,7 @@ impl FromStr for OutputFormat {
             "json" => Ok(Self::Json),
             "csv" => Ok(Self::Csv),
             "tsv" | "tab" => Ok(Self::Tsv),
+            "parquet" | "pq" => Ok(Self::Parquet),
             _ => Err(WriteError::Unsupported(name.to_owned())),
         }
     }

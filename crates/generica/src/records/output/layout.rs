@@ -31,7 +31,13 @@ impl Layout {
     ///
     /// `surprisal.all` is the key `all` of the object `surprisal`, in the column `surprisal_all`.
     pub fn new(fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let mut all = COMMON_FIELDS.map(String::from).to_vec();
+        let common = COMMON_FIELDS.map(String::from).into_iter();
+        Self::without_status(common.chain(fields.into_iter().map(Into::into)))
+    }
+
+    /// Just `fields`, for rows that are findings and not answers to an input row.
+    pub fn without_status(fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let mut all = Vec::new();
         for field in fields.into_iter().map(Into::into) {
             if !all.contains(&field) {
                 all.push(field);
@@ -79,8 +85,8 @@ impl Layout {
     }
 
     /// The cells under `flat_columns`: a row for each item of the lists, and at least one.
-    pub(super) fn flat_rows(&self, fields: &Map<String, Value>) -> Vec<Vec<String>> {
-        let cell_at = |map, path: &str| look_up(map, path).map(cell).unwrap_or_default();
+    pub(super) fn flat_rows(&self, fields: &Map<String, Value>) -> Vec<Vec<Value>> {
+        let cell_at = |map, path: &str| look_up(map, path).cloned().unwrap_or_default();
         let shared = Vec::from_iter(self.fields.iter().map(|path| cell_at(fields, path)));
         let mut rows = Vec::new();
         for (list, kind) in &self.lists {
@@ -91,9 +97,9 @@ impl Layout {
                 .flatten();
             for (item, rank) in items.zip(1_u64..) {
                 let item_cell = |path: &str| item.as_object().map(|item| cell_at(item, path));
-                let text = item_cell("text").unwrap_or_else(|| cell(item));
+                let text = item_cell("text").unwrap_or_else(|| item.clone());
                 let mut row = shared.clone();
-                row.extend([kind.clone(), rank.to_string(), text]);
+                row.extend([kind.as_str().into(), rank.into(), text]);
                 row.extend(
                     self.item_fields
                         .iter()
@@ -108,7 +114,7 @@ impl Layout {
             } else {
                 3 + self.item_fields.len()
             };
-            rows.push([shared, vec![String::new(); item_columns]].concat());
+            rows.push([shared, vec![Value::Null; item_columns]].concat());
         }
         rows
     }
@@ -123,10 +129,10 @@ fn look_up<'a>(map: &'a Map<String, Value>, path: &str) -> Option<&'a Value> {
 }
 
 /// A value as the text of one cell.
-pub(super) fn cell(value: &Value) -> String {
+pub(super) fn cell(value: Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => text,
         Value::Array(items) if items.iter().all(Value::is_string) => {
             Vec::from_iter(items.iter().filter_map(Value::as_str)).join("; ")
         }

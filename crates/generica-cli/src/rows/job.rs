@@ -1,0 +1,133 @@
+//! A run as its user meets it: the progress line, Ctrl-C, and how to go on after a failure.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use anyhow::Result;
+use generica::run::{Run, Tally};
+use indicatif::{HumanCount, ProgressBar};
+
+use crate::progress::{self, Meter};
+
+/// The status of a program that Ctrl-C ended, by the shells' convention.
+const INTERRUPTED: i32 = 130;
+
+/// The job that a signal stops.
+static CURRENT: Mutex<Weak<Shared>> = Mutex::new(Weak::new());
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Write to its [`run`](Self::run), call [`advance`](Self::advance) after each batch, and
+/// [`end`](Self::end) it whatever happened.
+pub struct Job {
+    shared: Arc<Shared>,
+    meter: Meter,
+}
+
+struct Shared {
+    run: Run,
+    file: Option<PathBuf>,
+    line: ProgressBar,
+}
+
+impl Job {
+    pub(super) fn new(run: Run, file: Option<&Path>) -> Self {
+        let is_shown = file.is_some() || !std::io::stdout().is_terminal();
+        let meter = Meter::new(is_shown, run.tally().rows);
+        if let (Some(file), 1..) = (file, run.resumed_units()) {
+            let (file, rows) = (file.display(), HumanCount(run.tally().rows));
+            meter
+                .line()
+                .suspend(|| progress::report(&format!("Resuming {file}, which has {rows} rows")));
+            meter
+                .line()
+                .set_message("Passing over the input that is done");
+        }
+        let shared = Arc::new(Shared {
+            run,
+            file: file.map(Path::to_owned),
+            line: meter.line().clone(),
+        });
+        if file.is_some() {
+            *CURRENT.lock().unwrap_or_else(PoisonError::into_inner) = Arc::downgrade(&shared);
+            // This declines if a signal is ignored, as under nohup, which must stay so. A signal
+            // that then kills the run costs only the rows since the last checkpoint.
+            let _ = ctrlc::try_set_handler(on_signal);
+        }
+        Self { shared, meter }
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.shared.run
+    }
+
+    /// Hands on the rows so far, and shows progress. `share` is the part of the input that is
+    /// done, if its size is known. Call it also while passing over what an earlier run did.
+    pub fn advance(&mut self, share: Option<f64>) -> Result<()> {
+        self.run().flush()?;
+        self.meter
+            .update(self.run().tally().rows, share, self.run().has_begun());
+        Ok(())
+    }
+
+    pub fn warn(&self, warning: &str) {
+        (self.meter.line()).suspend(|| progress::report_warning(warning));
+    }
+
+    /// Finishes the run if its `work` succeeded. If not, it leaves what is done well formed.
+    pub fn end(self, work: Result<()>) -> Result<Tally> {
+        let run = self.run();
+        self.meter.line().set_message("Closing the output");
+        let ended = match work {
+            Ok(()) => run.finish().map_err(Into::into),
+            Err(error) => {
+                if let Err(also) = run.stop() {
+                    self.warn(&also.to_string());
+                }
+                Err(error)
+            }
+        };
+        self.meter.line().finish_and_clear();
+        // The thread that took the signal ends the process, once the output is closed.
+        while ended.is_err() && IS_INTERRUPTED.load(Ordering::SeqCst) {
+            std::thread::park();
+        }
+        if ended.is_err() {
+            self.shared.advise();
+        }
+        ended
+    }
+}
+
+impl Shared {
+    fn advise(&self) {
+        if let (Some(file), true) = (&self.file, self.run.has_begun()) {
+            progress::report(&format!(
+                "{} is unfinished. To go on, run the same command with --resume.",
+                file.display()
+            ));
+        }
+    }
+}
+
+/// The first signal closes the output without waiting for the batch at hand; a second waits for nothing.
+fn on_signal() {
+    let current = CURRENT.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_first = !IS_INTERRUPTED.swap(true, Ordering::SeqCst);
+    let Some(job) = current.upgrade().filter(|_| is_first) else {
+        std::process::exit(INTERRUPTED);
+    };
+    std::thread::spawn(move || {
+        job.line.set_message("Closing the output");
+        let stopped = job.run.stop();
+        job.line.finish_and_clear();
+        if let Err(error) = &stopped {
+            progress::report_error(&error.to_string());
+        }
+        if !matches!(stopped, Ok(false)) {
+            job.advise();
+        }
+        std::process::exit(INTERRUPTED);
+    });
+}

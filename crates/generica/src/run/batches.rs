@@ -1,0 +1,181 @@
+//! Rows in batches, as they arrive and as time allows.
+
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use super::pace::Pace;
+use super::{Run, RunError};
+use crate::records::{ReadError, Reader, Record};
+use crate::{Outcome, Status};
+
+/// How long a batch waits for its next row.
+const PATIENCE: Duration = Duration::from_millis(5);
+/// These bound memory when rows are huge.
+const ROWS_AHEAD: usize = 32;
+const BATCH_BYTES: usize = 16 << 20;
+
+enum Arrival {
+    Row(Read),
+    Warning(String),
+}
+
+/// A row or a fault, and the share of the input up to its end.
+type Read = (Result<Record, ReadError>, Option<f64>);
+
+/// Answers the rows of a [`Reader`] in batches that take about two seconds. An answer must
+/// therefore not depend on what else is in its batch.
+///
+/// It reads on another thread, so that a batch can be whatever has arrived from a slow pipe.
+pub struct Batches {
+    arrivals: Receiver<Arrival>,
+    reading: Option<JoinHandle<()>>,
+    /// A row that did not fit in the last batch, or the fault that followed it.
+    waiting: Option<Read>,
+    share: Option<f64>,
+    warnings: Vec<String>,
+    most_rows: usize,
+    pace: Pace,
+}
+
+impl Batches {
+    /// Starts reading, for batches of at most `most_rows`.
+    pub fn new(mut reader: Reader, most_rows: usize) -> Self {
+        let (sender, arrivals) = sync_channel(ROWS_AHEAD);
+        let progress = reader.progress();
+        let reading = std::thread::spawn(move || {
+            loop {
+                let row = reader.next();
+                let is_last = !matches!(row, Some(Ok(_)));
+                let warnings = reader.take_warnings().into_iter().map(Arrival::Warning);
+                let mut news = warnings.chain(row.map(|row| Arrival::Row((row, progress.share()))));
+                if news.any(|each| sender.send(each).is_err()) || is_last {
+                    break;
+                }
+            }
+        });
+        Self {
+            arrivals,
+            reading: Some(reading),
+            waiting: None,
+            share: None,
+            warnings: Vec::new(),
+            most_rows,
+            pace: Pace::default(),
+        }
+    }
+
+    /// What the reader has assumed or left out since the last call.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    /// The share of the input that is answered or passed over, if its length is known.
+    pub fn share(&self) -> Option<f64> {
+        self.share
+    }
+
+    /// Passes over the rows that an earlier run did. A row's unit is its [`Record::columns`].
+    pub fn skip_done(&mut self, run: &Run) -> Result<(), RunError> {
+        for _ in 0..run.resumed_units() {
+            let Some((record, share)) = self.next_row(None) else {
+                break;
+            };
+            run.is_done(record?.columns())?;
+            self.share = share;
+        }
+        Ok(())
+    }
+
+    /// The next rows and their outcomes, or `None` at the end. `answer` gets the rows that could be
+    /// read, and gives one outcome for each. The rows before a fault in the input are not lost.
+    #[allow(clippy::type_complexity, reason = "an alias would only hide it")]
+    pub fn answer_next<T, E: From<ReadError>>(
+        &mut self,
+        answer: impl FnOnce(&[&Record]) -> Result<Vec<Outcome<T>>, E>,
+    ) -> Result<Option<Vec<(Record, Outcome<T>)>>, E> {
+        let batch = self.gather()?;
+        if batch.is_empty() {
+            return Ok(None);
+        }
+        let readable = Vec::from_iter(batch.iter().filter(|record| record.problem().is_none()));
+        let start = Instant::now();
+        let answers = answer(&readable)?;
+        assert_eq!(answers.len(), readable.len(), "one outcome for each row");
+        // A row that is not ok costs next to nothing, and says nothing about the rest.
+        let answered = readable.iter().zip(&answers);
+        let answered = answered.filter(|(_, outcome)| outcome.status == Status::Ok);
+        let done = answered.map(|(record, _)| work(record)).sum();
+        self.pace.record(done, start.elapsed());
+
+        let mut answers = answers.into_iter();
+        let pair = |record: Record| {
+            let outcome = record.problem().map(Outcome::error);
+            Some((record, outcome.or_else(|| answers.next())?))
+        };
+        Ok(Some(batch.into_iter().filter_map(pair).collect()))
+    }
+
+    fn gather(&mut self) -> Result<Vec<Record>, ReadError> {
+        let (mut batch, mut total_work, mut bytes) = (Vec::new(), 0, 0);
+        while batch.len() < self.most_rows.max(1) && bytes < BATCH_BYTES {
+            match self.next_row((!batch.is_empty()).then_some(PATIENCE)) {
+                Some((Ok(record), share)) if self.pace.has_room(total_work, work(&record)) => {
+                    total_work += work(&record);
+                    let cells = record.columns().values();
+                    bytes += cells.map(size).sum::<usize>();
+                    batch.push(record);
+                    self.share = share;
+                }
+                Some((Err(fault), _)) if batch.is_empty() => return Err(fault),
+                other => {
+                    self.waiting = other;
+                    break;
+                }
+            }
+        }
+        Ok(batch)
+    }
+
+    fn next_row(&mut self, patience: Option<Duration>) -> Option<Read> {
+        while self.waiting.is_none() {
+            let arrival = match patience {
+                Some(patience) => self.arrivals.recv_timeout(patience).ok(),
+                None => self.arrivals.recv().ok().or_else(|| {
+                    // A reader that panicked must not pass for the end of the input.
+                    let panic = self.reading.take()?.join().err()?;
+                    std::panic::resume_unwind(panic)
+                }),
+            };
+            match arrival? {
+                Arrival::Row(row) => return Some(row),
+                Arrival::Warning(warning) => self.warnings.push(warning),
+            }
+        }
+        self.waiting.take()
+    }
+}
+
+/// A model's time goes with the length of what it reads.
+fn work(record: &Record) -> usize {
+    let context = record.context();
+    1 + record.text().len() + context.map_or(0, |context| context.len())
+}
+
+/// Roughly the memory that a cell takes.
+fn size(cell: &serde_json::Value) -> usize {
+    use serde_json::Value;
+    size_of::<Value>()
+        + match cell {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(size).sum(),
+            Value::Object(fields) => fields.values().map(size).sum(),
+            _ => 0,
+        }
+}
+
+impl std::fmt::Debug for Batches {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Batches").finish_non_exhaustive()
+    }
+}
