@@ -1,0 +1,38 @@
+//! Made-up sentences. New words keep coming, so a cache that grows with the input would show.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::Result;
+use fastrand::Rng;
+
+const OPENINGS: [&str; 5] = ["Wild", "Most", "Some", "Young", "Yesterday the"];
+const VERBS: [&str; 5] = ["have", "eat", "can carry", "do not need", "usually build"];
+const ENDINGS: [&str; 3] = ["", " in winter", " near the rivers where they live"];
+
+fn sentence(random: &mut Rng) -> String {
+    let mut noun = || String::from_iter((0..6).map(|_| random.lowercase())) + "ers";
+    let (concept, object) = (noun(), noun());
+    let mut pick = |words: &[&'static str]| words[random.usize(..words.len())];
+    let (opening, verb, ending) = (pick(&OPENINGS), pick(&VERBS), pick(&ENDINGS));
+    format!("{opening} {concept} {verb} {object}{ending}.")
+}
+
+/// Writes `rows` sentences as a table, as documents of one sentence, and as one long text.
+pub fn write(folder: &Path, rows: usize) -> Result<()> {
+    let create = |name| File::create(folder.join(name)).map(BufWriter::new);
+    let (mut table, mut documents) = (create("rows.csv")?, create("documents.jsonl")?);
+    let (mut book, mut random) = (create("book.txt")?, Rng::with_seed(0));
+    writeln!(table, "id,text")?;
+    for id in 0..rows {
+        let text = sentence(&mut random);
+        writeln!(table, "{id},{text}")?;
+        writeln!(documents, "{}", serde_json::json!({"id": id, "text": text}))?;
+        write!(book, "{text}{}", if id % 5 == 4 { "\n\n" } else { " " })?;
+    }
+    for mut file in [table, documents, book] {
+        file.flush()?;
+    }
+    Ok(())
+}
