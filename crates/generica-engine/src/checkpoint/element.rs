@@ -27,6 +27,9 @@ macro_rules! blocks {
         let targets = $values.as_chunks_mut::<{ BLOCK.0 }>().0;
         for (values, block) in targets.iter_mut().zip($stored.as_chunks::<{ BLOCK.1 }>().0) {
             $widen(block, values);
+            if BLOCK.0 > 1 {
+                keep_apart();
+            }
         }
     }};
 }
@@ -71,6 +74,12 @@ impl Element {
             Self::Q6K => blocks!(Element::Q6K, stored, values, sextets),
         }
     }
+}
+
+/// Stops the compiler from vectorising across the turns of a loop, with gathers, in place of within each.
+#[inline(always)]
+fn keep_apart() {
+    std::hint::black_box(());
 }
 
 #[inline(always)]
@@ -135,27 +144,29 @@ fn grouped_nibbles<const BYTES: usize, const FIFTH_BITS: bool>(
     values: &mut [f32; 256],
 ) {
     let (scale_unit, offset_unit, packed) = (f16_at(block, 0), f16_at(block, 2), &block[4..16]);
-    for (group, values) in values.as_chunks_mut::<32>().0.iter_mut().enumerate() {
-        let (scale, offset) = if group < 4 {
-            (packed[group] & 63, packed[group + 4] & 63)
-        } else {
-            (
-                packed[group + 4] & 15 | packed[group - 4] >> 6 << 4,
-                packed[group + 4] >> 4 | packed[group] >> 6 << 4,
-            )
+    let (mut scales, mut offsets) = ([0; 8], [0; 8]);
+    for index in 0..4 {
+        let (scale, offset, mixed) = (packed[index], packed[index + 4], packed[index + 8]);
+        (scales[index], scales[index + 4]) = (scale & 63, mixed & 15 | scale >> 6 << 4);
+        (offsets[index], offsets[index + 4]) = (offset & 63, mixed >> 4 | offset >> 6 << 4);
+    }
+    // Two groups share each run of bytes.
+    for (pair, values) in values.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+        let (high, low) = (&block[16..48], &block[BYTES - 128 + 32 * pair..][..32]);
+        let both = |integers: [u8; 8], unit: f32| {
+            [0, 1].map(|half| unit * f32::from(integers[2 * pair + half]))
         };
-        let (scale, offset) = (
-            scale_unit * f32::from(scale),
-            offset_unit * f32::from(offset),
-        );
-        let (high, low) = (&block[16..48], &block[BYTES - 128 + group / 2 * 32..][..32]);
+        let (scales, offsets) = (both(scales, scale_unit), both(offsets, offset_unit));
         for index in 0..32 {
-            let mut level = i32::from(low[index]) >> (group % 2 * 4) & 15;
-            if FIFTH_BITS {
-                level |= (i32::from(high[index]) >> group & 1) << 4;
+            for half in 0..2 {
+                let mut level = i32::from(low[index]) >> (4 * half) & 15;
+                if FIFTH_BITS {
+                    level |= (i32::from(high[index]) >> (2 * pair + half) & 1) << 4;
+                }
+                values[32 * half + index] = scales[half] * level as f32 - offsets[half];
             }
-            values[index] = scale * level as f32 - offset;
         }
+        keep_apart();
     }
 }
 
@@ -173,5 +184,6 @@ fn sextets(block: &[u8; 210], values: &mut [f32; 256]) {
                 | (i32::from(high[index]) >> (place / 2 * 2) & 3) << 4;
             values[index] = scale * (level - 32) as f32;
         }
+        keep_apart();
     }
 }

@@ -29,6 +29,7 @@ impl Stored {
     }
 
     /// The stored form of `columns` of one `row`. They start and end at the bounds of blocks.
+    #[inline]
     pub fn part(&self, row: usize, columns: Range<usize>) -> &[u8] {
         &self.bytes()[row * self.row_bytes() + self.element.bytes(columns.start)..]
             [..self.element.bytes(columns.len())]

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use rayon::prelude::*;
-use rten_simd::ops::{BitOps, NumOps, ToFloat};
+use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, Simd, SimdOp};
 
 use super::Instructions;
@@ -16,6 +16,9 @@ use super::kernel::{Arithmetic, Product};
 use super::tiles::{LANES, Lanes, Tiles};
 use super::weights::Weights;
 use crate::checkpoint::Stored;
+
+/// Adding 1.5 × 2²³ to a number leaves the nearest integer in its low bits.
+const ROUNDING_SHIFT: f32 = 12_582_912.0;
 
 /// The unit that makes integers of `count` values with these `squares` and this `peak` magnitude.
 #[inline(always)]
@@ -30,12 +33,6 @@ fn unit(squares: f32, peak: f32, count: usize) -> f32 {
         by_length
     };
     if unit < 1e-30 { 1e-30 } else { unit }
-}
-
-/// `value × scale`, rounded. Adding 1.5 × 2²³ leaves the nearest integer in the low bits.
-#[inline(always)]
-fn rounded(value: f32, scale: f32) -> u16 {
-    value.mul_add(scale, 12_582_912.0).to_bits() as u16
 }
 
 /// Activations as integers, with each two features in one word.
@@ -66,7 +63,7 @@ impl<'a> Rounded<'a> {
         };
         // Not `get_or_init`: a thread that waits for its tasks may take up another that needs these.
         if weights.units.get().is_none() {
-            let row_unit = |values: &mut Vec<f32>, row| {
+            let row_unit = |values: &mut Vec<Lanes>, row| {
                 instructions.run(RowUnit {
                     rounding,
                     weight,
@@ -74,7 +71,7 @@ impl<'a> Rounded<'a> {
                     values,
                 })
             };
-            let scratch = || vec![0.0; weight.columns.next_multiple_of(LANES)];
+            let scratch = || vec![Lanes::default(); weight.columns.div_ceil(LANES)];
             let _ = weights.units.set(
                 (0..weight.rows)
                     .into_par_iter()
@@ -177,16 +174,13 @@ impl Rounding<'_> {
             buffer.len().max(inputs.len().div_ceil(LANES)),
             Lanes::default(),
         );
-        // SAFETY: all these types are plain numbers, for which every bit pattern is valid.
-        let (values, integers) = unsafe {
-            (
-                buffer.align_to_mut::<f32>().1,
-                words.align_to_mut::<u16>().1,
-            )
-        };
+        // SAFETY: every bit pattern is valid in both types.
+        let (values, integers) = (Lanes::flat(&mut buffer), unsafe {
+            words.align_to_mut::<u16>().1
+        });
         self.balanced(weight, row, inputs, values);
         for (integer, &value) in integers.iter_mut().zip(&*values) {
-            *integer = rounded(value, scale);
+            *integer = value.mul_add(scale, ROUNDING_SHIFT).to_bits() as u16;
         }
         WIDENED.set(buffer);
     }
@@ -198,20 +192,19 @@ thread_local! {
 
 /// The sum of squares and the greatest magnitude in each lane.
 #[inline(always)]
-fn squares_and_peaks<'a>(
-    lines: impl Iterator<Item = &'a [f32; LANES]>,
-) -> ([f32; LANES], [f32; LANES]) {
-    let (mut squares, mut peaks) = ([0.0_f32; LANES], [0.0_f32; LANES]);
-    for line in lines {
-        for lane in 0..LANES {
-            let size = line[lane].abs();
-            squares[lane] = size.mul_add(size, squares[lane]);
-            peaks[lane] = if size > peaks[lane] {
-                size
-            } else {
-                peaks[lane]
-            };
+fn squares_and_peaks<I: Isa>(isa: I, lines: &[Lanes]) -> (Lanes, Lanes) {
+    let (ops, mut squares, mut peaks) = (isa.f32(), Lanes::default(), Lanes::default());
+    for lane in (0..LANES).step_by(ops.len()) {
+        let (mut sum, mut peak) = (ops.zero(), ops.zero());
+        for line in lines {
+            let value = ops.load(&line.0[lane..]);
+            (sum, peak) = (
+                ops.mul_add(value, value, sum),
+                ops.max(peak, ops.abs(value)),
+            );
         }
+        ops.store(sum, &mut squares.0[lane..]);
+        ops.store(peak, &mut peaks.0[lane..]);
     }
     (squares, peaks)
 }
@@ -221,21 +214,21 @@ struct RowUnit<'a> {
     weight: &'a Stored,
     row: usize,
     /// Padded with zeros to whole lines.
-    values: &'a mut [f32],
+    values: &'a mut [Lanes],
 }
 
 impl SimdOp for RowUnit<'_> {
     type Output = f32;
 
     #[inline(always)]
-    fn eval<I: Isa>(self, _: I) -> f32 {
+    fn eval<I: Isa>(self, isa: I) -> f32 {
         let columns = self.weight.columns;
         self.rounding
-            .balanced(self.weight, self.row, 0..columns, self.values);
-        let (squares, peaks) = squares_and_peaks(self.values.as_chunks().0.iter());
+            .balanced(self.weight, self.row, 0..columns, Lanes::flat(self.values));
+        let (squares, peaks) = squares_and_peaks(isa, self.values);
         unit(
-            squares.iter().sum(),
-            peaks.into_iter().fold(0.0, f32::max),
+            squares.0.iter().sum(),
+            peaks.0.into_iter().fold(0.0, f32::max),
             columns,
         )
     }
@@ -251,21 +244,29 @@ impl SimdOp for RoundBlock<'_> {
     type Output = Lanes;
 
     #[inline(always)]
-    fn eval<I: Isa>(self, _: I) -> Lanes {
-        let (squares, peaks) = squares_and_peaks(self.x.iter().map(|line| &line.0));
+    fn eval<I: Isa>(self, isa: I) -> Lanes {
+        let (ops, integers) = (isa.f32(), isa.i32());
+        let (squares, peaks) = squares_and_peaks(isa, self.x);
         let units: [f32; LANES] =
-            std::array::from_fn(|lane| unit(squares[lane], peaks[lane], self.x.len()));
-        let scales = units.map(f32::recip);
-        for (pair, [low, high]) in self.pairs.iter_mut().zip(self.x.as_chunks().0) {
-            let mut words = Lanes::default();
-            for (lane, word) in words.0.iter_mut().enumerate() {
-                let (low, high) = (
-                    rounded(low.0[lane], scales[lane]),
-                    rounded(high.0[lane], scales[lane]),
+            std::array::from_fn(|lane| unit(squares.0[lane], peaks.0[lane], self.x.len()));
+        for lane in (0..LANES).step_by(ops.len()) {
+            let (scale, shift) = (
+                ops.div(ops.one(), ops.load(&units[lane..])),
+                ops.splat(ROUNDING_SHIFT),
+            );
+            for (pair, [low, high]) in self.pairs.iter_mut().zip(self.x.as_chunks().0) {
+                let low: I::I32 = ops
+                    .mul_add(ops.load(&low.0[lane..]), scale, shift)
+                    .reinterpret_cast();
+                let high: I::I32 = ops
+                    .mul_add(ops.load(&high.0[lane..]), scale, shift)
+                    .reinterpret_cast();
+                let both = integers.or(
+                    integers.and(low, integers.splat(0xffff)),
+                    integers.shift_left::<16>(high),
                 );
-                *word = f32::from_bits(u32::from(low) | u32::from(high) << 16);
+                ops.store(both.reinterpret_cast(), &mut pair.0[lane..]);
             }
-            *pair = words;
         }
         Lanes(units)
     }

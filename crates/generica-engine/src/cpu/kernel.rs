@@ -124,8 +124,7 @@ struct Panel<'a> {
 macro_rules! for_each_panel {
     ($product:ident, $arithmetic:ident, $rows:expr, |$panel:ident| $tiles:block) => {{
         let mut buffer = PANEL.take();
-        // SAFETY: `Lanes` is a plain array of `f32`.
-        let (_, words, _) = unsafe { buffer.align_to_mut::<f32>() };
+        let words = Lanes::flat(&mut buffer);
         let weight = $product.weight;
         // A panel holds whole blocks of stored weights, and whole runs of the inner loop.
         let unit = (weight.element.block().0 / A::INPUTS_PER_STEP).max(LANES);

@@ -10,7 +10,7 @@ use super::{Cpu, Instructions, Weights};
 use crate::checkpoint::Stored;
 
 /// The most blocks of tokens that share one reading of the weights.
-const GROUP_BLOCKS: usize = 12;
+const GROUP_BLOCKS: usize = 24;
 /// A multiple of every kernel's panel height.
 pub(super) const OUTPUT_UNIT: usize = 24;
 const MOST_TASK_OUTPUTS: usize = 32 * OUTPUT_UNIT;
@@ -76,7 +76,7 @@ pub(super) fn linear(cpu: &Cpu, x: &Tiles, weights: &Weights, bias: Option<&[f32
     let (factors, weight) = (Factors::new(cpu, x, weights), &weights.stored);
     let groups = block_groups(x.block_count());
     // Several tasks for each thread, so that a slow core holds nobody up.
-    let parts = (4 * rayon::current_num_threads()).div_ceil(groups.len().max(1));
+    let parts = (8 * rayon::current_num_threads()).div_ceil(groups.len().max(1));
     let task_outputs = weight
         .rows
         .div_ceil(parts)

@@ -28,11 +28,14 @@ pub fn peak_multiply_adds(threads: usize) -> Result<(&'static str, f64)> {
         let started = Instant::now();
         instructions.run(Spin) as f64 / started.elapsed().as_secs_f64()
     };
-    let total = std::thread::scope(|scope| {
-        let running: Vec<_> = (0..threads).map(|_| scope.spawn(rate)).collect();
-        running.into_iter().flat_map(|thread| thread.join()).sum()
-    });
-    Ok((instructions.name(), total))
+    let burst = |_| {
+        std::thread::scope(|scope| {
+            let running: Vec<_> = (0..threads).map(|_| scope.spawn(rate)).collect();
+            running.into_iter().flat_map(|thread| thread.join()).sum()
+        })
+    };
+    // Whatever disturbs a burst can only slow it.
+    Ok((instructions.name(), (0..6).map(burst).fold(0.0, f64::max)))
 }
 
 /// Independent chains of multiply-adds, enough to fill any pipeline. Returns how many it did.

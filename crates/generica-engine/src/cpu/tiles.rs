@@ -12,6 +12,13 @@ pub(crate) const LANES: usize = 16;
 #[repr(C, align(64))]
 pub(crate) struct Lanes(pub [f32; LANES]);
 
+impl Lanes {
+    pub fn flat(lines: &mut [Self]) -> &mut [f32] {
+        // SAFETY: `Lanes` is a plain array of `f32`.
+        unsafe { lines.align_to_mut().1 }
+    }
+}
+
 /// Buffers of dropped tensors. Fresh pages would cost a fault each, in every layer.
 static SPARE: Mutex<Vec<Vec<Lanes>>> = Mutex::new(Vec::new());
 const MOST_SPARE_BUFFERS: usize = 16;
