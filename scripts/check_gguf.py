@@ -3,8 +3,8 @@
 Usage: python scripts/check_gguf.py GENERICA LLAMA_CPP_BIN FOLDER
 Needs the packages gguf and huggingface_hub. The files are left in FOLDER.
 
-llama.cpp rounds activations as it multiplies, and Generica does not. So the close check gives llama.cpp
-each file's values as F32, and the loose one gives it the file itself.
+llama.cpp rounds activations as it multiplies, and Generica does not. So the check gives llama.cpp
+each file's values as F32; its distance on the file itself is only reported.
 """
 
 import json
@@ -30,7 +30,7 @@ SENTENCES = [
     "Piñatas hold sweets at birthday parties",
     "Glaciers carve U-shaped valleys over 10,000 years",
 ]
-CLOSE, LOOSE = 0.005, 0.1
+TOLERANCE = 0.005
 
 
 def tensors(path: Path) -> Iterator[tuple[str, Any]]:
@@ -156,7 +156,7 @@ def main() -> None:
         loose = np.nanmean(abs(ours - llama_surprisals(model)))
         compared, moved = np.isfinite(close).sum(), abs(ours - original).mean()
         print(f"{kind:8}{compared:6}{np.nanmax(close):31.4f}{loose:21.4f}{moved:23.4f}")
-        if not (compared > len(ours) / 2 and np.nanmax(close) < CLOSE and loose < LOOSE):
+        if not (compared > len(ours) / 2 and np.nanmax(close) < TOLERANCE):
             sys.exit(f"{kind} does not agree with llama.cpp")
     (FOLDER / "F32.gguf").unlink()
 

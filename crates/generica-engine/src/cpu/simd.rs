@@ -1,7 +1,7 @@
 //! The choice of vector instructions, made at run time.
 
+use rten_simd::SimdOp;
 use rten_simd::isa::GenericIsa;
-use rten_simd::{Isa, SimdOp};
 
 use crate::{EngineError, Result};
 
@@ -91,12 +91,12 @@ impl Instructions {
     pub fn run<Op: SimdOp>(self, op: Op) -> Op::Output {
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,f16c")]
-        fn with_avx512<Op: SimdOp>(isa: impl Isa, op: Op) -> Op::Output {
+        fn with_avx512<Op: SimdOp>(isa: impl rten_simd::Isa, op: Op) -> Op::Output {
             op.eval(isa)
         }
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx,avx2,fma,f16c")]
-        fn with_avx2<Op: SimdOp>(isa: impl Isa, op: Op) -> Op::Output {
+        fn with_avx2<Op: SimdOp>(isa: impl rten_simd::Isa, op: Op) -> Op::Output {
             op.eval(isa)
         }
         match self {

@@ -13,6 +13,10 @@ pub(crate) struct Weights {
     /// Before rounding, each column is multiplied by its entry here and the matching input is divided by it.
     pub(super) balance: Option<Vec<f32>>,
     /// What one unit stands for when each row is rounded to integers. Found on first use.
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        expect(dead_code, reason = "only x86 has integer products")
+    )]
     pub(super) units: OnceLock<Vec<f32>>,
 }
 

@@ -34,9 +34,12 @@ impl Spec {
             .file_name()
             .filter(|_| path.is_file() && Gguf::is_at(&path))
         {
+            let folder = path
+                .parent()
+                .filter(|folder| !folder.as_os_str().is_empty());
             return Ok(Self::Gguf {
                 file: file.to_string_lossy().into(),
-                folder: path.with_file_name(""),
+                folder: folder.unwrap_or(Path::new(".")).into(),
             });
         }
         if path.exists() {

@@ -16,9 +16,8 @@ fn is_within(some: &[String], others: &[String]) -> bool {
 
 fn are_synonyms(a: &str, b: &str) -> bool {
     let commonest = |phrase| senses_of(phrase).into_iter().take(2).collect::<Vec<_>>();
-    commonest(a)
-        .iter()
-        .any(|sense| commonest(b).contains(sense))
+    let others = commonest(b);
+    commonest(a).iter().any(|sense| others.contains(sense))
 }
 
 /// Whether one phrase repeats the other: a respelling, a synonym, or the same with a modifier.

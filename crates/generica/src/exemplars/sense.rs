@@ -15,12 +15,10 @@ const VOTE: f64 = 1.5;
 
 /// What is known before reading: frequent, early and richly divided senses are likelier.
 fn prior(sense: Synset, lemma: &str, place: usize) -> f64 {
-    // Generics about people were refused, so a person here is a metaphor.
-    let is_unlikely = sense.lexicographer_file() == "noun.person" || sense.is_instance();
     0.5 * f64::from(sense.frequency(lemma)).ln_1p()
         + 0.4 * (sense.descendants().len() as f64).ln_1p()
         - 0.3 * place as f64
-        - if is_unlikely { 5.0 } else { 0.0 }
+        - if sense.is_instance() { 5.0 } else { 0.0 }
 }
 
 /// Settles `topic.sense`, unless it was given. `proposed` are subtypes from a model that read the sentence.
@@ -53,6 +51,8 @@ pub(super) fn choose(
     let mut senses: Vec<_> = wordnet::senses(&lemma, Pos::Noun)
         .into_iter()
         .enumerate()
+        // Generics about people were refused, so a person here is a metaphor.
+        .filter(|(_, sense)| sense.lexicographer_file() != "noun.person")
         .map(weigh)
         .collect();
     senses.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -72,9 +72,6 @@ pub(super) fn choose(
             .for_each(|((_, score), fit)| *score += fit);
         senses.sort_by(|a, b| b.1.total_cmp(&a.1));
     }
-    topic.sense = senses
-        .iter()
-        .map(|&(sense, _)| sense)
-        .find(|sense| sense.lexicographer_file() != "noun.person");
+    topic.sense = senses.first().map(|&(sense, _)| sense);
     Ok(())
 }

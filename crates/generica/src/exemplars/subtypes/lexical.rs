@@ -21,13 +21,13 @@ pub(in crate::exemplars) struct Lexicons<'a> {
 /// Latin names and abbreviations make poor examples, and their synset has a plainer lemma.
 fn plain_lemmas(sense: Synset) -> Vec<&'static str> {
     let mut lemmas = sense.lemmas();
-    let is_binomial = |lemma: &str| {
+    let looks_latin = |lemma: &str| {
         lemma.starts_with(char::is_uppercase)
             && lemma.split(' ').nth(1).is_some_and(|second| {
                 second.starts_with(char::is_lowercase) && !wordnet::contains(second, Pos::Noun)
             })
     };
-    lemmas.retain(|lemma| lemma.len() > 2 && !lemma.contains('.') && !is_binomial(lemma));
+    lemmas.retain(|lemma| lemma.len() > 2 && !lemma.contains('.') && !looks_latin(lemma));
     lemmas
 }
 
@@ -59,11 +59,9 @@ impl Lexicons<'_> {
                 .into_iter()
                 .for_each(|lemma| add(lemma, below.is_instance(), Source::Wordnet));
         }
-        let head = topic.frame.head();
-        let term = head.lemma.as_deref().unwrap_or(&head.noun);
         for link in self
             .conceptnet
-            .map(|conceptnet| conceptnet.links(term, WordClass::Noun))
+            .map(|conceptnet| conceptnet.links(phrase::head(topic), WordClass::Noun))
             .unwrap_or_default()
         {
             add(

@@ -118,7 +118,7 @@ pub(in crate::exemplars) fn from_modifier(modifier: &str, topic: &Topic) -> Opti
 }
 
 /// The concept's head, as WordNet has it if it does.
-fn head(topic: &Topic) -> &str {
+pub(super) fn head(topic: &Topic) -> &str {
     topic
         .frame
         .head()
