@@ -4,6 +4,8 @@
 //! subject and then a verb, so each word that could be that verb is tried in turn: the tagger
 //! gives its best reading of that shape, and the likeliest reading wins.
 
+use std::cell::LazyCell;
+
 use generica_english::inflect::{self, Countability, VerbForm};
 use generica_english::syntax::{Dependency, Tag, Tagging};
 use generica_english::wordnet::{self, Pos};
@@ -32,7 +34,14 @@ const MAX_SUBJECT: usize = 40;
 /// With `property`, only a verb whose property starts at that word will do.
 pub fn find(sentence: &mut Sentence, subject: usize, property: Option<usize>) -> Option<usize> {
     let unconstrained = sentence.lattice.best().score;
-    let mut best: Option<(usize, Vec<Word>)> = None;
+    let prepositions = Vec::from_iter(
+        sentence
+            .words
+            .iter()
+            .map(|word| LazyCell::new(|| is_function_word(&word.lower) || word.is_in_wordnet())),
+    );
+    let may_be_preposition = |index: usize| *prepositions[index];
+    let mut readings = Vec::new();
     let mut least_cost = HOPELESS;
     for verb in (subject + 1..sentence.words.len()).take(MAX_SUBJECT) {
         if is_adjective_and_noun(&sentence.words, verb) || precedes_auxiliary(&sentence.words, verb)
@@ -40,11 +49,11 @@ pub fn find(sentence: &mut Sentence, subject: usize, property: Option<usize>) ->
             continue;
         }
         for tag in finite_tags(&sentence.words[verb]) {
-            let Some(reading) = reading(sentence, subject, verb, tag) else {
+            let Some(reading) = reading(sentence, subject, verb, tag, may_be_preposition) else {
                 continue;
             };
-            let mut cost = unconstrained - reading.score;
-            if cost >= least_cost {
+            let cost = unconstrained - reading.score;
+            if cost > least_cost + NO_SUBJECT {
                 continue;
             }
             let mut words = sentence.words.clone();
@@ -60,16 +69,22 @@ pub fn find(sentence: &mut Sentence, subject: usize, property: Option<usize>) ->
             let Some(penalty) = penalty(&words[subject..], verb - subject) else {
                 continue;
             };
-            cost += penalty;
-            if cost < least_cost && !has_subject(sentence, &reading.tags, subject, verb) {
-                cost += NO_SUBJECT;
-            }
-            if cost < least_cost {
-                (least_cost, best) = (cost, Some((verb, words)));
+            least_cost = least_cost.min(cost + penalty);
+            readings.push((cost + penalty, verb, words, reading.tags));
+        }
+    }
+    // A tree costs more than all the above, so it is built only where it can change the choice.
+    readings.retain(|&(cost, ..)| cost <= least_cost + NO_SUBJECT);
+    if readings.len() > 1 || least_cost + NO_SUBJECT >= HOPELESS {
+        for (cost, verb, _, tags) in &mut readings {
+            if !has_subject(sentence, tags, subject, *verb) {
+                *cost += NO_SUBJECT;
             }
         }
     }
-    let (verb, words) = best?;
+    let best = readings.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+    let (_, verb, words, _) = best.filter(|&(cost, ..)| cost < HOPELESS)?;
+    drop(prepositions);
     sentence.words = words;
     Some(verb)
 }
@@ -109,7 +124,13 @@ fn finite_tags(word: &Word) -> Vec<Tag> {
 }
 
 /// The best tagging in which the words from `subject` up to `verb` can be its subject.
-fn reading(sentence: &Sentence, subject: usize, verb: usize, verb_tag: Tag) -> Option<Tagging> {
+fn reading(
+    sentence: &Sentence,
+    subject: usize,
+    verb: usize,
+    verb_tag: Tag,
+    may_be_preposition: impl Fn(usize) -> bool,
+) -> Option<Tagging> {
     let words = &sentence.words;
     let may_open_clause = |word: &Word| {
         word.opens_clause() || word.is_any(&["that", "which", "who", "i", "you", "we", "they", "("])
@@ -121,9 +142,7 @@ fn reading(sentence: &Sentence, subject: usize, verb: usize, verb_tag: Tag) -> O
         _ if matches!(tag, Tag::WhDeterminer | Tag::WhPronoun | Tag::WhAdverb) => {
             words[index].lower.starts_with("wh") || is_function_word(&words[index].lower)
         }
-        _ if tag == Tag::Preposition => {
-            is_function_word(&words[index].lower) || words[index].is_in_wordnet()
-        }
+        _ if tag == Tag::Preposition => may_be_preposition(index),
         _ if clause.is_some_and(|clause| index > clause) => true,
         _ if index == subject && index + 1 == verb => {
             tag.is_noun()

@@ -41,10 +41,11 @@ pub use property_head::PropertyHead;
 
 use crate::outcome::Refusal;
 use generica_english::segment;
-use opening::Opening;
-pub(crate) use screen::is_function_word;
-use verb_group::VerbGroup;
-use words::{Sentence, Word, render};
+pub(crate) use opening::Opening;
+pub(crate) use screen::{MAX_CHARACTERS, is_function_word, split_closing_punctuation};
+pub(crate) use verb_group::{NEGATIVE_ADVERBS, VerbGroup};
+use words::render;
+pub(crate) use words::{Sentence, Word};
 
 /// Why a sentence could not be read, or rephrased, as a generic.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -105,6 +106,15 @@ struct Parts {
     property: String,
 }
 
+/// A generic word by word, for those who judge its grammar. Indices are into `words`.
+pub(crate) struct Clause<'a> {
+    pub words: &'a [Word],
+    pub opening: &'a Opening,
+    /// The concept's head noun.
+    pub head: usize,
+    pub verbs: &'a VerbGroup,
+}
+
 impl Generic {
     /// Parses an English sentence about a kind.
     pub fn parse(text: &str) -> Result<Self, Unparsed> {
@@ -126,7 +136,25 @@ impl Generic {
 
     fn parse_towards(text: &str, property: Option<&str>) -> Result<Self, Unparsed> {
         let (body, closing_punctuation) = screen::check(text)?;
-        let mut sentence = Sentence::new(body);
+        Self::read(body, closing_punctuation, Sentence::new(body), property)
+    }
+
+    /// As [`Self::parse`], for a text that is tagged already, without its closing punctuation.
+    pub(crate) fn parse_tagged(text: &str, tagged: Sentence) -> Result<Self, Unparsed> {
+        match screen::check(text)? {
+            (body, closing) if body == split_closing_punctuation(text).0 => {
+                Self::read(body, closing, tagged, None)
+            }
+            _ => Self::parse(text),
+        }
+    }
+
+    fn read(
+        body: &str,
+        closing_punctuation: &str,
+        mut sentence: Sentence,
+        property: Option<&str>,
+    ) -> Result<Self, Unparsed> {
         let opening = Opening::read(&sentence.words);
         let start =
             property.and_then(|property| body.rfind(screen::split_closing_punctuation(property).0));
@@ -231,6 +259,15 @@ impl Generic {
     /// What a user should know about how the sentence was read.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    pub(crate) fn clause(&self) -> Clause<'_> {
+        Clause {
+            words: &self.words,
+            opening: &self.opening,
+            head: self.concept.start + concept::head_index(self.concept_words()),
+            verbs: &self.verbs,
+        }
     }
 
     fn concept_words(&self) -> &[Word] {

@@ -4,7 +4,7 @@ use generica_english::inflect::{self, Number, VerbForm};
 use generica_english::syntax::Tag;
 
 use super::agreement::{agree_property, finite_form};
-use super::verb_group::VerbGroup;
+use super::verb_group::{NEGATIVE_ADVERBS, VerbGroup};
 use super::words::{Sentence, Word, render};
 use super::{Generic, Polarity};
 
@@ -204,8 +204,7 @@ impl Predicate {
 
     /// Takes away a negation of any kind, or else adds "not".
     fn reverse(&mut self) {
-        let is_negative =
-            |word: &Word| word.is_any(&["never", "rarely", "seldom", "hardly", "scarcely"]);
+        let is_negative = |word: &Word| word.is_any(NEGATIVE_ADVERBS);
         if self.has_not {
             self.has_not = false;
         } else if self.lead.iter().chain(&self.chain).any(is_negative) {

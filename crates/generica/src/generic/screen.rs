@@ -1,11 +1,15 @@
 //! Refuses input that is not an English statement, before any parsing.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use generica_english::wordnet::{self, Pos};
 use generica_english::{inflect, segment};
 
 use super::Unparsed;
 
-const MAX_CHARACTERS: usize = 2000;
+/// The longest sentence that is read.
+pub const MAX_CHARACTERS: usize = 2000;
 
 /// The closed classes, which WordNet leaves out or knows only as rare homographs.
 const FUNCTION_WORDS: &str = "a an the this that these those all some no every each any both either \
@@ -16,7 +20,8 @@ const FUNCTION_WORDS: &str = "a an the this that these those all some no every e
     via per is are was were has have had do does did not n't 's 're 've 'll ca wo there";
 
 pub fn is_function_word(lower: &str) -> bool {
-    inflect::is_modal(lower) || FUNCTION_WORDS.split(' ').any(|word| word == lower)
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FUNCTION_WORDS.split(' ').collect());
+    inflect::is_modal(lower) || WORDS.contains(lower)
 }
 
 /// The sentence and its closing punctuation, both trimmed.
@@ -40,11 +45,9 @@ pub fn check(text: &str) -> Result<(&str, &str), Unparsed> {
     if !body.contains(char::is_alphanumeric) {
         return Err(Unparsed::Empty);
     }
-    let words: Vec<String> = segment::words(body)
-        .into_iter()
-        .map(|range| segment::normalise(&body[range]))
-        .collect();
-    if !is_english(&words) {
+    let spellings = Vec::from_iter(segment::words(body).into_iter().map(|range| &body[range]));
+    let words = Vec::from_iter(spellings.iter().map(|word| segment::normalise(word)));
+    if !is_english(&words, &spellings) {
         return Err(Unparsed::NotEnglish);
     }
     if (closing.contains('?') && segment::sentences(body).len() == 1) || opens_question(&words) {
@@ -65,39 +68,58 @@ fn unquote(text: &str) -> &str {
         .trim()
 }
 
-fn is_english(words: &[String]) -> bool {
+/// Whether known words are at least as many as unknown ones. `words` are `spellings` normalised.
+fn is_english(words: &[String], spellings: &[&str]) -> bool {
     let is_known = |word: &str| {
         Pos::ALL
             .into_iter()
             .any(|pos| !wordnet::base_forms(word, pos).is_empty())
     };
-    let (mut known, mut unknown) = (0, 0);
-    for word in words
-        .iter()
-        .filter(|word| word.chars().all(char::is_alphabetic))
-    {
-        // Very short words are English abbreviations by chance: "la", "el", "des".
-        if is_function_word(word) && word.len() > 1 || word.len() > 3 && is_known(word) {
-            known += 1;
-        } else if !is_known(word) {
-            unknown += 1;
-        } else if Pos::ALL
+    let is_common = |word: &str| {
+        Pos::ALL
             .into_iter()
             .any(|pos| wordnet::frequency(word, pos) > 2)
-            && word.len() > 2
-        {
-            known += 1;
-        }
-    }
-    // A rare subject and object around a known verb still make an English sentence.
-    let has_verb = words.get(1).is_some_and(|word| {
+    };
+    let is_common_verb = |word: &String| {
         let lemmas = wordnet::base_forms(word, Pos::Verb);
         word.len() > 2
             && lemmas
                 .iter()
                 .any(|lemma| wordnet::frequency(lemma, Pos::Verb) > 5)
-    });
-    known + usize::from(has_verb) >= unknown
+    };
+    let (mut known, mut unknown, mut names) = (0, 0, 0);
+    for (index, word) in words.iter().enumerate() {
+        if known >= unknown + names + words.len() - index {
+            return true;
+        }
+        if !word.chars().all(char::is_alphabetic) {
+            continue;
+        }
+        if is_function_word(word) && word.len() > 1 {
+            known += 1;
+        } else if is_known(word) {
+            // Very short words are English abbreviations by chance: "la", "el", "des".
+            known += usize::from(word.len() > 3 || word.len() > 2 && is_common(word));
+        } else if index > 0 && spellings[index].starts_with(char::is_uppercase) {
+            names += 1;
+        } else {
+            unknown += 1;
+        }
+    }
+    // A rare subject and object around a known verb still make an English sentence. The subject
+    // may be a name of several words, and with such a verb unknown names count for nothing.
+    let in_subject = |&(word, spelling): &(&String, &&str)| {
+        spelling.starts_with(char::is_uppercase) && !is_common_verb(word)
+    };
+    let subject = 1
+        + (words.iter().zip(spellings).skip(1))
+            .take_while(in_subject)
+            .count();
+    if words.get(subject).is_some_and(is_common_verb) {
+        known + 1 >= unknown
+    } else {
+        known >= unknown + names
+    }
 }
 
 fn opens_question(words: &[String]) -> bool {

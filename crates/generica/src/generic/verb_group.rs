@@ -7,7 +7,8 @@ use generica_english::wordnet::{self, Pos};
 use super::opening::FREQUENCY_ADVERBS;
 use super::words::Word;
 
-const NEGATIVE_ADVERBS: &[&str] = &["never", "rarely", "seldom", "hardly", "scarcely"];
+/// Adverbs that deny the claim, or nearly do.
+pub const NEGATIVE_ADVERBS: &[&str] = &["never", "rarely", "seldom", "hardly", "scarcely"];
 
 /// Indices into the sentence's words.
 #[derive(Clone, Debug)]

@@ -130,6 +130,27 @@ fn what_is_no_generic_is_refused_with_its_reason() {
 }
 
 #[test]
+fn unknown_names_do_not_make_a_sentence_foreign() {
+    for (text, property) in [
+        ("All Lilly Pillys attract birdlife", "birdlife"),
+        ("Lilly Pillys attract birdlife", "birdlife"),
+        ("Most Kakapo Zorvs eat Rimu Totara", "Rimu Totara"),
+    ] {
+        assert_eq!(parsed(text).property(), property);
+    }
+    for text in [
+        "Alle Hunde fressen Fleisch",
+        "Tous les Parisiens aiment Montmartre",
+    ] {
+        assert_eq!(
+            Generic::parse(text).err(),
+            Some(Unparsed::NotEnglish),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn people_are_told_from_animals_and_devices() {
     let people = "Nurses, Humans, Mothers, Muslims, spaniards, The Dutch, The rich, zorvish people, \
         People who are tall, Young children, Bus drivers, Asians and Latinos, Arabs, Adults";

@@ -5,7 +5,7 @@ use generica_english::inflect::{self, Number};
 use crate::exemplars::Template;
 use crate::exemplars::template::Completion;
 use crate::exemplars::topic::{Claim, Topic};
-use crate::generic::Polarity;
+use crate::generic::{NEGATIVE_ADVERBS, Polarity};
 
 pub(super) const LISTS: &str = "Musical instruments that have strings: violins, harps, cellos
 Musical instruments that do not have strings: flutes, drums, trumpets
@@ -105,7 +105,9 @@ pub(super) fn affirmative(topic: &Topic) -> Polarity {
         let predicate = topic.frame.predicate(Number::Plural, polarity);
         predicate
             .split(' ')
-            .filter(|word| ["not", "cannot", "no", "never", "rarely", "seldom"].contains(word))
+            .filter(|word| {
+                ["not", "cannot", "no"].contains(word) || NEGATIVE_ADVERBS.contains(word)
+            })
             .count()
     };
     if negations(Polarity::Opposite) < negations(Polarity::Same) {
@@ -128,4 +130,27 @@ pub(super) fn membership(topic: &Topic, claim: &Claim) -> String {
         inflect::capitalise(&subject.text),
         topic.kind_for_prompts()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Recipe;
+    use crate::exemplars::ExemplarOptions;
+
+    #[test]
+    fn the_affirmative_of_every_negative_adverb_is_its_opposite() {
+        let polarity = |text: &str| {
+            let topic = Topic::new(&text.into(), &ExemplarOptions::default(), Recipe::Default);
+            affirmative(&topic.unwrap())
+        };
+        assert_eq!(polarity("Owls eat seeds"), Polarity::Same);
+        for adverb in ["never", "rarely", "seldom", "hardly", "scarcely"] {
+            assert_eq!(
+                polarity(&format!("Owls {adverb} eat seeds")),
+                Polarity::Opposite,
+                "{adverb}"
+            );
+        }
+    }
 }
