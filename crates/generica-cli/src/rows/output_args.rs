@@ -61,6 +61,15 @@ impl OutputArgs {
         }
     }
 
+    /// Whether a file that a command writes beside its output may replace an earlier one.
+    pub fn may_replace(&self) -> bool {
+        self.force
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.strict
+    }
+
     fn data_format(&self) -> Option<OutputFormat> {
         match self.format? {
             Format::Table => None,

@@ -1,5 +1,4 @@
 //! Opens an input that holds documents, not sentences.
-#![allow(dead_code, reason = "for mining")]
 
 use super::input::Input;
 use super::limits::Holding;
@@ -25,13 +24,20 @@ impl Corpus {
             let reader = Reader::start(input, options, Holding::Documents)?;
             return Ok(Self::Rows(Box::new(reader)));
         }
-        let mut lines = Lines::new(input, options.encoding.as_deref(), Holding::Documents)?;
+        let first = input.start.iter().find(|byte| byte.is_ascii_graphic());
+        let may_be_json = format.is_none() && first.is_none_or(|byte| b"{[".contains(byte));
+        let holding = if may_be_json {
+            Holding::Documents
+        } else {
+            Holding::Text
+        };
+        let mut lines = Lines::new(input, options.encoding.as_deref(), holding)?;
         let starts_object = |line: &str| {
             let start = line.chars().filter(|c| !c.is_whitespace()).take(3);
             let start = String::from_iter(start);
             start.starts_with("{\"") || ["[{\"", "[{", "[", "{"].contains(&&*start)
         };
-        if format.is_none() && lines.peek(0).is_some_and(|line| starts_object(&line.raw)) {
+        if may_be_json && lines.peek(0).is_some_and(|line| starts_object(&line.raw)) {
             let log = lines.log.clone();
             let rows = reader::rows_of_lines(lines, Some(InputFormat::Json), options)?;
             let reader = Reader::with_rows(rows, log, options, Holding::Documents)?;
@@ -47,7 +53,7 @@ impl Corpus {
 
 /// Yields a text's lines, decoded and with their line endings, so that together they are the text.
 ///
-/// Byte-order marks are dropped. A line of over 256 MiB comes in pieces. Bytes that cannot be
+/// Byte-order marks are dropped. A very long line comes in pieces. Bytes that cannot be
 /// decoded become U+FFFD, with a warning.
 pub(crate) struct RunningText {
     lines: Lines,

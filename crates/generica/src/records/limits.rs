@@ -19,6 +19,8 @@ pub(super) enum Holding {
     Sentences,
     /// Texts as long as a book, which are never tidied.
     Documents,
+    /// No rows, but running text, whose longer lines come in pieces.
+    Text,
 }
 
 impl Holding {
@@ -26,13 +28,14 @@ impl Holding {
         match self {
             Self::Sentences => 16 << 20,
             Self::Documents => 256 << 20,
+            Self::Text => 1 << 20,
         }
     }
 
     pub const fn max_row_lines(self) -> usize {
         match self {
             Self::Sentences => 100_000,
-            Self::Documents => 2_000_000,
+            Self::Documents | Self::Text => 2_000_000,
         }
     }
 

@@ -40,11 +40,9 @@ mod table;
 mod text;
 mod workbook;
 
-#[allow(unused_imports, reason = "for mining")]
 pub(crate) use corpus::{Corpus, RunningText};
 pub use error::ReadError;
 pub use format::InputFormat;
-#[allow(unused_imports, reason = "for mining")]
 pub(crate) use input::Input;
 pub use options::ReadOptions;
 pub use output::*;

@@ -112,6 +112,12 @@ impl Drop for Lock {
     }
 }
 
+/// Whether `path` is the output of a run, or one of the files that belong to one.
+pub(crate) fn is_output(path: &Path) -> bool {
+    let output = Paths::of(&path.with_extension("").with_extension(""));
+    output.all()[1..].contains(&path) || Paths::of(path).manifest.exists()
+}
+
 pub(super) fn remove_if_there(path: &Path) -> Result<(), RunError> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {

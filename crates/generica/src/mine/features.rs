@@ -1,0 +1,254 @@
+//! What the classifier sees of a candidate: its grammar, its words and the prose before it.
+
+use generica_english::inflect;
+use generica_english::syntax::Tag;
+use generica_english::wordnet::{self, Pos, Synset};
+
+use crate::generic::{Clause, Generic, Word, is_function_word};
+
+const PARTICIPANTS: &[&str] = &[
+    "i", "me", "my", "we", "us", "our", "he", "him", "his", "she", "her",
+];
+const POINTING: &[&str] = &[
+    "this",
+    "these",
+    "here",
+    "now",
+    "today",
+    "tonight",
+    "tomorrow",
+    "yesterday",
+    "currently",
+    "already",
+    "again",
+    "still",
+    "yet",
+    "recently",
+    "last",
+    "next",
+    "soon",
+    "ago",
+    "below",
+    "above",
+];
+
+/// How many bytes of the earlier prose are looked at.
+pub(super) const LOOK_BACK: usize = 1500;
+/// How many signs of the earlier prose are counted.
+pub(super) const SIGNS: usize = 5;
+
+/// The features of one candidate.
+#[derive(Clone, Default)]
+pub struct Features {
+    /// Those that are present or absent, sorted and each once.
+    pub(super) names: Vec<String>,
+    /// The sentence's words, the same way.
+    pub(super) words: Vec<String>,
+    pub(super) length: usize,
+    /// How often the earlier prose addresses someone, tells a story, names, counts and generalises.
+    pub(super) signs: [f32; SIGNS],
+    /// How many words of it they were counted in.
+    pub(super) earlier_words: f32,
+}
+
+impl Features {
+    fn add(&mut self, name: &str, value: &str) {
+        self.names.push([name, "=", value].concat());
+    }
+
+    fn add_if(&mut self, holds: bool, name: &str, value: &str) {
+        if holds {
+            self.add(name, value);
+        }
+    }
+}
+
+/// The features of the candidate `text`, which follows the prose `before`.
+pub(super) fn of(generic: &Generic, text: &str, before: &str) -> Features {
+    let clause = generic.clause();
+    let mut features = Features::default();
+    features.add("quantifier", generic.quantifier());
+    features.add_if(generic.negated(), "form", "negated");
+    subject(&clause, &mut features);
+    verb(&clause, &mut features);
+    complement(&clause, &mut features);
+    features.names.sort_unstable();
+    features.names.dedup();
+    features.words = vocabulary(text);
+    features.length = clause.words.len();
+    count_signs(before, &mut features);
+    features
+}
+
+/// The words of a text in lower case, sorted and each once.
+pub(super) fn vocabulary(text: &str) -> Vec<String> {
+    let words = text
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|word| !word.is_empty());
+    let mut words = Vec::from_iter(words.map(str::to_lowercase));
+    words.sort_unstable();
+    words.dedup();
+    words
+}
+
+fn count_signs(before: &str, features: &mut Features) {
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(LOOK_BACK))..];
+    for sentence in before.split(['.', '!', '?', '\n']) {
+        let words = sentence
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty());
+        for (index, word) in words.enumerate() {
+            features.earlier_words += 1.0;
+            let sign = match word {
+                "I" | "we" | "We" | "my" | "My" | "our" | "Our" | "me" | "us" | "you" | "You"
+                | "your" | "Your" => 0,
+                "was" | "were" | "had" | "said" | "he" | "He" | "she" | "She" | "his" | "her" => 1,
+                _ if index > 0 && word.starts_with(char::is_uppercase) => 2,
+                _ if word.starts_with(|c: char| c.is_ascii_digit()) => 3,
+                "are" | "is" | "can" | "may" | "usually" | "often" | "typically" => 4,
+                _ => continue,
+            };
+            features.signs[sign] += 1.0;
+        }
+    }
+}
+
+fn first_sense(word: &Word, pos: Pos) -> Option<Synset> {
+    let lemmas = wordnet::base_forms(&word.lower, pos).into_iter().rev();
+    let lemma = lemmas.max_by_key(|lemma| wordnet::frequency(lemma, pos))?;
+    wordnet::senses(lemma, pos).first().copied()
+}
+
+fn class(word: &Word, pos: Pos) -> &'static str {
+    first_sense(word, pos).map_or("unknown", Synset::lexicographer_file)
+}
+
+fn subject(clause: &Clause, features: &mut Features) {
+    let head = &clause.words[clause.head];
+    features.add("head", &head.lower);
+    features.add("head class", class(head, Pos::Noun));
+    let start = clause.opening.subject;
+    features.add_if(clause.verbs.start == start + 1, "subject", "one word");
+    for (index, word) in clause
+        .words
+        .iter()
+        .enumerate()
+        .take(clause.verbs.start)
+        .skip(start)
+    {
+        if index < clause.head {
+            features.add("modifier", &word.lower);
+            features.add("modifier tag", word.tag.name());
+        } else if index > clause.head {
+            features.add_if(is_function_word(&word.lower), "after head", &word.lower);
+        }
+        if index != clause.head {
+            particulars(word, index, "subject", features);
+        }
+    }
+}
+
+fn verb(clause: &Clause, features: &mut Features) {
+    let (words, verbs) = (clause.words, clause.verbs);
+    let (finite, main) = (&words[verbs.finite], &words[verbs.main]);
+    let lemma = main.verb_lemma();
+    let group = &words[verbs.finite..=verbs.main];
+    let has_gerund = group.iter().any(|word| word.tag == Tag::Gerund);
+    let is_perfect = (group.iter().rev().skip(1)).any(|word| word.is_any(&["have", "'ve"]));
+    let aspect = match main.tag {
+        _ if has_gerund => "progressive",
+        _ if is_perfect => "perfect",
+        _ if finite.tag == Tag::Modal => "modal",
+        Tag::Participle => "passive",
+        _ if lemma == "be" => "copula",
+        _ => "simple",
+    };
+    features.add("aspect", aspect);
+    features.add_if(finite.tag == Tag::Modal, "modal", &finite.lower);
+    features.add("verb", &lemma);
+    features.add("verb class", class(main, Pos::Verb));
+    let head_class = class(&words[clause.head], Pos::Noun);
+    features.add("head class and aspect", &[head_class, aspect].join(" "));
+    features.add(
+        "head and verb class",
+        &[head_class, class(main, Pos::Verb)].join(" "),
+    );
+    for (index, word) in words.iter().enumerate().take(verbs.end()).skip(verbs.start) {
+        features.add_if(word.tag.is_adverb(), "word", &word.lower);
+        particulars(word, index, "predicate", features);
+    }
+
+    let mut rest = words[verbs.end()..].iter();
+    let next = rest.find(|word| word.tag != Tag::Adverb || !word.lower.ends_with("ly"));
+    let (word, tag) = next.map_or(("end", "end"), |next| (&next.lower, next.tag.name()));
+    features.add("aspect and next tag", &[aspect, tag].join(" "));
+    features.add("verb and next word", &[&lemma, word].join(" "));
+}
+
+fn complement(clause: &Clause, features: &mut Features) {
+    let start = clause.verbs.end();
+    let words = &clause.words[start..];
+    // What follows the main clause says less about it.
+    let length = (words.iter())
+        .position(|word| word.opens_clause() || word.tag.is_finite() || word.is_any(&[";", ":"]))
+        .unwrap_or(words.len());
+    features.add("length", &(words.len() + 1).ilog2().to_string());
+    for (index, word) in words.iter().enumerate() {
+        let place = if index < length { "predicate" } else { "later" };
+        particulars(word, start + index, place, features);
+        features.add_if(word.tag.is_finite(), "later verb", word.tag.name());
+        features.add_if(word.opens_clause(), "word", &word.lower);
+        if index >= length {
+            continue;
+        }
+        if word.tag.is_noun() {
+            features.add("word", &inflect::singular(&word.lower));
+            features.add("noun class", class(word, Pos::Noun));
+            if words.get(index + 1).is_none_or(|next| !next.tag.is_noun()) {
+                features.add("phrase", &phrase_kind(&words[..=index]));
+            }
+        } else {
+            features.add("word", &word.lower);
+        }
+    }
+}
+
+/// How the noun that ends `words` is introduced: "object bare", "preposition the".
+fn phrase_kind(words: &[Word]) -> String {
+    let is_inside = |word: &&Word| word.tag.is_noun() || word.tag.is_adjective();
+    let mut before = words.iter().rev().skip_while(is_inside).peekable();
+    let determiner = before.next_if(|word| {
+        matches!(
+            word.tag,
+            Tag::Determiner | Tag::PossessivePronoun | Tag::Numeral
+        )
+    });
+    let determiner = match determiner {
+        None => "bare",
+        Some(word) if word.tag == Tag::Numeral => "number",
+        Some(word) if word.is("an") => "a",
+        Some(word) => &word.lower,
+    };
+    let role = match before.next() {
+        Some(word) if word.is_any(&["in", "on", "at", "near", "outside", "by", "behind"]) => {
+            "place"
+        }
+        Some(word) if matches!(word.tag, Tag::Preposition | Tag::To) => "oblique",
+        _ => "object",
+    };
+    [role, determiner].join(" ")
+}
+
+/// Signs that a word is about a particular person, place or time.
+fn particulars(word: &Word, index: usize, place: &str, features: &mut Features) {
+    let is_name = index > 0 && word.tag.is_noun() && word.text.starts_with(char::is_uppercase);
+    let is_year = word.text.len() == 4 && word.text.parse().is_ok_and(|year: u32| year > 1000);
+    features.add_if(is_name, place, "name");
+    features.add_if(is_year, place, "year");
+    features.add_if(word.tag == Tag::Numeral, place, "number");
+    features.add_if(word.tag == Tag::Currency, place, "money");
+    features.add_if(word.is("the"), place, "the");
+    features.add_if(word.is_any(PARTICIPANTS), place, "participant");
+    features.add_if(word.is_any(&["you", "your"]), place, "you");
+    features.add_if(word.is_any(POINTING), place, "pointing");
+}

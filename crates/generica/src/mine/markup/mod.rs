@@ -1,0 +1,205 @@
+//! Reads text, Markdown or HTML into blocks of prose, a window at a time.
+
+mod html;
+mod markdown;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use serde::{Deserialize, Serialize};
+
+use super::prose::{Block, Prose, Role};
+use crate::records::ReadError;
+
+/// How many bytes of a document are held at once, unless one tag or code block needs more.
+pub(super) const WINDOW: usize = 256 << 10;
+const LARGEST_WINDOW: usize = 64 << 20;
+
+/// How a document is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Markup {
+    /// Plain text, hard-wrapped or not
+    #[default]
+    Text,
+    /// CommonMark, with tables, footnotes and front matter
+    Markdown,
+    /// A web page, or a part of one
+    Html,
+}
+
+impl Markup {
+    /// HTML if a text starts as only HTML does, and otherwise plain text.
+    pub(super) fn of_start(text: &str) -> Self {
+        let start = String::from_iter(text.trim_start().chars().take(16)).to_ascii_lowercase();
+        let tags = [
+            "<!doctype html",
+            "<html",
+            "<head",
+            "<body",
+            "<article",
+            "<div",
+            "<p>",
+            "<p ",
+            "<h1",
+        ];
+        if tags.iter().any(|tag| start.starts_with(tag)) {
+            Self::Html
+        } else {
+            Self::Text
+        }
+    }
+}
+
+/// A part of a document, whose bytes can be located in the whole.
+struct Window<'a> {
+    text: &'a str,
+    /// Whether the document ends with it.
+    is_last: bool,
+    /// The byte that was last asked about, and the characters of the document before it.
+    cursor: (usize, usize),
+}
+
+impl Window<'_> {
+    /// How many characters of the document precede a byte of the window.
+    fn position(&mut self, byte: usize) -> usize {
+        let (last, characters) = self.cursor;
+        let between = self.text[last.min(byte)..last.max(byte)].chars().count();
+        self.cursor = (
+            byte,
+            if byte < last {
+                characters - between
+            } else {
+                characters + between
+            },
+        );
+        self.cursor.1
+    }
+}
+
+enum Reader {
+    Text(text::Reader),
+    Markdown(markdown::Reader),
+    Html(html::Reader),
+}
+
+/// Why a document cannot be read to its end.
+pub(super) enum Failure {
+    Input(ReadError),
+    /// What cannot be read in parts starts at this character, and outgrows the largest window.
+    TooLong(usize),
+}
+
+impl Failure {
+    pub fn of_file(self, file: &str) -> ReadError {
+        match self {
+            Self::Input(error) => error,
+            Self::TooLong(at) => ReadError::Invalid {
+                file: file.to_owned(),
+                cause: format!(
+                    "the tag, script or block at character {at} is longer than the limit of {} MiB",
+                    LARGEST_WINDOW >> 20
+                ),
+            },
+        }
+    }
+}
+
+/// A document's text, in pieces of any size.
+pub(super) type Pieces = Box<dyn Iterator<Item = Result<String, ReadError>> + Send>;
+
+/// The blocks of one document.
+pub(super) struct Blocks {
+    /// `None` once it has ended.
+    pieces: Option<Pieces>,
+    /// The piece at hand, and how many of its bytes are taken.
+    piece: (String, usize),
+    reader: Reader,
+    window: usize,
+    unread: String,
+    /// The characters before `unread`.
+    position: usize,
+    prose: Prose,
+    failure: Option<Failure>,
+}
+
+impl Blocks {
+    pub fn new(pieces: Pieces, markup: Markup, window: usize) -> Self {
+        let reader = match markup {
+            Markup::Text => Reader::Text(text::Reader::default()),
+            Markup::Markdown => Reader::Markdown(markdown::Reader::default()),
+            Markup::Html => Reader::Html(html::Reader::default()),
+        };
+        Self {
+            pieces: Some(pieces),
+            piece: (String::new(), 0),
+            reader,
+            window,
+            unread: String::new(),
+            position: 0,
+            prose: Prose::default(),
+            failure: None,
+        }
+    }
+
+    /// Fills a window. What the last one left unread stays, and makes it grow.
+    fn fill(&mut self) {
+        let wanted = self
+            .unread
+            .len()
+            .saturating_add(self.window.max(self.unread.len()));
+        while let Some(pieces) = self.pieces.as_mut().filter(|_| self.unread.len() < wanted) {
+            let rest = &self.piece.0[self.piece.1..];
+            if !rest.is_empty() {
+                let taken = rest.ceil_char_boundary(wanted - self.unread.len());
+                self.unread.push_str(&rest[..taken]);
+                self.piece.1 += taken;
+                continue;
+            }
+            match pieces.next() {
+                Some(Ok(piece)) => self.piece = (piece, 0),
+                end => {
+                    self.failure = end.and_then(Result::err).map(Failure::Input);
+                    self.pieces = None;
+                }
+            }
+        }
+    }
+
+    fn advance(&mut self) {
+        self.fill();
+        let is_last = self.pieces.is_none();
+        let mut window = Window {
+            text: &self.unread,
+            is_last,
+            cursor: (0, self.position),
+        };
+        let read = match &mut self.reader {
+            Reader::Text(reader) => reader.read(&mut window, &mut self.prose),
+            Reader::Markdown(reader) => reader.read(&mut window, &mut self.prose),
+            Reader::Html(reader) => reader.read(&mut window, &mut self.prose),
+        };
+        self.position = window.position(read);
+        self.unread.drain(..read);
+        if self.unread.len() >= LARGEST_WINDOW {
+            (self.pieces, self.failure) = (None, Some(Failure::TooLong(self.position)));
+        }
+        if self.pieces.is_none() {
+            self.prose.start(Role::Paragraph);
+        }
+    }
+}
+
+impl Iterator for Blocks {
+    type Item = Result<Block, Failure>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.prose.finished.is_empty() && self.pieces.is_some() {
+            self.advance();
+        }
+        let block = self.prose.finished.pop_front();
+        block.map(Ok).or_else(|| self.failure.take().map(Err))
+    }
+}

@@ -1,0 +1,116 @@
+//! Cuts a document into passages, which can be mined apart from each other.
+
+use serde::Serialize;
+
+use super::markup::{Blocks, Failure};
+use super::prose::Block;
+
+/// A passage ends with the block that takes it past this many bytes.
+const PASSAGE_BYTES: usize = 8 << 10;
+
+/// Some paragraphs of one document, free of markup, with the text that precedes them.
+///
+/// What it serialises to identifies it, and is no stable format.
+#[derive(Clone, Debug, Serialize)]
+pub struct Passage {
+    pub(super) doc_id: String,
+    pub(super) starts_document: bool,
+    /// As much of the earlier prose as a context can need.
+    #[serde(skip)]
+    pub(super) before: String,
+    pub(super) blocks: Vec<Block>,
+}
+
+impl Passage {
+    /// The name of its document.
+    pub fn doc_id(&self) -> &str {
+        &self.doc_id
+    }
+
+    /// How many bytes of prose it has.
+    pub(super) fn size(&self) -> usize {
+        self.blocks.iter().map(|block| block.text.len()).sum()
+    }
+}
+
+/// The passages of one document. Even an empty document has one.
+pub(super) struct Passages {
+    blocks: Blocks,
+    doc_id: String,
+    context: usize,
+    /// `None` before the first passage.
+    before: Option<String>,
+    failure: Option<Failure>,
+}
+
+impl Passages {
+    /// Each passage gets enough text before it for contexts of `context` characters.
+    pub fn new(blocks: Blocks, doc_id: &str, context: usize) -> Self {
+        Self {
+            blocks,
+            doc_id: doc_id.into(),
+            context,
+            before: None,
+            failure: None,
+        }
+    }
+}
+
+impl Iterator for Passages {
+    type Item = Result<Passage, Failure>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (mut blocks, mut bytes) = (Vec::new(), 0);
+        while bytes < PASSAGE_BYTES && self.failure.is_none() {
+            match self.blocks.next() {
+                Some(Ok(block)) => {
+                    bytes += block.text.len();
+                    blocks.push(block);
+                }
+                Some(Err(failure)) => self.failure = Some(failure),
+                None => break,
+            }
+        }
+        let starts_document = self.before.is_none();
+        let before = self.before.get_or_insert_default();
+        if blocks.is_empty() && (!starts_document || self.failure.is_some()) {
+            return self.failure.take().map(Err);
+        }
+        let mut prose = before.clone();
+        for block in &blocks {
+            append(&mut prose, block);
+        }
+        // One character more shows whether a context would start inside a word.
+        let kept = last_characters(&prose, self.context.saturating_add(1)).to_owned();
+        let before = std::mem::replace(before, kept);
+        Some(Ok(Passage {
+            doc_id: self.doc_id.clone(),
+            starts_document,
+            before,
+            blocks,
+        }))
+    }
+}
+
+/// Adds a block to running prose, on a line of its own.
+pub(super) fn append(prose: &mut String, block: &Block) {
+    if !prose.is_empty() {
+        prose.push(if block.continues { ' ' } else { '\n' });
+    }
+    prose.push_str(&block.text);
+}
+
+/// The last whole words of `prose` that fit in `characters`.
+pub(super) fn context(prose: &str, characters: usize) -> &str {
+    let prose = prose.trim_end();
+    let tail = last_characters(prose, characters.saturating_add(1));
+    if tail.chars().count() <= characters {
+        return tail;
+    }
+    tail.split_once([' ', '\n']).map_or("", |(_, words)| words)
+}
+
+fn last_characters(text: &str, count: usize) -> &str {
+    let start = text.char_indices().rev().take(count).last();
+    &text[start.map_or(text.len(), |(at, _)| at)..]
+}

@@ -1,0 +1,231 @@
+//! A document's running text, free of markup, in blocks that remember where each word came from.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use generica_english::segment;
+use serde::Serialize;
+
+/// A block longer than this many bytes is cut between two sentences, which bounds memory.
+const LONGEST_BLOCK: usize = 16 << 10;
+
+/// What a block is to its reader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(super) enum Role {
+    #[default]
+    Paragraph,
+    /// It is context, but is not mined.
+    Heading,
+    /// An item of a list or a cell of a table.
+    Item,
+}
+
+/// From this byte of a block on, its characters are those of the source from `source.start` on.
+/// Only the last may be longer in the source, as an entity is; it ends at `source.end`.
+#[derive(Clone, Debug, Serialize)]
+struct Stretch {
+    at: usize,
+    source: Range<usize>,
+}
+
+/// Text that no sentence runs out of, with single spaces between its words.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(super) struct Block {
+    pub role: Role,
+    pub text: String,
+    /// Whether it is the rest of a long block.
+    pub continues: bool,
+    stretches: Vec<Stretch>,
+}
+
+impl Block {
+    /// The characters of the source that some bytes of the text, at least one, came from.
+    pub fn source(&self, bytes: Range<usize>) -> Range<usize> {
+        let stretch_of = |byte| self.stretches.partition_point(|stretch| stretch.at <= byte) - 1;
+        let within = |index: usize, byte| {
+            let stretch = &self.stretches[index];
+            stretch.source.start + self.text[stretch.at..byte].chars().count()
+        };
+        let last = stretch_of(bytes.end - 1);
+        let stretch_end = self
+            .stretches
+            .get(last + 1)
+            .map_or(self.text.len(), |next| next.at);
+        let end = match bytes.end == stretch_end {
+            true => self.stretches[last].source.end,
+            false => within(last, bytes.end),
+        };
+        within(stretch_of(bytes.start), bytes.start)..end
+    }
+
+    fn truncate(&mut self, length: usize) {
+        if length > 0 && length < self.text.len() {
+            let end = self.source(0..length).end;
+            self.stretches.retain(|stretch| stretch.at < length);
+            self.stretches
+                .last_mut()
+                .expect("some text is left")
+                .source
+                .end = end;
+        } else if length == 0 {
+            self.stretches.clear();
+        }
+        self.text.truncate(length);
+    }
+
+    /// Takes off the text from byte `at` on, which must have some.
+    fn split_off(&mut self, at: usize) -> Self {
+        let first = self.stretches.partition_point(|stretch| stretch.at <= at) - 1;
+        let mut stretches = self.stretches[first..].to_vec();
+        stretches[0].source.start = self.source(at..self.text.len()).start;
+        for stretch in &mut stretches {
+            stretch.at = stretch.at.saturating_sub(at);
+        }
+        let text = self.text[at..].to_owned();
+        self.truncate(self.text[..at].trim_end().len());
+        Self {
+            role: self.role,
+            text,
+            continues: true,
+            stretches,
+        }
+    }
+}
+
+/// Gathers text into blocks. It collapses white space, and drops invisible characters and
+/// citations such as "[3]".
+#[derive(Default)]
+pub(super) struct Prose {
+    pub finished: VecDeque<Block>,
+    block: Block,
+    /// Where white space was met that is not written yet.
+    space: Option<usize>,
+    /// Whether the last character took up one character of the source.
+    can_extend: bool,
+}
+
+impl Prose {
+    /// The block so far.
+    pub fn text(&self) -> &str {
+        &self.block.text
+    }
+
+    /// Adds text that stands in the source as it is, from character `start` on.
+    pub fn push(&mut self, text: &str, start: usize) {
+        for (c, at) in text.chars().zip(start..) {
+            self.push_char(c, at..at + 1);
+        }
+    }
+
+    /// Adds text that the source spells otherwise, as it does an entity.
+    pub fn push_spelled(&mut self, text: &str, source: Range<usize>) {
+        for c in text.chars() {
+            self.push_char(c, source.clone());
+        }
+    }
+
+    /// Adds a gap between words.
+    pub fn space(&mut self, at: usize) {
+        self.space.get_or_insert(at);
+    }
+
+    /// Joins the next text to the last word, after taking `bytes` off its end.
+    pub fn rejoin(&mut self, bytes: usize) {
+        self.block.truncate(self.block.text.len() - bytes);
+        self.space = None;
+    }
+
+    /// Ends the block, and starts one with the given role.
+    pub fn start(&mut self, role: Role) {
+        let block = std::mem::replace(
+            &mut self.block,
+            Block {
+                role,
+                ..Block::default()
+            },
+        );
+        if !block.text.is_empty() {
+            self.finished.push_back(block);
+        }
+        self.space = None;
+    }
+
+    /// Makes the block so far a heading, and ends it.
+    pub fn end_as_heading(&mut self) {
+        self.block.role = Role::Heading;
+        self.start(Role::Paragraph);
+    }
+
+    fn push_char(&mut self, c: char, source: Range<usize>) {
+        if c.is_whitespace() || c.is_control() {
+            return self.space(source.start);
+        }
+        if matches!(c, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}') {
+            return;
+        }
+        if let Some(at) = self.space.take().filter(|_| !self.block.text.is_empty()) {
+            self.write(' ', at..at + 1);
+        }
+        self.write(c, source);
+        if c == ']' {
+            self.drop_citation();
+        }
+        if self.block.text.len() > LONGEST_BLOCK {
+            self.cut();
+        }
+    }
+
+    fn write(&mut self, c: char, source: Range<usize>) {
+        let is_plain = source.len() == 1;
+        match self.block.stretches.last_mut() {
+            Some(last) if self.can_extend && last.source.end == source.start => {
+                last.source.end = source.end;
+            }
+            _ => self.block.stretches.push(Stretch {
+                at: self.block.text.len(),
+                source,
+            }),
+        }
+        self.can_extend = is_plain;
+        self.block.text.push(c);
+    }
+
+    fn drop_citation(&mut self) {
+        let text = &self.block.text;
+        let opening = text.bytes().rev().take(32).position(|byte| byte == b'[');
+        let Some(start) = opening.map(|back| text.len() - 1 - back) else {
+            return;
+        };
+        if is_citation(&text[start + 1..text.len() - 1]) {
+            self.block.truncate(text[..start].trim_end().len());
+            self.can_extend = false;
+        }
+    }
+
+    /// Finishes all but the last sentence. A "sentence" that fills the block is far too long
+    /// to be mined, so it may be cut anywhere.
+    fn cut(&mut self) {
+        let text = &self.block.text;
+        let half = text.ceil_char_boundary(text.len() / 2);
+        let last_sentence = segment::sentences(text)
+            .pop()
+            .map(|sentence| sentence.start);
+        let at = last_sentence.filter(|&at| at > 0).unwrap_or(half);
+        let rest = self
+            .block
+            .split_off(at + usize::from(text[at..].starts_with(' ')));
+        self.finished
+            .push_back(std::mem::replace(&mut self.block, rest));
+    }
+}
+
+/// Whether square brackets around this are a reference or an editor's mark: "3", "4–6", "note 2".
+fn is_citation(inner: &str) -> bool {
+    let number = inner.trim_start_matches("note ").trim_start_matches('^');
+    let is_numbers = number.starts_with(|c: char| c.is_ascii_digit())
+        && number
+            .chars()
+            .all(|c| c.is_ascii_digit() || ",;-– ".contains(c));
+    let is_letter = inner.len() == 1 && inner.starts_with(char::is_lowercase) && inner != "s";
+    is_numbers || is_letter || inner == "edit" || inner.ends_with(" needed") || inner.ends_with('?')
+}
