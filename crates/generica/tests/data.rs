@@ -1,4 +1,4 @@
-//! Installing ConceptNet from files and from a loopback server, and looking terms up.
+//! Installing data sets from files and from a loopback server, and looking terms up in ConceptNet.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -310,4 +310,60 @@ fn two_installations_do_not_run_at_once() {
         .install(conceptnet(), dump.to_str(), &setup.hub, &mut on_event)
         .unwrap();
     assert_error(second.unwrap(), "another process");
+}
+
+#[test]
+fn a_set_of_several_files_is_installed_whole_or_not_at_all() {
+    let (setup, congen) = (Setup::new(), DataSet::named("ConGen").unwrap());
+    let install = |source: &str| {
+        setup
+            .store
+            .install(congen, Some(source), &setup.hub, &mut |_| {})
+    };
+    let table = format!("doc_id,text\n{}", "a,Birds fly\n".repeat(20));
+    let (url, _) = serve_unreliably(table.clone().into_bytes());
+    assert_eq!(install(&url).unwrap(), 2 * table.len() as u64);
+
+    let folder = setup.home.path();
+    let source = folder.to_str().unwrap();
+    fs::write(folder.join("sentences.csv"), "doc_id,text\nb,Cats purr\n").unwrap();
+    assert_error(install(source), "documents.csv is missing");
+    for (content, cause) in [
+        (
+            b"<html>Log in</html>".to_vec(),
+            "is not a whole documents.csv: it has no column",
+        ),
+        (b"Please log in first.".to_vec(), "it has no rows"),
+        (gzip(&table)[..30].to_vec(), "cut short"),
+    ] {
+        fs::write(folder.join("documents.csv"), content).unwrap();
+        assert_error(install(source), cause);
+    }
+    for file in setup.store.files(congen) {
+        assert_eq!(fs::read_to_string(file).unwrap(), table);
+    }
+
+    setup.store.remove(congen).unwrap();
+    assert!(!setup.store.folder().join("congen").exists());
+}
+
+#[test]
+fn the_published_files_pass_the_checks_of_an_installation() {
+    let setup = Setup::new();
+    for (name, source) in [
+        ("penguins", "exemplars"),
+        ("stereotypes", "congen"),
+        ("genericskb", "genericskb/GenericsKB-Best.sample.tsv"),
+    ] {
+        let Some(source) = generica_engine::testing::shared_data(source) else {
+            return;
+        };
+        let set = DataSet::named(name).unwrap();
+        let bytes = setup
+            .store
+            .install(set, source.to_str(), &setup.hub, &mut |_| {})
+            .unwrap();
+        assert_eq!(setup.store.remove(set).unwrap(), bytes);
+        assert!(bytes > 0 && !setup.store.folder().join(name).exists());
+    }
 }

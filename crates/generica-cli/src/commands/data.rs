@@ -20,14 +20,14 @@ pub struct Args {
 enum Action {
     /// Show the data sets, and which are installed (the default action)
     List,
-    /// Download a data set and index it
+    /// Download a data set, and print where its files are
     #[command(alias = "install")]
     Download {
-        /// The data set, such as conceptnet
+        /// The data set, such as congen
         #[arg(value_name = "NAME", value_parser = DataSet::named)]
         set: &'static DataSet,
-        /// Read this file or address, in place of the official one
-        #[arg(long, value_name = "FILE|URL")]
+        /// Take it from this folder, file or address, in place of the official one
+        #[arg(long, value_name = "PATH|URL")]
         from: Option<String>,
     },
     /// Delete a data set
@@ -57,21 +57,26 @@ pub fn run(args: &Args) -> Result<()> {
 fn list(store: &DataStore) -> Result<()> {
     let mut screen = std::io::stdout().lock();
     for set in DataSet::ALL {
-        let state = store
-            .installed_bytes(set)
-            .map_or("not installed".into(), |bytes| {
-                format!("installed, {}", DecimalBytes(bytes))
-            });
+        let (state, next) = match store.installed_bytes(set) {
+            Some(bytes) => (
+                format!("installed, {}", DecimalBytes(bytes)),
+                store.example(set),
+            ),
+            None => (
+                "not installed".into(),
+                format!("generica data download {}", set.name),
+            ),
+        };
         writeln!(
             screen,
-            "{} ({state})\n  {}\n  {}; {}",
+            "{} ({state})\n  {}\n  {}; {}\n  $ {next}\n",
             style(set.name).bold(),
             set.description,
             set.credit,
             set.licence
         )?;
     }
-    Ok(writeln!(screen, "\nFolder: {}", store.folder().display())?)
+    Ok(writeln!(screen, "Folder: {}", store.folder().display())?)
 }
 
 fn download(store: &DataStore, set: &DataSet, source: Option<&str>) -> Result<()> {
@@ -97,5 +102,9 @@ fn download(store: &DataStore, set: &DataSet, source: Option<&str>) -> Result<()
         set.credit,
         set.licence
     ));
+    for file in store.files(set) {
+        writeln!(std::io::stdout(), "{}", file.display())?;
+    }
+    progress::report(&format!("To use it: {}", store.example(set)));
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::{fmt, fs, io};
 
 use super::dump::{self, Node};
 use super::index::Index;
-use super::store::CONCEPTNET;
+use super::sets::CONCEPTNET;
 use super::{DataError, DataStore, InstallEvent};
 
 /// Bounds the memory of an import, with ample room for the official dump.
@@ -84,7 +84,7 @@ impl ConceptNet {
 
     /// Opens the index in `store`; `None` if it is not installed.
     pub fn open(store: &DataStore) -> Result<Option<Self>, DataError> {
-        let path = store.installed_file(&CONCEPTNET);
+        let path = store.file(&CONCEPTNET, &CONCEPTNET.parts[0]);
         let file = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(DataError::at(&path))?,

@@ -28,6 +28,20 @@ pub enum DataError {
     #[error("{file} is not a whole ConceptNet dump: {cause}")]
     BadDump { file: String, cause: String },
 
+    #[error("{file} is not a whole {expected}: {cause}")]
+    BadFile {
+        file: String,
+        expected: &'static str,
+        cause: String,
+    },
+
+    #[error("{} is not a folder with the files of {name}: {file} is missing", source_folder.display())]
+    MissingFile {
+        source_folder: PathBuf,
+        name: &'static str,
+        file: &'static str,
+    },
+
     #[error(
         "the ConceptNet index {} {cause}; install it again with `generica data`",
         path.display()

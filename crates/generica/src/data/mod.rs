@@ -4,8 +4,10 @@ mod conceptnet;
 mod dump;
 mod error;
 mod index;
+mod sets;
 mod store;
 
 pub use conceptnet::{ConceptNet, Link, LinkKind, WordClass};
 pub use error::DataError;
-pub use store::{DataSet, DataStore, InstallEvent};
+pub use sets::DataSet;
+pub use store::{DataStore, InstallEvent};

@@ -1,66 +1,21 @@
-//! The table of data sets, and installing and removing them.
+//! Installs and removes data sets.
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use generica_engine::hub::{DownloadEvent, Hub};
+use generica_engine::hub::{DownloadEvent, Hub, HubSettings};
 
-use super::{DataError, conceptnet, index};
-
-/// Turns a published file, which messages call by the given name, into the bytes to install.
-type Import = fn(&Path, &str, &mut dyn FnMut(InstallEvent)) -> Result<Vec<u8>, DataError>;
-
-/// A public data set.
-#[derive(Debug)]
-pub struct DataSet {
-    /// What users call it.
-    pub name: &'static str,
-    /// What it is and what it is for, in a line.
-    pub description: &'static str,
-    /// Who made it.
-    pub credit: &'static str,
-    /// Its licence.
-    pub licence: &'static str,
-    /// Where it is published.
-    pub url: &'static str,
-    installed_file: &'static str,
-    import: Import,
-}
-
-pub(super) const CONCEPTNET: DataSet = DataSet {
-    name: "conceptnet",
-    description: "ConceptNet 5.7: subtypes and synonyms of English words",
-    credit: "Robyn Speer, Joshua Chin, Catherine Havasi and the contributors to ConceptNet, https://conceptnet.io",
-    licence: "CC BY-SA 4.0",
-    url: "https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz",
-    installed_file: "subtypes.index",
-    import: |dump, name, on_event| Ok(index::encode(conceptnet::entries(dump, name, on_event)?)),
-};
-
-impl DataSet {
-    /// Every data set that can be installed.
-    pub const ALL: &[DataSet] = &[CONCEPTNET];
-
-    /// The data set called `name`, in any letter case.
-    pub fn named(name: &str) -> Result<&'static DataSet, DataError> {
-        let found = Self::ALL
-            .iter()
-            .find(|set| set.name.eq_ignore_ascii_case(name));
-        found.ok_or_else(|| DataError::Unknown {
-            name: name.to_owned(),
-            known: Vec::from_iter(Self::ALL.iter().map(|set| set.name)).join(", "),
-        })
-    }
-}
+use super::sets::Part;
+use super::{DataError, DataSet, index};
 
 /// A step in an installation.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum InstallEvent {
-    /// The published file is being downloaded.
+    /// A published file is being downloaded.
     Download(DownloadEvent),
     /// It is being read.
     Indexing {
@@ -75,19 +30,27 @@ pub enum InstallEvent {
 #[derive(Debug, Clone)]
 pub struct DataStore {
     folder: PathBuf,
+    /// The Hugging Face Hub, or a mirror of it.
+    endpoint: String,
 }
 
 impl DataStore {
     /// `data` under `GENERICA_HOME`, or else under `generica` in the platform's cache folder.
+    /// Data sets on the Hugging Face Hub come from `HF_ENDPOINT`, if that is set.
     pub fn from_env() -> Result<Self, DataError> {
         let home = generica_home(env::consts::OS, env::home_dir(), |name| env::var_os(name));
-        Ok(Self::new(home.ok_or(DataError::NoFolder)?.join("data")))
+        Ok(Self {
+            folder: home.ok_or(DataError::NoFolder)?.join("data"),
+            endpoint: HubSettings::from_env().endpoint,
+        })
     }
 
     /// A store in any folder, which is created when something is installed.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        let folder = folder.into();
-        Self { folder }
+        Self {
+            folder: folder.into(),
+            endpoint: HubSettings::default().endpoint,
+        }
     }
 
     /// The folder.
@@ -95,15 +58,38 @@ impl DataStore {
         &self.folder
     }
 
-    /// The size of a data set on disk; `None` if it is not installed.
-    pub fn installed_bytes(&self, set: &DataSet) -> Option<u64> {
-        fs::metadata(self.installed_file(set))
-            .ok()
-            .map(|metadata| metadata.len())
+    /// Where a data set's files are, once it is installed.
+    pub fn files(&self, set: &DataSet) -> Vec<PathBuf> {
+        set.parts.iter().map(|part| self.file(set, part)).collect()
     }
 
-    /// Installs a data set from `source`, a file or an address, or else from where it is
-    /// published. Returns its size. An earlier installation stays until the new one is whole.
+    /// A command that uses an installed data set, ready for a shell.
+    pub fn example(&self, set: &DataSet) -> String {
+        let word = |word: &str| {
+            let Some(file) = word.strip_prefix("./") else {
+                return word.to_owned();
+            };
+            let path = self.folder.join(set.name).join(file).display().to_string();
+            match path
+                .chars()
+                .all(|c| c.is_alphanumeric() || "/._-".contains(c))
+            {
+                true => path,
+                false if cfg!(windows) => format!("\"{path}\""),
+                false => format!("'{}'", path.replace('\'', r"'\''")),
+            }
+        };
+        Vec::from_iter(set.example.split(' ').map(word)).join(" ")
+    }
+
+    /// The size of a data set on disk; `None` unless all of it is installed.
+    pub fn installed_bytes(&self, set: &DataSet) -> Option<u64> {
+        self.files(set).iter().map(|file| size(file)).sum()
+    }
+
+    /// Installs a data set from where it is published, or else from `source`: a folder or an
+    /// address with the same files, or the file itself if there is just one. Returns its size.
+    /// An earlier installation stays until the new one is whole.
     pub fn install(
         &self,
         set: &DataSet,
@@ -114,40 +100,54 @@ impl DataStore {
         let _lock = self.lock(set)?;
         let work = self.work_folder(set);
         fs::create_dir_all(&work).map_err(DataError::at(&work))?;
-        let source = source.unwrap_or(set.url);
-        let content = if source.contains("://") {
-            // Named for its address, so that no leftover from another source is taken for it.
-            let download = work.join(format!("{:08x}", index::checksum(source.as_bytes())));
-            hub.download(source, &download, &mut |event| {
-                on_event(InstallEvent::Download(event))
-            })?;
-            let name = source
-                .split('?')
-                .next()
-                .and_then(|url| url.rsplit('/').next());
-            let name = format!("the download {}", name.unwrap_or_default());
-            (set.import)(&download, &name, on_event).inspect_err(|error| {
-                if matches!(error, DataError::BadDump { .. }) {
-                    let _ = fs::remove_file(&download);
-                }
-            })?
-        } else {
-            (set.import)(Path::new(source), source, on_event)?
-        };
+        let endpoint = self.endpoint.trim_end_matches('/');
+        let official = set
+            .url
+            .replacen(&HubSettings::default().endpoint, endpoint, 1);
+        let staged = |place: usize| work.join(format!("{place}.staged"));
+        for (place, part) in set.parts.iter().enumerate() {
+            let source = locate(set, part, source.unwrap_or(&official))?;
+            if source.contains("://") {
+                // Named for its address, so that no leftover from another source is taken for it.
+                let download = work.join(format!("{:08x}", index::checksum(source.as_bytes())));
+                hub.download(&source, &download, &mut |event| {
+                    on_event(InstallEvent::Download(event))
+                })?;
+                let name = source
+                    .split('?')
+                    .next()
+                    .and_then(|url| url.rsplit('/').next());
+                let name = format!("the download {}", name.unwrap_or_default());
+                part.import(&download, &name, &staged(place), on_event)
+                    .inspect_err(|error| {
+                        if matches!(error, DataError::BadDump { .. } | DataError::BadFile { .. }) {
+                            let _ = fs::remove_file(&download);
+                        }
+                    })?;
+            } else {
+                part.import(Path::new(&source), &source, &staged(place), on_event)?;
+            }
+        }
 
-        let (temporary, installed) = (work.join(set.installed_file), self.installed_file(set));
-        File::create(&temporary)
-            .and_then(|mut file| file.write_all(&content).and_then(|()| file.sync_all()))
-            .and_then(|()| fs::rename(&temporary, &installed))
-            .map_err(DataError::at(&installed))?;
+        for (place, installed) in self.files(set).iter().enumerate() {
+            (installed.parent().map_or(Ok(()), fs::create_dir_all))
+                .and_then(|()| {
+                    OpenOptions::new()
+                        .write(true)
+                        .open(staged(place))?
+                        .sync_all()
+                })
+                .and_then(|()| fs::rename(staged(place), installed))
+                .map_err(DataError::at(installed))?;
+        }
         fs::remove_dir_all(&work).map_err(DataError::at(&work))?;
-        Ok(content.len() as u64)
+        Ok(self.installed_bytes(set).unwrap_or_default())
     }
 
     /// Deletes a data set and any unfinished download of it. Returns the bytes that they took.
     pub fn remove(&self, set: &DataSet) -> Result<u64, DataError> {
-        let (installed, work) = (self.installed_file(set), self.work_folder(set));
-        if !installed.exists() && !work.exists() {
+        let (installed, work) = (self.files(set), self.work_folder(set));
+        if !installed.iter().any(|file| file.exists()) && !work.exists() {
             let folder = self.folder.clone();
             return Err(DataError::NotInstalled {
                 name: set.name,
@@ -156,23 +156,30 @@ impl DataStore {
         }
         let _lock = self.lock(set)?;
         let unfinished = fs::read_dir(&work).into_iter().flatten().flatten();
-        let sizes = unfinished.filter_map(|entry| Some(entry.metadata().ok()?.len()));
-        let bytes = sizes.chain(self.installed_bytes(set)).sum();
+        let files = unfinished
+            .map(|entry| entry.path())
+            .chain(installed.clone());
+        let bytes = files.filter_map(|file| size(&file)).sum();
         // Only our own files go, in case the user keeps others in the folder.
-        for (path, result) in [
-            (&installed, fs::remove_file(&installed)),
-            (&work, fs::remove_dir_all(&work)),
-        ] {
+        let removals = installed.iter().map(|file| (file, fs::remove_file(file)));
+        for (path, result) in removals.chain([(&work, fs::remove_dir_all(&work))]) {
             match result {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 other => other.map_err(DataError::at(path))?,
             }
         }
+        let folders = installed
+            .iter()
+            .flat_map(|file| file.ancestors().skip(1).take(2));
+        for folder in folders.filter(|folder| folder.starts_with(self.folder.join(set.name))) {
+            // This fails, as it should, on a folder that is not empty.
+            let _ = fs::remove_dir(folder);
+        }
         Ok(bytes)
     }
 
-    pub(super) fn installed_file(&self, set: &DataSet) -> PathBuf {
-        self.folder.join(set.name).join(set.installed_file)
+    pub(super) fn file(&self, set: &DataSet, part: &Part) -> PathBuf {
+        self.folder.join(set.name).join(part.installed)
     }
 
     fn work_folder(&self, set: &DataSet) -> PathBuf {
@@ -190,6 +197,35 @@ impl DataStore {
             _ => Ok(file),
         }
     }
+}
+
+fn size(file: &Path) -> Option<u64> {
+    Some(fs::metadata(file).ok()?.len())
+}
+
+/// The address or path of one file of a data set that is at `source`.
+fn locate(set: &DataSet, part: &Part, source: &str) -> Result<String, DataError> {
+    let is_alone = set.parts.len() == 1;
+    if source.contains("://") {
+        return Ok(match is_alone && !source.ends_with('/') {
+            true => source.to_owned(),
+            false => format!("{}/{}", source.trim_end_matches('/'), part.published),
+        });
+    }
+    let folder = Path::new(source);
+    if is_alone && !folder.is_dir() {
+        return Ok(source.to_owned());
+    }
+    // A folder may be a copy of the published one, or of an installation.
+    let places = [part.published, part.installed].map(|name| folder.join(name));
+    let found = places.iter().find(|place| place.is_file());
+    found
+        .map(|place| place.display().to_string())
+        .ok_or_else(|| DataError::MissingFile {
+            source_folder: folder.to_owned(),
+            name: set.name,
+            file: part.published,
+        })
 }
 
 fn generica_home(
