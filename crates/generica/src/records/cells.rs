@@ -4,6 +4,7 @@
 //! Here a quote opens a cell only if a quote at the end of a cell closes it; otherwise the fault
 //! stays on its own line.
 
+use super::limits::MAX_CELLS;
 use super::lines::Lines;
 use super::record::excerpt;
 
@@ -24,6 +25,10 @@ impl Cells {
             .filter(|cell| !cell.trim().is_empty())
             .count()
     }
+}
+
+pub(super) fn too_wide() -> String {
+    format!("it has more columns than the limit of {MAX_CELLS}")
 }
 
 /// A place in the lines ahead: the index of a line, and a byte in it.
@@ -48,7 +53,7 @@ pub(super) fn peek_row(
         return Some(row);
     }
     let (mut index, mut offset) = (first, 0);
-    loop {
+    while row.cells.len() <= MAX_CELLS {
         let line = lines.peek(index)?;
         let rest = &line.text()[offset..];
         let inside = rest.trim_start_matches(' ').strip_prefix('"');
@@ -73,6 +78,9 @@ pub(super) fn peek_row(
     }
     row.line_count = index - first + 1;
     row.problem = (first..=index).find_map(|index| lines.peek(index)?.problem.clone());
+    if row.cells.len() > MAX_CELLS {
+        row.problem = Some(too_wide());
+    }
     Some(row)
 }
 

@@ -80,7 +80,7 @@ impl Required {
             (None, Some(name)) => {
                 let mut stand_ins = stand_ins_for(name).to_vec();
                 // Where no generic is needed, a file's one sentence is the one that is meant.
-                if !others.iter().any(|other| other == "generic") {
+                if name == "exemplar" && !others.iter().any(|other| other == "generic") {
                     stand_ins.extend([FIRST_SENTENCE, "text", "sentence"]);
                 }
                 (vec![name.clone()], stand_ins)

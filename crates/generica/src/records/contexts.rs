@@ -42,7 +42,9 @@ impl Contexts {
         let (mut unusable, mut first_fault) = (0, None);
         for document in documents {
             let document = document?;
-            let id = document.get(Self::KEY).or_else(|| document.get("id"));
+            let id = document
+                .verbatim(Self::KEY)
+                .or_else(|| document.verbatim("id"));
             match (id, &document.row.problem) {
                 (Some(id), None) => {
                     texts
@@ -50,7 +52,10 @@ impl Contexts {
                         .map_err(unwritable)?;
                     let start = end;
                     end += document.text().len() as u64;
-                    places.entry(id.into_owned()).or_default().push(start..end);
+                    places
+                        .entry(id.trim().to_owned())
+                        .or_default()
+                        .push(start..end);
                 }
                 (_, problem) => {
                     unusable += 1;
@@ -106,10 +111,10 @@ impl Contexts {
     }
 
     fn find(&mut self, record: &Record) -> io::Result<Result<String, String>> {
-        let Some(id) = record.get(Self::KEY) else {
+        let Some(id) = record.verbatim(Self::KEY) else {
             return Ok(Err(format!("{:?} is empty", Self::KEY)));
         };
-        let Some(places) = self.places.get(&*id) else {
+        let Some(places) = self.places.get(id.trim()) else {
             return Ok(Err(format!("{} has no document {id:?}", self.log.file)));
         };
         for place in places {

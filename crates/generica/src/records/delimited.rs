@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::cells::{self, Cells};
 use super::columns::Required;
 use super::header::Header;
+use super::limits::MAX_CELLS;
 use super::lines::Lines;
 use super::record::{Row, Rows, excerpt};
 use super::table::Table;
@@ -28,6 +29,9 @@ pub(super) fn open(
         && let Some(failure) = lines.take_failure()
     {
         return Err(failure);
+    }
+    if header.names.len() > MAX_CELLS {
+        return Err(lines.log.invalid(cells::too_wide()));
     }
     for _ in 0..header.end {
         lines.next_line();

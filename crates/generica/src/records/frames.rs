@@ -13,6 +13,7 @@ type Object = Map<String, Value>;
 pub(super) fn unfold(whole: &Row, required: &Required, log: &Log) -> Option<Vec<Row>> {
     let object = whole.problem.is_none().then_some(&whole.columns)?;
     let rows = (by_column(object, required))
+        .or_else(|| by_label(object, required))
         .or_else(|| split(object))
         .or_else(|| wrapped(object, required, log))?;
     let count = rows.len() as f64;
@@ -60,6 +61,16 @@ fn by_column(object: &Object, required: &Required) -> Option<Vec<Object>> {
         .into_iter()
         .map(|label| row(&|column| column.get(label).cloned()))
         .collect()
+}
+
+/// `{"0": {"text": "Birds fly"}}`
+fn by_label(object: &Object, required: &Required) -> Option<Vec<Object>> {
+    let row = |(label, row): (&String, &Value)| {
+        let row = row.as_object().filter(|row| has_columns(row, required))?;
+        label.parse::<i64>().is_ok().then(|| row.clone())
+    };
+    let rows: Vec<_> = object.iter().map(row).collect::<Option<_>>()?;
+    Some(rows).filter(|rows| !rows.is_empty())
 }
 
 /// `{"columns": ["text"], "data": [["Birds fly"]]}`

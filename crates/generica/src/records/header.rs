@@ -112,13 +112,22 @@ impl Search<'_> {
     }
 
     fn best_split(&self, lines: &mut Lines, index: usize) -> Option<Header> {
+        let line = lines.peek(index)?;
         // Reversed, so that the earlier delimiter wins a tie.
         self.splits(lines, index)
             .into_iter()
             .rev()
             .max_by_key(|header| {
                 let names = &header.names;
-                (self.required.are_in(names), filled(names), names.len())
+                let is_tight = header
+                    .delimiter
+                    .is_some_and(|delimiter| splits_words(line.text(), delimiter));
+                (
+                    self.required.are_in(names),
+                    is_tight,
+                    filled(names),
+                    names.len(),
+                )
             })
     }
 
@@ -271,18 +280,22 @@ fn looks_tabular(line: &str, header: &Header) -> bool {
     else {
         return false;
     };
-    // Prose has a space after its commas, except within numbers.
-    let splits_words = sentence.match_indices(delimiter).any(|(at, _)| {
-        let (before, after) = (&sentence[..at], &sentence[at + delimiter.len_utf8()..]);
-        let is_digit = |c: char| c.is_ascii_digit();
-        let is_in_number = before.ends_with(is_digit) && after.starts_with(is_digit);
-        after.starts_with(|c: char| !c.is_whitespace()) && !is_in_number
-    });
     let ends = [header.names.first(), header.names.last()];
     let has_number = ends
         .into_iter()
         .flatten()
         .any(|cell| headerless::is_number(cell));
     let follows_period = sentence.contains(&format!(".{delimiter}"));
-    delimiter == '\t' || (splits_words && (has_number || follows_period || has_short_names(header)))
+    let is_like_cells = has_number || follows_period || has_short_names(header);
+    delimiter == '\t' || (splits_words(sentence, delimiter) && is_like_cells)
+}
+
+/// Prose has a space after its commas, except within numbers.
+fn splits_words(line: &str, delimiter: char) -> bool {
+    line.match_indices(delimiter).any(|(at, _)| {
+        let (before, after) = (&line[..at], &line[at + delimiter.len_utf8()..]);
+        let is_digit = |c: char| c.is_ascii_digit();
+        let is_in_number = before.ends_with(is_digit) && after.starts_with(is_digit);
+        after.starts_with(|c: char| !c.is_whitespace()) && !is_in_number
+    })
 }

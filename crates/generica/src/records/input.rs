@@ -22,6 +22,7 @@ const UNSUPPORTED: &[(&[u8], &str, &str)] = &[
         "an xls or doc file, or a workbook with a password",
         "save it as xlsx with no password, or as CSV or plain text",
     ),
+    (b"\xFF\xFF\xFF\xFF", "an Arrow stream", "save it as Parquet"),
     (b"%PDF", "a PDF file", "save it as plain text"),
     (b"{\\rt", "an RTF file", "save it as plain text"),
     (b"\xFD7zX", "compressed with xz", UNPACK),

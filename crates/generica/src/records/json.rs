@@ -277,7 +277,7 @@ impl Nesting {
 }
 
 /// A row's text, made ready for `serde_json`, which rounds huge integers, refuses the `NaN` that
-/// Python writes, and keeps quiet about repeated keys. Its `arbitrary_precision` feature is no
+/// Python writes and the last comma that people type, and keeps quiet about repeated keys. Its `arbitrary_precision` feature is no
 /// way out: it changes how every crate in the build reads numbers.
 #[derive(Default)]
 struct Prepared {
@@ -304,6 +304,9 @@ impl Prepared {
             }
             let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '+' | '.');
             if nesting.in_string || !in_word(first) {
+                if !nesting.in_string && matches!(first, '}' | ']') {
+                    prepared.blank_last_comma();
+                }
                 prepared.keys +=
                     usize::from(first == ':' && !nesting.in_string && nesting.depth == 1);
                 nesting.step(rest.as_bytes()[0]);
@@ -323,6 +326,12 @@ impl Prepared {
             }
         }
         prepared
+    }
+
+    fn blank_last_comma(&mut self) {
+        if let Some(place) = self.text.trim_end().strip_suffix(',').map(str::len) {
+            self.text.replace_range(place..=place, " ");
+        }
     }
 }
 

@@ -4,6 +4,8 @@
 pub(super) const MAX_TEXT_CHARACTERS: usize = 20_000;
 /// The most of a document that becomes a sentence's context.
 pub(super) const MAX_CONTEXT_CHARACTERS: usize = 100_000;
+/// The most cells in a row of CSV or TSV.
+pub(super) const MAX_CELLS: usize = 100_000;
 /// How far down a header may be.
 pub(super) const MAX_TITLE_ROWS: usize = 30;
 /// The deepest nesting of a Parquet schema. It is `serde_json`'s limit for JSON too.

@@ -68,7 +68,8 @@ impl Lines {
             failure: None,
         };
         if lines.peek(0).is_some_and(|line| line.raw.contains('\0')) {
-            let advice = "if it is text, name its encoding with --encoding";
+            let advice =
+                "save it as CSV or Parquet, or if it is text, name its encoding with --encoding";
             return Err(lines.log.unsupported("binary data", advice));
         }
         Ok(lines)

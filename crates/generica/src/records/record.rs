@@ -16,6 +16,7 @@ pub struct Record {
     pub(super) row: Row,
     /// The text, if tidying changed it.
     tidied: Option<String>,
+    keeps_quotes: bool,
 }
 
 /// What the rows of one input share.
@@ -90,17 +91,39 @@ impl Row {
 
 impl Record {
     pub(super) fn new(origin: Arc<Origin>, row: Row, holding: Holding) -> Self {
-        let tidied = None;
         let mut record = Self {
             origin,
             row,
-            tidied,
+            tidied: None,
+            keeps_quotes: true,
         };
         if holding == Holding::Sentences {
-            let text = tidy(record.text());
+            // A row that quotes its own property is a prepared stimulus, to be scored as typed.
+            let property = record.get("property");
+            record.keeps_quotes =
+                property.is_some_and(|part| record.tidy(record.text()).contains(&*part));
+            let text = record.tidy(record.text());
             record.tidied = (text != record.text()).then(|| text.into_owned());
         }
         record
+    }
+
+    /// Removes differences that nobody means, but that a tokenizer would act on.
+    fn tidy<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let text = text.trim_end_matches('\0');
+        if text.is_ascii() {
+            return text.trim().into();
+        }
+        let plain = text.chars().filter_map(|c| match c {
+            '\u{AD}' | '\u{200B}' | '\u{2060}' | '\u{FEFF}' => None,
+            _ if c.is_whitespace() && !c.is_ascii() => Some(' '),
+            _ if self.keeps_quotes => Some(c),
+            '‘' | '’' => Some('\''),
+            '“' | '”' | '„' => Some('"'),
+            '\u{2010}' | '\u{2011}' | '–' => Some('-'),
+            _ => Some(c),
+        });
+        String::from_iter(plain.nfc()).trim().to_owned().into()
     }
 
     /// The name and the value of the column that holds the text.
@@ -136,7 +159,8 @@ impl Record {
 
     /// The sentence (or the first required column); empty only if there is a problem.
     ///
-    /// It is trimmed, its accents are composed, and its typographic spaces are plain ones.
+    /// It is trimmed, its accents are composed, and its typographic spaces are plain ones. So are
+    /// its quotes and hyphens, unless the row's `property` is a part of it as typed.
     pub fn text(&self) -> &str {
         let raw = || self.text_cell()?.1.as_str();
         self.tidied.as_deref().or_else(raw).unwrap_or_default()
@@ -148,7 +172,7 @@ impl Record {
     pub fn get(&self, column: &str) -> Option<Cow<'_, str>> {
         match self.value(column)? {
             Value::Null => None,
-            Value::String(text) => Some(tidy(text)).filter(|text| !text.is_empty()),
+            Value::String(text) => Some(self.tidy(text)).filter(|text| !text.is_empty()),
             other => Some(other.to_string().into()),
         }
     }
@@ -176,24 +200,6 @@ impl Record {
         let cause = self.row.problem.as_ref()?;
         Some(format!("{}, row {}: {cause}", self.source(), self.row()))
     }
-}
-
-/// Removes differences that nobody can see but that a tokenizer would act on.
-fn tidy(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
-        return text.trim().into();
-    }
-    let visible = text
-        .chars()
-        .filter(|c| !matches!(c, '\u{AD}' | '\u{200B}' | '\u{2060}' | '\u{FEFF}'));
-    let plain = visible.map(|c| {
-        if c.is_whitespace() && !c.is_ascii() {
-            ' '
-        } else {
-            c
-        }
-    });
-    String::from_iter(plain.nfc()).trim().to_owned().into()
 }
 
 /// The start of a text that may be too long to show or keep.

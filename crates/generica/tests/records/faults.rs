@@ -25,6 +25,10 @@ fn a_bad_row_of_a_table_spoils_no_other() {
         (b"2,caf\xE9", "not UTF-8"),
         (b"2,a\0b", "binary data"),
         (
+            format!("2,a{}", ",".repeat(100_000)).as_bytes(),
+            "more columns than the limit",
+        ),
+        (
             format!("2,{}", "é".repeat(20_001)).as_bytes(),
             "\"text\" has 20001 characters, and the limit is 20000",
         ),

@@ -1,8 +1,14 @@
 //! Reading and writing users' files.
 
+mod contexts;
+mod damage;
 mod faults;
+mod layouts;
+mod parquet_files;
+mod progress;
 mod reading;
 mod round_trips;
+mod workbooks;
 mod writing;
 
 use std::io::{self, Cursor, Write};
@@ -18,14 +24,46 @@ fn open(name: &str, bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Re
 
 #[track_caller]
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Vec<Record> {
-    let reader = open(name, bytes, &ReadOptions::default()).unwrap();
+    read_with(name, bytes, json!({}))
+}
+
+#[track_caller]
+fn read_with(name: &str, bytes: impl AsRef<[u8]>, flags: Value) -> Vec<Record> {
+    let reader = open(name, bytes, &options(flags)).unwrap();
     reader.collect::<Result<_, _>>().unwrap()
+}
+
+fn options(flags: Value) -> ReadOptions {
+    serde_json::from_value(flags).unwrap()
+}
+
+/// Why a file cannot be read to its end, if it cannot.
+fn failure(name: &str, bytes: &[u8]) -> Option<String> {
+    let records = open(name, bytes, &ReadOptions::default()).and_then(Iterator::collect);
+    records
+        .map(|_: Vec<_>| ())
+        .err()
+        .map(|error| error.to_string())
+}
+
+fn columns(records: &[Record]) -> Value {
+    records
+        .iter()
+        .map(|record| record.columns().clone())
+        .collect()
 }
 
 /// Each record's sentence, or its problem.
 fn outcomes(records: &[Record]) -> Vec<String> {
     let outcome = |record: &Record| record.problem().unwrap_or(record.text().to_owned());
     records.iter().map(outcome).collect()
+}
+
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.include_checksum(true).unwrap();
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {

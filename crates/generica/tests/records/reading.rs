@@ -4,7 +4,7 @@ use generica::records::InputFormat;
 
 use super::*;
 
-const SENTENCES: [&str; 2] = ["Birds, mostly, fly", "Piñatas don’t sing"];
+const SENTENCES: [&str; 2] = ["Birds, mostly, fly", "Piñatas don't sing"];
 const CLEAN: &str = "id,text\n1,\"Birds, mostly, fly\"\n2,Piñatas don’t sing\n";
 
 #[test]
@@ -47,6 +47,9 @@ fn tables_are_read_however_they_were_saved() {
         utf16(CLEAN, u16::to_le_bytes),
         encoding_rs::WINDOWS_1252.encode(CLEAN).0.into_owned(),
         [gzip(&CLEAN.as_bytes()[..12]), gzip(&CLEAN.as_bytes()[12..])].concat(),
+        [zstd(&CLEAN.as_bytes()[..12]), zstd(&CLEAN.as_bytes()[12..])].concat(),
+        [&b"\x50\x2A\x4D\x18\x01\0\0\0x"[..], &zstd(CLEAN.as_bytes())].concat(),
+        zstd(&utf16(&marked, u16::to_le_bytes)),
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain(binaries) {
         for name in ["a.csv", "a.TSV.gz", "a.txt", "standard input"] {
@@ -71,6 +74,7 @@ fn json_is_read_in_every_arrangement() {
         json!(rows).to_string(),
         format!("\u{FEFF} {:#}\r\n", json!(rows)),
         format!("[{},\n{},\n]", rows[0], rows[1]),
+        format!("{}\n{}", rows[0], rows[1]).replace("}]}", "},], }"),
         json!(SENTENCES).to_string(),
     ] {
         for name in ["a.json", "a.jsonl", "-"] {
@@ -92,6 +96,7 @@ fn text_loses_list_markers_and_nothing_else() {
     }
     for sentence in [
         "3 is prime",
+        "PAR1 receptors bind thrombin",
         "E. coli divide",
         "-40 is cold",
         "1.5 litres fill a jug",
@@ -133,6 +138,25 @@ fn optional_columns_are_found_in_any_case_and_empty_means_absent() {
         json!(values),
         json!(["b", null, "7", "[\"x\"]", null, null])
     );
+}
+
+#[test]
+fn quotes_are_straightened_unless_a_row_quotes_its_property() {
+    let (typed, plain) = (
+        "“Owls” don’t eat bees’ wax–cells",
+        "\"Owls\" don't eat bees' wax-cells",
+    );
+    for (property, text) in [("", plain), ("bees' wax", plain), ("bees’ wax", typed)] {
+        let record = &read(
+            "-",
+            json!({"text": typed, "property": property}).to_string(),
+        )[0];
+        assert_eq!(
+            (record.text(), &*record.get("property").unwrap_or_default()),
+            (text, property)
+        );
+        assert_eq!(record.columns()["text"], typed);
+    }
 }
 
 #[test]

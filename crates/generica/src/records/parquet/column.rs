@@ -41,6 +41,7 @@ impl Column {
         let (description, row_bytes) = (chunk.column_descr_ptr(), Arc::<AtomicU64>::default());
         let pages = Pages {
             pages: SerializedPageReader::new(file.clone(), chunk, rows, None)?,
+            column: description.clone(),
             row_bytes: (description.max_rep_level() > 0).then(|| row_bytes.clone()),
         };
         Ok(Self {

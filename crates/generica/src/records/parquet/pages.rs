@@ -5,10 +5,12 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::Result;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
+use parquet::schema::types::ColumnDescPtr;
 
 use super::damaged;
 use crate::records::limits::MAX_BLOCK_BYTES;
@@ -76,6 +78,7 @@ impl Read for PageHeader {
 /// A column's pages, with their counts of values checked.
 pub(super) struct Pages {
     pub pages: SerializedPageReader<PagedFile>,
+    pub column: ColumnDescPtr,
     /// In a column of lists, what the pages of the current row may take in memory.
     pub row_bytes: Option<Arc<AtomicU64>>,
 }
@@ -98,7 +101,21 @@ impl PageReader for Pages {
                 return Err(over_limit("a page of lists").into());
             }
         }
-        Ok(Some(page))
+        let length_lists = match page.encoding() {
+            Encoding::DELTA_LENGTH_BYTE_ARRAY => 1,
+            Encoding::DELTA_BYTE_ARRAY => 2,
+            _ => return Ok(Some(page)),
+        };
+        // These encodings open with the strings' lengths, which the crate unpacks all at once.
+        if 4 * values > MAX_BLOCK_BYTES {
+            return Err(over_limit("a page").into());
+        }
+        let mut rest = self.encoded_values(&page).unwrap_or_default();
+        match rest.is_empty() || (0..length_lists).all(|_| pass_deltas(&mut rest, values).is_some())
+        {
+            true => Ok(Some(page)),
+            false => Err(damaged("a page claims more strings than it holds")),
+        }
     }
 
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
@@ -112,6 +129,53 @@ impl PageReader for Pages {
     fn at_record_boundary(&mut self) -> Result<bool> {
         self.pages.at_record_boundary()
     }
+}
+
+impl Pages {
+    /// What follows a data page's levels.
+    fn encoded_values<'a>(&self, page: &'a Page) -> Option<&'a [u8]> {
+        let mut bytes = &page.buffer()[..];
+        if let Page::DataPageV2 {
+            def_levels_byte_len,
+            rep_levels_byte_len,
+            ..
+        } = page
+        {
+            return bytes.get(*def_levels_byte_len as usize + *rep_levels_byte_len as usize..);
+        }
+        let levels = [self.column.max_rep_level(), self.column.max_def_level()];
+        for _ in levels.iter().filter(|&&level| level > 0) {
+            let (length, rest) = bytes.split_first_chunk()?;
+            bytes = rest.get(u32::from_le_bytes(*length) as usize..)?;
+        }
+        Some(bytes)
+    }
+}
+
+/// Passes over a list of at most `most` integers in Parquet's delta encoding.
+fn pass_deltas(bytes: &mut &[u8], most: u64) -> Option<()> {
+    let (block, parts, count, _first) = (
+        varint(bytes)?,
+        varint(bytes)?,
+        varint(bytes)?,
+        varint(bytes)?,
+    );
+    let part = block
+        .checked_div(parts)
+        .filter(|&part| part > 0 && count <= most)?;
+    let mut left = count.saturating_sub(1);
+    while left > 0 {
+        let _least = varint(bytes)?;
+        for &bits in bytes.split_off(..usize::try_from(parts).ok()?)? {
+            if left > 0 {
+                // A writer need not pad the last part.
+                let length = usize::try_from(part.checked_mul(bits.into())? / 8).ok()?;
+                *bytes = bytes.get(length..).unwrap_or_default();
+                left = left.saturating_sub(part);
+            }
+        }
+    }
+    Some(())
 }
 
 impl Iterator for Pages {

@@ -18,6 +18,7 @@ pub(super) enum Meaning {
     Text,
     Uuid,
     Float16,
+    Interval,
     Decimal { precision: i32, scale: i32 },
     Date,
     Time { per_second: i64 },
@@ -53,6 +54,7 @@ impl Meaning {
                 precision: column.type_precision(),
                 scale: column.type_scale(),
             },
+            (_, Old::INTERVAL) => Self::Interval,
             (_, Old::DATE) => Self::Date,
             (_, Old::TIME_MILLIS) => time(&TimeUnit::MILLIS),
             (_, Old::TIME_MICROS) => time(&TimeUnit::MICROS),
@@ -147,6 +149,11 @@ pub(super) fn bytes(
                     .join("-")
                     .into(),
             )
+        }
+        Meaning::Interval if data.len() == 12 => {
+            let part = |place: usize| u32::from_le_bytes(data.as_chunks().0[place]);
+            let seconds = f64::from(part(2)) / 1000.0;
+            Some(format!("P{}M{}DT{seconds}S", part(0), part(1)).into())
         }
         Meaning::Float16 => (Field::convert_byte_array(column, value.clone()).ok())
             .map(|number| number.to_json_value()),

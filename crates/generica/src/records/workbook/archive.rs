@@ -29,7 +29,7 @@ pub(super) fn check(mut file: &File, log: &Log) -> Result<(), ReadError> {
         .iter()
         .any(|(_, name, _)| name.contains("workbook") && name.ends_with(".xml"))
     {
-        let kind = "a zip, docx, ods or xlsb file, not an xlsx workbook";
+        let kind = "a zip, docx, ods or xlsb file";
         return Err(log.unsupported(kind, "unpack it, or save it as xlsx, CSV or plain text"));
     }
 
