@@ -14,6 +14,7 @@ use super::{InputFormat, ReadError, ReadOptions, output};
 struct Delimited {
     table: Table,
     delimiter: Option<char>,
+    is_spaced: bool,
     /// Many programs write TSV with no quoting at all.
     may_be_unquoted: bool,
     has_ignored_quotes: bool,
@@ -48,6 +49,7 @@ pub(super) fn open(
         table: Table::new(header.names, &sample, &lines.log),
         delimiter: header.delimiter,
         may_be_unquoted: header.delimiter == Some('\t') && format != Some(InputFormat::Csv),
+        is_spaced: header.is_spaced,
         has_ignored_quotes: false,
     };
     let (columns, is_sized) = (reader.table.columns(), !lines.is_live());
@@ -65,13 +67,25 @@ impl Delimited {
                 || (self.delimiter == Some('|') && is_rule(&row.cells));
             if !is_layout && (row.filled() > 0 || row.problem.is_some()) {
                 let problem = row.problem.clone().or_else(|| self.fault(&row));
-                let cells = row.cells.into_iter().map(output::unguard);
+                let cells = row
+                    .cells
+                    .into_iter()
+                    .map(|cell| output::unguard(self.unpadded(cell)));
                 let cells = cells
                     .chain(std::iter::repeat(String::new()))
                     .map(Value::from);
                 let cells = cells.take(self.table.names.len());
                 return Some(self.table.row(row.number, cells).with_problem(problem));
             }
+        }
+    }
+
+    /// Spaces that the header has too are layout, and would else become part of a context.
+    fn unpadded(&self, cell: String) -> String {
+        match (self.is_spaced, self.delimiter) {
+            (false, _) => cell,
+            (true, Some('|')) => cell.trim_matches(' ').to_owned(),
+            (true, _) => cell.trim_start_matches(' ').to_owned(),
         }
     }
 

@@ -12,6 +12,8 @@ pub(super) struct Header {
     pub names: Vec<String>,
     /// `None` in a table of one column, where a comma is part of the sentence.
     pub delimiter: Option<char>,
+    /// Whether a space follows each delimiter, as in `id, text`.
+    pub is_spaced: bool,
     /// The number of its line.
     number: u64,
     /// How many lines ahead it starts, and the first row does.
@@ -225,6 +227,7 @@ impl Search<'_> {
         Some(Header {
             names: headerless::guess(&sample, self.required)?,
             delimiter,
+            is_spaced: delimiter.is_some() && likeliest.is_spaced,
             number: likeliest.number,
             start: 0,
             end: 0,
@@ -249,6 +252,11 @@ fn header(row: &Cells, delimiter: char, index: usize) -> Header {
     Header {
         names: row.cells.iter().map(name).collect(),
         delimiter: (row.cells.len() > 1).then_some(delimiter),
+        is_spaced: row.cells.len() > 1
+            && row.cells[1].starts_with(' ')
+            && row.cells[1..]
+                .iter()
+                .all(|cell| cell.is_empty() || cell.starts_with(' ')),
         number: row.number,
         end: index + row.line_count,
         start: index,

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use super::columns::Required;
-use super::limits::MAX_NESTING;
+use super::limits::{MAX_NESTING, MAX_TITLE_ROWS};
 use super::lines::{Line, Lines};
 use super::record::{Row, Rows, excerpt};
 use super::{ReadError, frames};
@@ -20,9 +20,13 @@ pub(super) const UNPARSED: &str = "unparsed";
 const SAMPLE_ROWS: usize = 1000;
 const SAMPLE_BYTES: usize = 16 << 20;
 
-/// Whether an input that starts with this line is JSON, unlike "[1] Birds fly".
-pub(super) fn starts_json(line: &str) -> bool {
-    let line = line.trim();
+/// Whether the next line, or the first after some comments, starts JSON, unlike "[1] Birds fly".
+pub(super) fn starts_json(lines: &mut Lines) -> bool {
+    let mut ahead = (0..MAX_TITLE_ROWS).map_while(|index| lines.peek(index));
+    let Some(line) = ahead.find(|line| !line.is_blank() && !line.raw.starts_with("//")) else {
+        return false;
+    };
+    let line = line.raw.trim();
     let inside = line.strip_prefix('[').map(str::trim_start);
     line.starts_with('{')
         || inside.is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', '"', ']']))

@@ -186,13 +186,13 @@ pub(super) fn rows_of_lines(
     options: &ReadOptions,
 ) -> Result<Rows, ReadError> {
     let required = Required::new(options);
-    let Some(first) = lines.skip_blank_lines() else {
+    if lines.skip_blank_lines().is_none() {
         let is_sized = !lines.is_live();
         return Ok(Rows::new(Vec::new(), is_sized, lines.into_rows(|_| None)));
-    };
+    }
     let is_table = options.table_flag().is_some();
     let needs_columns = is_table || options.text_column.is_some() || !required.is_text_alone();
-    let is_json = !is_table && json::starts_json(first.text());
+    let is_json = !is_table && json::starts_json(&mut lines);
     let format = format.or(is_json.then_some(InputFormat::Json));
     match format.or(needs_columns.then_some(InputFormat::Csv)) {
         Some(InputFormat::Text) => {

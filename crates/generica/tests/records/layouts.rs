@@ -69,7 +69,11 @@ fn the_flags_settle_a_tables_layout() {
         ),
         ("id:text\n1:Birds, too, fly", json!({"delimiter": ":"})),
         (&buried, json!({"header_row": 41})),
-        ("| id | text |\n|---|:--|\n|1|Birds, too, fly|\n", json!({})),
+        (
+            "| id | text |\n|---|:--|\n| 1 | Birds, too, fly |\n",
+            json!({}),
+        ),
+        ("id; text\n1; Birds, too, fly\n", json!({})),
         ("id,text,,\n1,\"Birds, too, fly\",,\n", json!({})),
     ] {
         assert_eq!(columns(&read_with("-", text, flags)), expected, "{text}");

@@ -72,6 +72,7 @@ fn json_is_read_in_every_arrangement() {
         format!("{}\n\n{}", rows[0], rows[1]),
         format!("{:#}\n{:#}\n", rows[0], rows[1]),
         json!(rows).to_string(),
+        format!("// Saved in May\n{:#}", json!(rows)),
         format!("\u{FEFF} {:#}\r\n", json!(rows)),
         format!("[{},\n{},\n]", rows[0], rows[1]),
         format!("{}\n{}", rows[0], rows[1]).replace("}]}", "},], }"),
