@@ -56,9 +56,3 @@ fn list_columns(found: &[String]) -> String {
         count => format!("its columns are {names} and {} more", count - SHOWN),
     }
 }
-
-/// Runs a third party's decoder, which may panic on a file that is damaged in a way it overlooks.
-pub(super) fn contain<T>(decode: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
-    result.unwrap_or_else(|_| Err("it is damaged".to_owned()))
-}

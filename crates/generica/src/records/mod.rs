@@ -18,6 +18,7 @@ mod cells;
 mod columns;
 mod contexts;
 mod corpus;
+mod decoder;
 mod delimited;
 mod encoding;
 mod error;

@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 use self::column::Column;
 use self::pages::PagedFile;
 use self::shape::Node;
-use super::error::contain;
+use super::decoder::contain;
 use super::limits::Holding;
 use super::log::Log;
 use super::record::{Row, Rows};

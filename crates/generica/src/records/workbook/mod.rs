@@ -14,7 +14,7 @@ use serde_json::Value;
 use self::layout::{Layout, Source};
 use self::sheet::{SheetRow, Workbook};
 use super::columns::{self, Required};
-use super::error::contain;
+use super::decoder::contain;
 use super::limits::Holding;
 use super::log::Log;
 use super::record::{Row, Rows};

@@ -7,7 +7,7 @@ use calamine::{DataRef, ExcelDateTime, Xlsx, XlsxFormulaMetadata};
 use serde_json::Value;
 
 use super::archive::damaged;
-use crate::records::error::contain;
+use crate::records::decoder::contain;
 use crate::records::limits::Holding;
 use crate::records::table;
 
