@@ -217,7 +217,7 @@ fn published_data_sets_are_read_as_they_are() {
         ("congen/sentences.csv", &[][..], 2873),
         ("genericskb/GenericsKB-50k-3col.tsv.gz", &[], 50_000),
         ("genericskb/GenericsKB-Best.sample.tsv", &[], 4),
-        ("genericskb/GenericsKB-SimpleWiki.sample.jsonl", &[], 4),
+        ("genericskb/GenericsKB-SimpleWiki.sample.jsonl", &[], 5),
         ("exemplars/exception/dev.csv", &pair, 107),
         ("exemplars/viability/dev.csv", &["exemplar", "label"], 849),
         ("exemplars/rated-exceptions.csv", &pair, 1246),
