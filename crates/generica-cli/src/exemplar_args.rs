@@ -11,7 +11,7 @@ use generica::models::Role;
 use generica::records::Layout;
 
 use crate::model_args::{ModelArgs, discriminators};
-use crate::{Usage, progress};
+use crate::progress;
 
 #[derive(clap::Args)]
 #[command(about = None)]
@@ -56,22 +56,31 @@ impl ExemplarArgs {
         } else {
             None
         };
-        if is_asked && installed.is_none() {
-            anyhow::bail!(Usage(
-                "ConceptNet is not installed; run `generica data download conceptnet`".into()
-            ));
-        }
+        self.options.check_conceptnet(installed.as_ref())?;
         Ok(installed)
     }
 
     /// Says what there is to download, then fetches and loads it.
     pub fn load(&self) -> Result<ExemplarModels> {
+        self.load_models(false)
+    }
+
+    /// Like [`Self::load`], for a command that scores nothing else with `--model`. In the few-shot
+    /// recipe a server then takes that model's place.
+    pub fn load_for_exemplars_alone(&self) -> Result<ExemplarModels> {
+        self.load_models(self.recipe == Recipe::FewShot)
+    }
+
+    fn load_models(&self, server_suffices: bool) -> Result<ExemplarModels> {
         self.options.check()?;
         let (conceptnet, small, compute) =
             (self.conceptnet()?, self.model.small, &self.model.compute);
-        let models = compute.models(&[])?;
+        let models = compute.local_models()?;
+        let generator =
+            compute.generator(self.model.model.as_deref().filter(|_| server_suffices))?;
+        let sole_model = generator.clone().filter(|_| server_suffices);
         let discriminators = discriminators(self.discriminator.as_deref(), &models)?;
-        let score = self.model.spec(if self.recipe == Recipe::Paper {
+        let score = self.model.local_spec(if self.recipe == Recipe::Paper {
             Role::PaperGenerator
         } else {
             Role::Score
@@ -98,8 +107,8 @@ impl ExemplarArgs {
         });
 
         let needed = [
-            (Some(score), Role::Score),
-            (Some(rank), Role::Rank),
+            (sole_model.is_none().then_some(score), Role::Score),
+            (sole_model.is_none().then_some(rank), Role::Rank),
             (nli, Role::Nli),
             (infill, Role::Infill),
         ];
@@ -110,10 +119,14 @@ impl ExemplarArgs {
         progress::announce_downloads(&models, &needed, !small && self.recipe == Recipe::Default)?;
 
         let mut show = progress::download_reporter();
-        let mut loaded = ExemplarModels::new(
-            models.language_model(score, &mut show)?,
-            models.language_model(rank, &mut show)?,
-        );
+        let mut loaded = match sole_model {
+            Some(served) => ExemplarModels::new(served.clone(), served),
+            None => ExemplarModels::new(
+                models.language_model(score, &mut show)?,
+                models.language_model(rank, &mut show)?,
+            ),
+        };
+        loaded.generator = generator;
         let mut encoder =
             |spec: Option<&str>| spec.map(|spec| models.encoder(spec, &mut show)).transpose();
         loaded.judge =

@@ -1,9 +1,12 @@
 //! A causal language model that runs on this machine.
 
+use std::ops::Range;
+
 use crate::arch::{Decoder, DecoderConfig};
 use crate::config::Config;
-use crate::cpu::{self, Asked, Cpu, KeyValueCache, PassAttention, Tiles};
+use crate::cpu::Asked;
 use crate::hub::ModelFiles;
+use crate::inference::Inference;
 use crate::source::Source;
 use crate::tokenizer::FileTokenizer;
 use crate::tree::PrefixTree;
@@ -16,10 +19,13 @@ use crate::{
 pub(crate) const ROW_BUDGET: usize = 1536;
 
 /// A model of the GPT-2, GPT-NeoX, Llama, Mistral, Mixtral, Qwen2 or Qwen3 architecture, read from safetensors or GGUF.
-pub struct CausalModel {
+pub struct CausalModel(Box<dyn LanguageModel>);
+
+struct Loaded<B: Inference> {
     info: ModelInfo,
     tokenizer: FileTokenizer,
-    decoder: Decoder<Cpu>,
+    decoder: Decoder<B>,
+    backend: B,
     runtime: Runtime,
 }
 
@@ -31,13 +37,37 @@ impl CausalModel {
 
     /// Maps the model's weights; they are read from disk as they are first used.
     pub fn load(files: &ModelFiles, runtime: &Runtime) -> Result<Self> {
+        #[cfg(feature = "train")]
+        if let Some(candle) = &runtime.candle {
+            return Ok(Self(Box::new(Loaded::new(files, runtime, candle)?)));
+        }
+        Ok(Self(Box::new(Loaded::new(files, runtime, &runtime.cpu)?)))
+    }
+}
+
+impl LanguageModel for CausalModel {
+    fn info(&self) -> &ModelInfo {
+        self.0.info()
+    }
+
+    fn tokenizer(&self) -> &dyn Tokenizer {
+        self.0.tokenizer()
+    }
+
+    fn session(&self, precision: Precision) -> Box<dyn Session + '_> {
+        self.0.session(precision)
+    }
+}
+
+impl<B: Inference> Loaded<B> {
+    fn new(files: &ModelFiles, runtime: &Runtime, backend: &B) -> Result<Self> {
         let source = Source::open(files)?;
         let architecture = DecoderConfig::new(&source.config)?;
-        crate::memory::check_files_fit(files)?;
+        runtime.check_fits(&files.name, crate::memory::weight_bytes(files))?;
         let vocabulary = source.config.size("vocab_size")?;
         let (decoder, tokenizer) = runtime.run(|| {
             rayon::join(
-                || Decoder::load(&runtime.cpu, &architecture, &source),
+                || Decoder::load(backend, &architecture, &source),
                 || source.tokenizer(vocabulary),
             )
         });
@@ -52,12 +82,13 @@ impl CausalModel {
             info,
             tokenizer: tokenizer?,
             decoder,
+            backend: backend.clone(),
             runtime: runtime.clone(),
         })
     }
 }
 
-impl LanguageModel for CausalModel {
+impl<B: Inference> LanguageModel for Loaded<B> {
     fn info(&self) -> &ModelInfo {
         &self.info
     }
@@ -67,12 +98,11 @@ impl LanguageModel for CausalModel {
     }
 
     fn session(&self, precision: Precision) -> Box<dyn Session + '_> {
-        let cpu = self.runtime.cpu.with(precision);
-        Box::new(CpuSession {
+        Box::new(TreeSession {
             model: self,
-            cpu,
+            backend: self.backend.at(precision),
             tree: PrefixTree::default(),
-            cache: KeyValueCache::default(),
+            cache: B::Cache::default(),
         })
     }
 }
@@ -131,11 +161,11 @@ impl ModelInfo {
     }
 }
 
-struct CpuSession<'a> {
-    model: &'a CausalModel,
-    cpu: Cpu,
+struct TreeSession<'a, B: Inference> {
+    model: &'a Loaded<B>,
+    backend: B,
     tree: PrefixTree,
-    cache: KeyValueCache,
+    cache: B::Cache,
 }
 
 /// The distinct `prefixes` in sorted order, and where each of the given ones is found among them.
@@ -150,26 +180,31 @@ fn distinct<'a>(prefixes: &[&'a [Token]]) -> (Vec<&'a [Token]>, Vec<usize>) {
     (sorted, places)
 }
 
-impl CpuSession<'_> {
+impl<B: Inference> TreeSession<'_, B> {
+    /// After a failure, such as a GPU's memory running out, the cache may not match the tree.
+    fn forget(&mut self) {
+        (self.tree, self.cache) = Default::default();
+    }
+
     /// Runs `layers` layers on distinct, sorted `prefixes`. `read` gets the hidden states of each pass,
-    /// with the index of its first prefix, and returns a result for each row.
+    /// with the indices of its prefixes, and returns a result for each row.
     fn run<T: Send>(
         &mut self,
         prefixes: &[&[Token]],
         layers: usize,
         remember: bool,
-        read: impl Fn(usize, &Tiles) -> Result<Vec<T>> + Sync,
+        read: impl Fn(Range<usize>, &B::Tensor) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
         let Self {
             model,
-            cpu,
+            backend,
             tree,
             cache,
         } = self;
         prefixes
             .iter()
             .try_for_each(|prefix| model.info.check_sequence(prefix))?;
-        model.runtime.run(|| {
+        let results = model.runtime.run(|| {
             let mut results = Vec::with_capacity(prefixes.len());
             while results.len() < prefixes.len() {
                 let cached = tree.len();
@@ -183,18 +218,22 @@ impl CpuSession<'_> {
                     tree.truncate(cached);
                 }
                 let hidden = model.decoder.forward(
-                    cpu,
+                    backend,
                     &pass,
-                    &mut PassAttention::new(&pass, cache, remember),
+                    &mut backend.attention(&pass, cache, remember)?,
                 )?;
-                results.extend(read(results.len(), &hidden)?);
+                results.extend(read(
+                    results.len()..results.len() + pass.wanted.len(),
+                    &hidden,
+                )?);
             }
             Ok(results)
-        })
+        });
+        results.inspect_err(|_| self.forget())
     }
 
     fn answer(&mut self, queries: &[Query<'_>], remember: bool) -> Result<Vec<Prediction>> {
-        let (CausalModel { info, decoder, .. }, cpu) = (self.model, self.cpu);
+        let (Loaded { info, decoder, .. }, backend) = (self.model, self.backend.clone());
         let (prefixes, places) =
             distinct(&queries.iter().map(|query| query.prefix).collect::<Vec<_>>());
         let mut asked = vec![Asked::default(); prefixes.len()];
@@ -205,21 +244,10 @@ impl CpuSession<'_> {
             asked[place].chosen.extend(query.chosen);
             asked[place].top = asked[place].top.max(query.top);
         }
-        let merged = self.run(
-            &prefixes,
-            decoder.sizes.layers,
-            remember,
-            |first, hidden| {
-                let normed = decoder.final_norm.apply(&cpu, hidden)?;
-                Ok(cpu::predict(
-                    &cpu,
-                    &normed,
-                    &decoder.head,
-                    None,
-                    &asked[first..][..hidden.rows],
-                ))
-            },
-        )?;
+        let merged = self.run(&prefixes, decoder.sizes.layers, remember, |rows, hidden| {
+            let normed = decoder.final_norm.apply(&backend, hidden)?;
+            backend.predict(&normed, &decoder.head, None, &asked[rows])
+        })?;
         let split = |((query, place), first): ((&Query<'_>, usize), usize)| {
             let merged: &Prediction = &merged[place];
             let prediction = Prediction {
@@ -238,7 +266,7 @@ impl CpuSession<'_> {
     }
 }
 
-impl Session for CpuSession<'_> {
+impl<B: Inference> Session for TreeSession<'_, B> {
     fn predict(&mut self, queries: &[Query<'_>]) -> Result<Vec<Prediction>> {
         self.answer(queries, true)
     }
@@ -252,16 +280,23 @@ impl Session for CpuSession<'_> {
         // Compacting copies what is kept, which only pays once much is garbage.
         if 2 * slots.len() <= self.tree.len() {
             self.tree.compact(&slots);
-            self.cache.compact(&slots);
+            if self.backend.compact(&mut self.cache, &slots).is_err() {
+                self.forget();
+            }
         }
     }
 
     fn precision(&self) -> Precision {
-        self.cpu.precision
+        self.backend.precision()
     }
 
     fn hidden_states(&mut self, prefixes: &[&[Token]], layer: usize) -> Result<Vec<Vec<f32>>> {
-        let CausalModel { info, decoder, .. } = self.model;
+        let Loaded {
+            info,
+            decoder,
+            backend,
+            ..
+        } = self.model;
         if !(1..=decoder.sizes.layers).contains(&layer) {
             return Err(EngineError::BadRequest(format!(
                 "{} has layers 1 to {}, not {layer}",
@@ -270,8 +305,10 @@ impl Session for CpuSession<'_> {
         }
         let (prefixes, places) = distinct(prefixes);
         let states: Vec<Vec<f32>> = self.run(&prefixes, layer, false, |_, hidden| {
-            Ok((0..hidden.rows)
-                .map(|row| hidden.row(row).collect())
+            let values = backend.values(hidden)?;
+            Ok(values
+                .chunks(decoder.sizes.width)
+                .map(<[_]>::to_vec)
                 .collect())
         })?;
         info.check_finite(states.iter().flatten().copied())?;

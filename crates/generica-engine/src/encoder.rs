@@ -8,8 +8,9 @@ use crate::backend::{Pass, Sight};
 use crate::causal::ROW_BUDGET;
 use crate::checkpoint::Checkpoint;
 use crate::config::Config;
-use crate::cpu::{self, Asked, Cpu, KeyValueCache, PassAttention, Tiles};
+use crate::cpu::Asked;
 use crate::hub::ModelFiles;
+use crate::inference::Inference;
 use crate::tokenizer::FileTokenizer;
 use crate::{EngineError, ModelInfo, Precision, Result, Runtime, Token, Tokenizer};
 
@@ -51,14 +52,17 @@ pub trait Encoder: Send + Sync {
 }
 
 /// RoBERTa, read from safetensors, with whichever heads its checkpoint has.
-pub struct RobertaEncoder {
+pub struct RobertaEncoder(Box<dyn Encoder>);
+
+struct Loaded<B: Inference> {
     info: ModelInfo,
     tokenizer: FileTokenizer,
-    body: Roberta<Cpu>,
+    body: Roberta<B>,
     layers: usize,
     labels: Vec<String>,
-    classifier: Option<ClassifierHead<Cpu>>,
-    masked_lm: Option<MaskedLmHead<Cpu>>,
+    classifier: Option<ClassifierHead<B>>,
+    masked_lm: Option<MaskedLmHead<B>>,
+    backend: B,
     runtime: Runtime,
 }
 
@@ -118,8 +122,7 @@ pub(crate) fn batches(mut sequences: &[Vec<Token>]) -> impl Iterator<Item = &[Ve
     })
 }
 
-fn softmax(logits: impl Iterator<Item = f32>) -> Vec<f32> {
-    let logits: Vec<_> = logits.collect();
+fn softmax(logits: &[f32]) -> Vec<f32> {
     let greatest = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
     let total: f32 = logits.iter().map(|logit| (logit - greatest).exp()).sum();
     logits
@@ -128,14 +131,19 @@ fn softmax(logits: impl Iterator<Item = f32>) -> Vec<f32> {
         .collect()
 }
 
-fn mean_of_rows(x: &Tiles, rows: std::ops::Range<usize>) -> Vec<f32> {
-    let (mut mean, count) = (vec![0.0; x.features], rows.len() as f32);
-    for row in rows {
-        mean.iter_mut()
-            .zip(x.row(row))
-            .for_each(|(mean, value)| *mean += value / count);
-    }
-    mean
+/// The mean of each sequence's rows; `values` has a row of `width` for each of their tokens.
+fn means(values: &[f32], width: usize, sequences: &[Vec<Token>]) -> Vec<Vec<f32>> {
+    let mut rows = values.chunks(width);
+    let mean = |sequence: &Vec<Token>| {
+        let (mut mean, count) = (vec![0.0; width], sequence.len() as f32);
+        for row in rows.by_ref().take(sequence.len()) {
+            for (mean, value) in mean.iter_mut().zip(row) {
+                *mean += value / count;
+            }
+        }
+        mean
+    };
+    sequences.iter().map(mean).collect()
 }
 
 impl RobertaEncoder {
@@ -146,12 +154,48 @@ impl RobertaEncoder {
 
     /// Maps the model's weights; they are read from disk as they are first used.
     pub fn load(files: &ModelFiles, runtime: &Runtime) -> Result<Self> {
+        #[cfg(feature = "train")]
+        if let Some(candle) = &runtime.candle {
+            return Ok(Self(Box::new(Loaded::new(files, runtime, candle)?)));
+        }
+        Ok(Self(Box::new(Loaded::new(files, runtime, &runtime.cpu)?)))
+    }
+}
+
+impl Encoder for RobertaEncoder {
+    fn info(&self) -> &ModelInfo {
+        self.0.info()
+    }
+
+    fn layers(&self) -> usize {
+        self.0.layers()
+    }
+
+    fn labels(&self) -> &[String] {
+        self.0.labels()
+    }
+
+    fn sequence(&self, first: &str, second: Option<&str>) -> Result<Vec<Token>> {
+        self.0.sequence(first, second)
+    }
+
+    fn encode(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>> {
+        self.0.encode(sequences, reading)
+    }
+
+    fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>> {
+        self.0.fill(gaps, top)
+    }
+}
+
+impl<B: Inference> Loaded<B> {
+    fn new(files: &ModelFiles, runtime: &Runtime, backend: &B) -> Result<Self> {
         let config = Config::read(&files.name, &files.config)?;
         let architecture = RobertaConfig::new(&config)?;
         let sizes = architecture.sizes;
         let checkpoint = Checkpoint::open(&files.weights, "roberta.")?;
         let loader = Loader {
-            backend: &runtime.cpu,
+            backend,
             checkpoint: &checkpoint,
         };
         let labels = if checkpoint.has("classifier.out_proj.weight") {
@@ -177,6 +221,7 @@ impl RobertaEncoder {
                 .then(|| MaskedLmHead::load(&loader, &architecture))
                 .transpose()?,
             labels,
+            backend: backend.clone(),
             runtime: runtime.clone(),
         })
     }
@@ -190,29 +235,23 @@ impl RobertaEncoder {
 
     fn forward(
         &self,
-        cpu: &Cpu,
+        backend: &B,
         pass: &Pass,
-        observe: &mut dyn FnMut(usize, &Tiles),
-    ) -> Result<Tiles> {
-        self.body.forward(
-            cpu,
-            pass,
-            &mut PassAttention::new(pass, &mut KeyValueCache::default(), false),
-            observe,
-        )
+        observe: &mut dyn FnMut(usize, &B::Tensor),
+    ) -> Result<B::Tensor> {
+        let mut cache = B::Cache::default();
+        let mut attention = backend.attention(pass, &mut cache, false)?;
+        self.body.forward(backend, pass, &mut attention, observe)
     }
 
     fn encode_batch(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>> {
-        let cpu = self.runtime.cpu.with(reading.precision);
+        let backend = &self.backend.at(reading.precision);
         let mut pass = segment_pass(sequences, self.layers);
-        let starts = pass.wanted.clone();
         let mut encoded = vec![Encoded::default(); sequences.len()];
-        let mut pool = |layer, x: &Tiles| {
+        let mut to_pool = None;
+        let mut observe = |layer, x: &B::Tensor| {
             if Some(layer) == reading.pool_layer {
-                for ((encoded, &start), sequence) in encoded.iter_mut().zip(&starts).zip(sequences)
-                {
-                    encoded.pooled = mean_of_rows(x, start..start + sequence.len());
-                }
+                to_pool = Some(backend.values(x));
             }
         };
         match (reading.classify, reading.pool_layer) {
@@ -221,16 +260,24 @@ impl RobertaEncoder {
                     .classifier
                     .as_ref()
                     .ok_or_else(|| self.lacks("classification head"))?;
-                let logits = classifier.logits(&cpu, self.forward(&cpu, &pass, &mut pool)?)?;
-                for (row, encoded) in encoded.iter_mut().enumerate() {
-                    encoded.probabilities = softmax(logits.row(row));
+                let logits =
+                    classifier.logits(backend, self.forward(backend, &pass, &mut observe)?)?;
+                let logits = backend.values(&logits)?;
+                for (encoded, logits) in encoded.iter_mut().zip(logits.chunks(self.labels.len())) {
+                    encoded.probabilities = softmax(logits);
                 }
             }
             (false, Some(layer)) => {
                 (pass.layers, pass.wanted) = (layer, (0..pass.tokens.len()).collect());
-                pool(layer, &self.forward(&cpu, &pass, &mut |_, _| {})?);
+                observe(layer, &self.forward(backend, &pass, &mut |_, _| {})?);
             }
             (false, None) => {}
+        }
+        if let Some(values) = to_pool.transpose()? {
+            let means = means(&values, values.len() / pass.tokens.len(), sequences);
+            for (encoded, mean) in encoded.iter_mut().zip(means) {
+                encoded.pooled = mean;
+            }
         }
         self.info.check_finite(
             encoded
@@ -247,8 +294,8 @@ impl RobertaEncoder {
         mask: Token,
         top: usize,
     ) -> Result<Vec<Vec<(String, f32)>>> {
-        let (cpu, head) = (
-            &self.runtime.cpu,
+        let (backend, head) = (
+            &self.backend,
             self.masked_lm
                 .as_ref()
                 .ok_or_else(|| self.lacks("masked-LM head"))?,
@@ -260,7 +307,8 @@ impl RobertaEncoder {
                 .position(|&token| token == mask)
                 .unwrap_or_default();
         }
-        let transformed = head.transform(cpu, &self.forward(cpu, &pass, &mut |_, _| {})?)?;
+        let transformed =
+            head.transform(backend, &self.forward(backend, &pass, &mut |_, _| {})?)?;
         let asked = vec![
             Asked {
                 chosen: Vec::new(),
@@ -268,13 +316,12 @@ impl RobertaEncoder {
             };
             sequences.len()
         ];
-        let predictions = cpu::predict(
-            cpu,
+        let predictions = backend.predict(
             &transformed,
             &self.body.word_embeddings,
             Some(&head.bias),
             &asked,
-        );
+        )?;
         let fillers = |prediction: &crate::Prediction| {
             self.info.check_prediction(prediction, top)?;
             prediction
@@ -301,7 +348,7 @@ impl RobertaEncoder {
     }
 }
 
-impl Encoder for RobertaEncoder {
+impl<B: Inference> Encoder for Loaded<B> {
     fn info(&self) -> &ModelInfo {
         &self.info
     }

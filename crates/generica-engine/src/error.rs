@@ -49,6 +49,14 @@ pub enum EngineError {
         /// The model's name.
         model: String,
     },
+    /// A server could not be reached, refused a request, or gave a reply that cannot be trusted.
+    #[error("the server at {endpoint} {cause}")]
+    Server {
+        /// Its address, which holds no secret.
+        endpoint: String,
+        /// What it did, and what to do about it.
+        cause: String,
+    },
     /// The back end that does the arithmetic failed.
     #[error("{0}")]
     Backend(String),

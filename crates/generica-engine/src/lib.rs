@@ -17,6 +17,7 @@ mod encoder;
 mod error;
 mod gguf;
 pub mod hub;
+mod inference;
 mod memory;
 mod model;
 #[cfg(test)]
@@ -34,9 +35,8 @@ pub use candle::FineTuner;
 pub use causal::CausalModel;
 pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder};
 pub use error::{EngineError, Result};
-pub use memory::check_fits;
 pub use model::{
     Continuation, Encoding, LanguageModel, ModelInfo, Precision, Prediction, Query, Session, Token,
     Tokenizer,
 };
-pub use runtime::Runtime;
+pub use runtime::{Device, Runtime};

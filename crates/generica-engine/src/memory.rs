@@ -45,7 +45,7 @@ fn capacity() -> Result<Option<u64>> {
 }
 
 /// Fails if `model`, whose weights take `bytes`, cannot fit in this computer's memory.
-pub fn check_fits(model: &str, bytes: u64) -> Result<()> {
+pub(crate) fn check_fits(model: &str, bytes: u64) -> Result<()> {
     let needed = bytes.saturating_add(WORKING_BYTES);
     match capacity()? {
         Some(capacity) if needed > capacity => Err(EngineError::Backend(format!(
@@ -57,8 +57,8 @@ pub fn check_fits(model: &str, bytes: u64) -> Result<()> {
     }
 }
 
-/// [`check_fits`] for weights that are on disk.
-pub(crate) fn check_files_fit(files: &ModelFiles) -> Result<()> {
+/// The size of weights that are on disk.
+pub(crate) fn weight_bytes(files: &ModelFiles) -> u64 {
     let sizes = files.weights.iter().filter_map(|path| path.metadata().ok());
-    check_fits(&files.name, sizes.map(|metadata| metadata.len()).sum())
+    sizes.map(|metadata| metadata.len()).sum()
 }

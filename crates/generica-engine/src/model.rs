@@ -10,7 +10,7 @@ pub type Token = u32;
 /// Identity and limits of a loaded model.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ModelInfo {
-    /// The Hub id or folder that the model came from.
+    /// The Hub id or folder that the model came from, or `NAME at URL` for one on a server.
     pub name: String,
     /// The Hub commit, when known.
     pub revision: Option<String>,
@@ -23,12 +23,15 @@ pub struct ModelInfo {
 /// How matrix products are computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Precision {
     /// 32-bit floats throughout.
     #[default]
     Exact,
     /// Products of 16-bit integers with exact sums, where the CPU has them.
     Fast,
+    /// Whatever a server computes in, often bf16. Only ever reported: asking for it gives exact.
+    Server,
 }
 
 impl std::str::FromStr for Precision {
@@ -95,6 +98,15 @@ pub struct Continuation {
     pub first_scored: usize,
 }
 
+impl Continuation {
+    pub(crate) fn check(&self) -> Result<()> {
+        match (1..self.tokens.len()).contains(&self.first_scored) {
+            true => Ok(()),
+            false => Err(EngineError::BadRequest("there is no token to score".into())),
+        }
+    }
+}
+
 /// A causal language model.
 pub trait LanguageModel: Send + Sync {
     /// Its identity and limits.
@@ -136,9 +148,7 @@ pub trait Session: Send {
         let scored = |each: &Continuation| each.first_scored..each.tokens.len();
         let mut queries = Vec::new();
         for each in continuations {
-            if scored(each).is_empty() {
-                return Err(EngineError::BadRequest("there is no token to score".into()));
-            }
+            each.check()?;
             queries.extend(scored(each).map(|index| Query {
                 prefix: &each.tokens[..index],
                 chosen: &each.tokens[index..=index],

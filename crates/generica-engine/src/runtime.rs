@@ -1,4 +1,4 @@
-//! The threads and vector instructions that models run on.
+//! The device, threads and vector instructions that models run on.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -6,11 +6,65 @@ use std::sync::Arc;
 use crate::cpu::{Cpu, Instructions};
 use crate::{EngineError, Result};
 
-/// A pool of threads, shared by the models that are loaded with it.
+/// Where a model's arithmetic is done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Device {
+    /// The tuned CPU back end.
+    #[default]
+    Cpu,
+    /// The first visible NVIDIA GPU; needs the cargo feature `cuda`.
+    Cuda,
+    /// Apple's GPU; needs the cargo feature `metal`.
+    Metal,
+}
+
+impl Device {
+    /// Its name in options, which for a GPU is also that of its cargo feature.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Cuda => "cuda",
+            Self::Metal => "metal",
+        }
+    }
+
+    fn check_compiled_in(self) -> Result<Self> {
+        match self {
+            Self::Cpu => Ok(self),
+            Self::Cuda if cfg!(feature = "cuda") => Ok(self),
+            Self::Metal if cfg!(feature = "metal") => Ok(self),
+            _ => Err(EngineError::BadRequest(format!(
+                "this build has no {0} device; add it with `cargo install --path crates/generica-cli --features {0}`",
+                self.name()
+            ))),
+        }
+    }
+}
+
+/// Refuses a device that was not compiled in.
+impl std::str::FromStr for Device {
+    type Err = EngineError;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let mut devices = [Self::Cpu, Self::Cuda, Self::Metal].into_iter();
+        let device = devices.find(|device| device.name() == name);
+        device
+            .ok_or_else(|| EngineError::BadRequest("the devices are cpu, cuda and metal".into()))?
+            .check_compiled_in()
+    }
+}
+
+/// A device and a pool of threads, shared by the models that are loaded with it.
 #[derive(Clone)]
 pub struct Runtime {
     pool: Arc<rayon::ThreadPool>,
+    device: Device,
     pub(crate) cpu: Cpu,
+    /// Takes the place of `cpu` if it is there.
+    #[cfg(feature = "train")]
+    pub(crate) candle: Option<crate::candle::Frozen>,
 }
 
 impl Runtime {
@@ -27,8 +81,30 @@ impl Runtime {
             .map_err(|cause| EngineError::Backend(format!("cannot start threads: {cause}")))?;
         Ok(Self {
             pool: Arc::new(pool),
+            device: Device::Cpu,
             cpu: Cpu::new(instructions),
+            #[cfg(feature = "train")]
+            candle: None,
         })
+    }
+
+    /// The same threads, with models on `device`. Fails if it was not compiled in or is not there.
+    pub fn on(self, device: Device) -> Result<Self> {
+        Ok(Self {
+            device: device.check_compiled_in()?,
+            #[cfg(feature = "train")]
+            candle: crate::candle::Frozen::on_gpu(device)?,
+            ..self
+        })
+    }
+
+    /// Fails if `model`, whose weights take `bytes`, cannot fit in this computer's memory. An
+    /// NVIDIA GPU has its own, and says when that is full.
+    pub fn check_fits(&self, model: &str, bytes: u64) -> Result<()> {
+        match self.device {
+            Device::Cuda => Ok(()),
+            Device::Cpu | Device::Metal => crate::memory::check_fits(model, bytes),
+        }
     }
 
     pub(crate) fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {

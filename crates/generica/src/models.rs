@@ -5,10 +5,15 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use generica_engine::hub::{CachedModel, DownloadEvent, Hub};
+use generica_engine::remote::RemoteModel;
+pub use generica_engine::remote::{Endpoint, EndpointOptions, Generator};
 use generica_engine::{CausalModel, RobertaEncoder, Runtime};
-pub use generica_engine::{Encoder, LanguageModel, Precision};
+pub use generica_engine::{Device, Encoder, LanguageModel, Precision};
 
 use crate::Result;
+
+/// The `spec` of whichever model the server has; see [`Models::served_by`].
+pub const SERVED_MODEL: &str = "(served)";
 
 /// A job that a model does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +58,8 @@ impl Role {
         }
     }
 
-    fn is_encoder(self) -> bool {
+    /// Whether the job takes an encoder, and not a causal language model.
+    pub fn is_encoder(self) -> bool {
         matches!(self, Self::Nli | Self::Infill)
     }
 }
@@ -63,20 +69,21 @@ impl Role {
 pub struct Models {
     hub: Hub,
     runtime: Runtime,
-    language_models: Loaded<CausalModel>,
-    encoders: Loaded<RobertaEncoder>,
+    endpoint: Option<Arc<Endpoint>>,
+    language_models: Loaded<dyn LanguageModel>,
+    encoders: Loaded<dyn Encoder>,
 }
 
 type Loaded<T> = Mutex<HashMap<String, Arc<T>>>;
 
-fn load_once<T>(
+fn load_once<T: ?Sized>(
     loaded: &Loaded<T>,
     spec: &str,
-    load: impl FnOnce() -> Result<T>,
+    load: impl FnOnce() -> Result<Arc<T>>,
 ) -> Result<Arc<T>> {
     let mut loaded = loaded.lock().unwrap_or_else(PoisonError::into_inner);
     if !loaded.contains_key(spec) {
-        loaded.insert(spec.into(), Arc::new(load()?));
+        loaded.insert(spec.into(), load()?);
     }
     Ok(loaded[spec].clone())
 }
@@ -88,9 +95,28 @@ impl Models {
         Ok(Self {
             hub: Hub::from_env(),
             runtime: Runtime::new(threads)?,
+            endpoint: None,
             language_models: Mutex::default(),
             encoders: Mutex::default(),
         })
+    }
+
+    /// Runs the models that are loaded from now on on `device`. Fails if it was not compiled in or is not there.
+    pub fn on(self, device: Device) -> Result<Self> {
+        Ok(Self {
+            runtime: self.runtime.on(device)?,
+            ..self
+        })
+    }
+
+    /// Takes language models from a server, which must be able to score. Their `spec` then names
+    /// the tokenizer, and may be [`SERVED_MODEL`]. Encoders stay on this machine.
+    pub fn served_by(self, endpoint: Arc<Endpoint>) -> Self {
+        Self {
+            endpoint: Some(endpoint),
+            language_models: Mutex::default(),
+            ..self
+        }
     }
 
     /// The Hub and its cache.
@@ -98,13 +124,17 @@ impl Models {
         &self.hub
     }
 
-    /// The threads that the models run on.
+    /// The device and threads that the models run on.
     pub fn runtime(&self) -> &Runtime {
         &self.runtime
     }
 
     /// The bytes that loading `spec` would download. Fails if the model could not do the job.
+    /// A served model's tokenizer is not counted.
     pub fn download_size(&self, spec: &str, role: Role) -> Result<u64> {
+        if self.endpoint.is_some() && !role.is_encoder() {
+            return Ok(0);
+        }
         self.check(spec, role.is_encoder())
     }
 
@@ -128,14 +158,20 @@ impl Models {
         spec: &str,
         on_download: &mut dyn FnMut(DownloadEvent),
     ) -> Result<Arc<dyn LanguageModel>> {
-        let model = load_once(&self.language_models, spec, || {
-            generica_engine::check_fits(spec, self.check(spec, false)?)?;
-            Ok(CausalModel::load(
-                &self.hub.locate(spec, on_download)?,
-                &self.runtime,
-            )?)
-        });
-        Ok(model?)
+        load_once(&self.language_models, spec, || {
+            if let Some(endpoint) = &self.endpoint {
+                let spec = Some(spec).filter(|&spec| spec != SERVED_MODEL);
+                return Ok(Arc::new(RemoteModel::connect(
+                    endpoint,
+                    &self.hub,
+                    spec,
+                    on_download,
+                )?));
+            }
+            self.runtime.check_fits(spec, self.check(spec, false)?)?;
+            let files = self.hub.locate(spec, on_download)?;
+            Ok(Arc::new(CausalModel::load(&files, &self.runtime)?))
+        })
     }
 
     /// A RoBERTa encoder. An unsupported one is refused before its weights are fetched.
@@ -144,13 +180,10 @@ impl Models {
         spec: &str,
         on_download: &mut dyn FnMut(DownloadEvent),
     ) -> Result<Arc<dyn Encoder>> {
-        let encoder = load_once(&self.encoders, spec, || {
+        load_once(&self.encoders, spec, || {
             self.check(spec, true)?;
-            Ok(RobertaEncoder::load(
-                &self.hub.locate(spec, on_download)?,
-                &self.runtime,
-            )?)
-        });
-        Ok(encoder?)
+            let files = self.hub.locate(spec, on_download)?;
+            Ok(Arc::new(RobertaEncoder::load(&files, &self.runtime)?))
+        })
     }
 }

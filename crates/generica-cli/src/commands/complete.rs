@@ -51,6 +51,9 @@ pub fn run(args: &Args) -> Result<()> {
         // The fields of the options are named like their flags.
         Usage(format!("--{}", error.to_string().replace('_', "-")))
     })?;
+    args.model
+        .compute
+        .refuse_endpoint("decoding needs the scores of chosen tokens at every step")?;
     let reader = args.rows.open(&["prompt"])?;
     let spec = args.model.spec(Role::Score);
     let models = args.model.compute.models(&[(spec, Role::Score)])?;

@@ -26,7 +26,7 @@ pub fn run(
         exemplars: args,
     }: &Args,
 ) -> Result<()> {
-    let (reader, models) = (rows.open(&[])?, args.load()?);
+    let (reader, models) = (rows.open(&[])?, args.load_for_exemplars_alone()?);
     let exemplifier = Exemplifier::new(
         &models,
         &args.options,

@@ -44,6 +44,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    args.compute
+        .refuse_endpoint("judging needs an encoder's hidden states")?;
     let (task, reader) = (args.task, open(args)?);
     let models = args.compute.models(&[])?;
     let discriminators = discriminators(args.discriminator.as_deref(), &models)?;

@@ -1,4 +1,4 @@
-//! The two operations that take most of a training step when candle differentiates them itself.
+//! The two operations that take most of a training step on a CPU when candle differentiates them itself.
 
 use candle_core::backend::BackendStorage;
 use candle_core::{CpuStorage, CustomOp1, CustomOp3, Layout, Result, Shape, Storage, Tensor, bail};
@@ -22,7 +22,7 @@ pub(super) fn read<T>(tensor: &Tensor, read: impl FnOnce(&[f32]) -> T) -> Result
     let (storage, layout) = tensor.storage_and_layout();
     match &*storage {
         Storage::Cpu(storage) => values(storage, layout).map(read),
-        _ => bail!("training runs on the CPU only"),
+        _ => bail!("a fused operation was given a tensor that is not on the CPU"),
     }
 }
 

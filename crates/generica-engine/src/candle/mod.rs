@@ -1,24 +1,24 @@
-//! The candle back end, whose operations record what is needed for gradients.
+//! The candle back end, which runs on GPUs and gives gradients. All its arithmetic is in f32.
 
-mod attention;
+mod frozen;
 mod fused;
+mod learning;
 mod optimizer;
+mod segment_attention;
 mod store;
 #[cfg(test)]
 mod tests;
+mod tree_attention;
 mod tuner;
+mod weights;
 
-use std::cell::RefCell;
+use candle_core::{D, Device, Tensor};
 
-use candle_core::{D, Device, Shape, Tensor, Var};
-
-use self::attention::SegmentAttention;
+pub(crate) use self::frozen::Frozen;
 pub use self::tuner::FineTuner;
 use crate::backend::{Activation, Backend, Heads};
 use crate::checkpoint::Stored;
-use crate::{EngineError, Result, Token};
-
-const WORD_EMBEDDINGS: &str = "embeddings.word_embeddings.weight";
+use crate::{EngineError, Result};
 
 impl From<candle_core::Error> for EngineError {
     fn from(cause: candle_core::Error) -> Self {
@@ -26,48 +26,48 @@ impl From<candle_core::Error> for EngineError {
     }
 }
 
-/// The share of values that dropout zeroes.
-#[derive(Clone, Copy, Default)]
-struct DropoutRates {
-    hidden: f32,
-    attention: f32,
-}
+/// The part of [`Backend`] in which answering and training differ; the rest is shared.
+pub(crate) trait Mode {
+    type Weights;
+    type State<'a>;
 
-#[derive(Default)]
-struct Candle {
-    /// Every weight that was loaded, under its name in the checkpoint.
-    parameters: RefCell<Vec<(String, Var)>>,
-    /// The rows of the word embeddings that are loaded, ascending; tokens must be renumbered to
-    /// match. Other rows would get no gradient, yet cost a third of every step.
-    vocabulary: Vec<Token>,
-    dropout_rates: DropoutRates,
-    /// The source of dropout masks, which is there only during a training step. candle's own
-    /// generator cannot be seeded on a CPU.
-    random: RefCell<Option<fastrand::Rng>>,
-}
+    fn device(&self) -> &Device;
+    fn load_matrix(&self, name: &str, stored: Stored) -> Result<Self::Weights>;
+    fn load_vector(&self, name: &str, stored: Stored) -> Result<Tensor>;
+    fn look_up(&self, table: &Self::Weights, rows: &[u32]) -> Result<Tensor>;
+    fn project(&self, x: &Tensor, weight: &Self::Weights, bias: Option<&Tensor>) -> Result<Tensor>;
+    fn mix(
+        &self,
+        state: &mut Self::State<'_>,
+        layer: usize,
+        heads: Heads,
+        queries_keys_values: [&Tensor; 3],
+    ) -> Result<Tensor>;
 
-impl Candle {
-    fn parameter(&self, name: &str, values: Vec<f32>, shape: impl Into<Shape>) -> Result<Tensor> {
-        let variable = Var::from_vec(values, shape, &Device::Cpu)?;
-        let tensor = variable.as_tensor().clone();
-        self.parameters.borrow_mut().push((name.into(), variable));
-        Ok(tensor)
+    fn gelu(&self, x: &Tensor) -> Result<Tensor> {
+        Ok(x.gelu_erf()?)
     }
 
-    fn drop_share(&self, x: Tensor, rate: f32) -> Result<Tensor> {
-        let mut random = self.random.borrow_mut();
-        let Some(random) = random.as_mut().filter(|_| rate > 0.0) else {
-            return Ok(x);
-        };
-        let kept = 1.0 / (1.0 - rate);
-        let mask = (0..x.elem_count()).map(|_| f32::from(random.f32() >= rate) * kept);
-        Ok(x.mul(&Tensor::from_vec(mask.collect(), x.shape(), x.device())?)?)
+    fn drop_out(&self, x: Tensor) -> Result<Tensor> {
+        Ok(x)
     }
 }
 
-fn indices(values: impl IntoIterator<Item = usize>) -> Result<Tensor> {
+fn indices(values: impl IntoIterator<Item = usize>, device: &Device) -> Result<Tensor> {
     let values = values.into_iter().map(|value| value as u32);
-    Ok(Tensor::from_iter(values, &Device::Cpu)?)
+    Ok(Tensor::from_iter(values, device)?)
+}
+
+fn table_rows(table: &Stored, rows: &[u32]) -> Vec<f32> {
+    let row = |&row: &u32| table.slice_rows(row as usize..row as usize + 1).to_f32();
+    rows.iter().flat_map(row).collect()
+}
+
+fn add_bias(x: Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    Ok(match bias {
+        Some(bias) => x.broadcast_add(bias)?,
+        None => x,
+    })
 }
 
 /// Along the last dimension, from steps that all pass gradients on.
@@ -76,53 +76,40 @@ fn log_softmax(x: &Tensor) -> Result<Tensor> {
     Ok(shifted.broadcast_sub(&shifted.exp()?.sum_keepdim(D::Minus1)?.log()?)?)
 }
 
-impl Backend for Candle {
+impl<M: Mode> Backend for M {
     type Tensor = Tensor;
-    type Matrix = Tensor;
+    type Matrix = M::Weights;
     type Vector = Tensor;
-    type Attention<'a> = SegmentAttention;
+    type Attention<'a> = M::State<'a>;
 
-    fn matrix(&self, name: &str, stored: Stored) -> Result<Tensor> {
-        let values = if name == WORD_EMBEDDINGS {
-            let row = |&token: &Token| {
-                stored
-                    .slice_rows(token as usize..token as usize + 1)
-                    .to_f32()
-            };
-            self.vocabulary.iter().flat_map(row).collect()
-        } else {
-            stored.to_f32()
-        };
-        let shape = (values.len() / stored.columns, stored.columns);
-        self.parameter(name, values, shape)
+    fn matrix(&self, name: &str, stored: Stored) -> Result<M::Weights> {
+        self.load_matrix(name, stored)
     }
 
     fn vector(&self, name: &str, stored: Stored) -> Result<Tensor> {
-        self.parameter(name, stored.to_f32(), stored.rows * stored.columns)
+        self.load_vector(name, stored)
     }
 
     fn tensor(&self, values: &[f32], features: usize) -> Result<Tensor> {
         let shape = (values.len() / features, features);
-        Ok(Tensor::from_slice(values, shape, &Device::Cpu)?)
+        Ok(Tensor::from_slice(values, shape, self.device())?)
     }
 
     fn values(&self, x: &Tensor) -> Result<Vec<f32>> {
         Ok(x.flatten_all()?.to_vec1()?)
     }
 
-    fn embed(&self, table: &Tensor, rows: &[u32]) -> Result<Tensor> {
-        Ok(table.index_select(&Tensor::new(rows, table.device())?, 0)?)
+    fn embed(&self, table: &M::Weights, rows: &[u32]) -> Result<Tensor> {
+        self.look_up(table, rows)
     }
 
     fn select(&self, x: &Tensor, rows: &[usize]) -> Result<Tensor> {
-        Ok(x.index_select(&indices(rows.iter().copied())?, 0)?)
+        Ok(x.contiguous()?
+            .index_select(&indices(rows.iter().copied(), x.device())?, 0)?)
     }
 
-    fn linear(&self, x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
-        Ok(match bias {
-            Some(bias) => x.contiguous()?.apply_op3(weight, bias, fused::Linear)?,
-            None => x.matmul(&weight.t()?)?,
-        })
+    fn linear(&self, x: &Tensor, weight: &M::Weights, bias: Option<&Tensor>) -> Result<Tensor> {
+        self.project(x, weight, bias)
     }
 
     fn add(&self, x: Tensor, y: &Tensor) -> Result<Tensor> {
@@ -136,13 +123,13 @@ impl Backend for Candle {
         weights: &[f32],
         y: &Tensor,
     ) -> Result<Tensor> {
-        let indices = Tensor::from_iter(rows.iter().map(|&row| row as u32), x.device())?;
+        let indices = indices(rows.iter().copied(), x.device())?;
         Ok(x.index_add(&indices, &y.broadcast_mul(&self.tensor(weights, 1)?)?, 0)?)
     }
 
     fn activate(&self, x: Tensor, activation: Activation, gate: Option<&Tensor>) -> Result<Tensor> {
         let y = match activation {
-            Activation::Gelu => x.contiguous()?.apply_op1(fused::Gelu)?,
+            Activation::Gelu => self.gelu(&x)?,
             Activation::TanhGelu => x.gelu()?,
             Activation::Silu => x.silu()?,
             Activation::Tanh => x.tanh()?,
@@ -194,17 +181,15 @@ impl Backend for Candle {
 
     fn attend(
         &self,
-        state: &mut SegmentAttention,
+        state: &mut M::State<'_>,
         layer: usize,
         heads: Heads,
         queries_keys_values: [&Tensor; 3],
     ) -> Result<Tensor> {
-        state.attend(layer, heads, queries_keys_values, |weights| {
-            self.drop_share(weights, self.dropout_rates.attention)
-        })
+        self.mix(state, layer, heads, queries_keys_values)
     }
 
     fn dropout(&self, x: Tensor) -> Result<Tensor> {
-        self.drop_share(x, self.dropout_rates.hidden)
+        self.drop_out(x)
     }
 }

@@ -1,11 +1,12 @@
-//! AdamW (Loshchilov and Hutter 2019) with gradient clipping, in one pass over each weight.
+//! AdamW (Loshchilov and Hutter 2019) with gradient clipping; on a CPU, in one pass over each weight.
 //!
 //! candle-nn's takes a dozen passes, and hides the moments that a checkpoint must hold.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use candle_core::backprop::GradStore;
-use candle_core::{CpuStorage, InplaceOp2, Layout, Result, Var, bail};
+use candle_core::{CpuStorage, InplaceOp2, Layout, Result, Tensor, Var, bail};
 use rayon::prelude::*;
 
 use super::fused::{self, TASK_VALUES};
@@ -17,17 +18,46 @@ const LONGEST_GRADIENT: f32 = 1.0;
 
 pub(super) struct AdamW {
     pub steps: u64,
-    /// For each parameter, the running means of its gradient and of the gradient's square.
-    pub moments: Vec<[Vec<f32>; 2]>,
+    pub moments: Vec<Moments>,
+}
+
+/// The running means of one parameter's gradient and of the gradient's square.
+pub(super) enum Moments {
+    /// For the fused update, on a CPU.
+    Plain([Vec<f32>; 2]),
+    /// For candle's own operations, on any device.
+    Tensors([Tensor; 2]),
+}
+
+impl Moments {
+    pub fn new(variable: &Var, values: [Vec<f32>; 2], is_fused: bool) -> Result<Self> {
+        if is_fused {
+            return Ok(Self::Plain(values));
+        }
+        let [means, squares] =
+            values.map(|values| Tensor::from_vec(values, variable.shape(), variable.device()));
+        Ok(Self::Tensors([means?, squares?]))
+    }
+
+    pub fn values(&self) -> Result<[Cow<'_, [f32]>; 2]> {
+        let fetch = |tensor: &Tensor| tensor.flatten_all()?.to_vec1().map(Cow::Owned);
+        Ok(match self {
+            Self::Plain([means, squares]) => [means.into(), squares.into()],
+            Self::Tensors([means, squares]) => [fetch(means)?, fetch(squares)?],
+        })
+    }
 }
 
 impl AdamW {
-    pub fn new(parameters: &[(String, Var)]) -> Self {
-        let zeros = |(_, variable): &(_, Var)| [(); 2].map(|()| vec![0.0; variable.elem_count()]);
-        Self {
+    pub fn new(parameters: &[(String, Var)], is_fused: bool) -> Result<Self> {
+        let zeros = |(_, variable): &(_, Var)| {
+            let zeros = [(); 2].map(|()| vec![0.0; variable.elem_count()]);
+            Moments::new(variable, zeros, is_fused)
+        };
+        Ok(Self {
             steps: 0,
-            moments: parameters.iter().map(zeros).collect(),
-        }
+            moments: parameters.iter().map(zeros).collect::<Result<_>>()?,
+        })
     }
 
     pub fn step(
@@ -37,12 +67,15 @@ impl AdamW {
         rate: f32,
     ) -> Result<()> {
         let (mut found, mut squared_length) = (Vec::new(), 0.0);
-        for (name, variable) in parameters {
+        for ((name, variable), moments) in parameters.iter().zip(&self.moments) {
             // Some of candle's operations drop gradients silently.
             let Some(gradient) = gradients.get(variable) else {
                 bail!("no gradient reached {name}")
             };
-            squared_length += fused::read(gradient, sum_of_squares)?;
+            squared_length += match moments {
+                Moments::Plain(_) => fused::read(gradient, sum_of_squares)?,
+                Moments::Tensors(_) => gradient.sqr()?.sum_all()?.to_scalar::<f32>()?,
+            };
             found.push(gradient);
         }
         self.steps += 1;
@@ -52,13 +85,18 @@ impl AdamW {
             // Embeddings are spared so that a row's fate does not depend on whether it was loaded.
             let decays = variable.rank() == 2 && !name.starts_with("embeddings.");
             let update = Update {
-                moments: RefCell::new(moments),
                 clip: (LONGEST_GRADIENT / squared_length.sqrt()).min(1.0),
                 corrections: BETAS.map(|beta| 1.0 / (1.0 - beta.powf(self.steps as f32))),
                 kept: 1.0 - f32::from(decays) * rate * WEIGHT_DECAY,
                 rate,
             };
-            variable.inplace_op2(&gradient.contiguous()?, &update)?;
+            let gradient = gradient.contiguous()?;
+            match moments {
+                Moments::Plain(moments) => {
+                    variable.inplace_op2(&gradient, &Fused(update, RefCell::new(moments)))?;
+                }
+                Moments::Tensors(moments) => update.apply(variable, &gradient, moments)?,
+            }
         }
         Ok(())
     }
@@ -71,8 +109,8 @@ fn sum_of_squares(values: &[f32]) -> f32 {
     sums.iter().sum()
 }
 
-struct Update<'a> {
-    moments: RefCell<&'a mut [Vec<f32>; 2]>,
+#[derive(Clone, Copy)]
+struct Update {
     clip: f32,
     /// Undo the moments' bias towards their starting value of zero.
     corrections: [f32; 2],
@@ -81,7 +119,21 @@ struct Update<'a> {
     rate: f32,
 }
 
-impl InplaceOp2 for Update<'_> {
+impl Update {
+    fn apply(self, variable: &Var, gradient: &Tensor, moments: &mut [Tensor; 2]) -> Result<()> {
+        let times = |x: &Tensor, factor: f32| x * f64::from(factor);
+        let ([mean, square], gradient) = (moments, times(&gradient.detach(), self.clip)?);
+        *mean = (times(mean, BETAS[0])? + times(&gradient, 1.0 - BETAS[0])?)?;
+        *square = (times(square, BETAS[1])? + times(&gradient.sqr()?, 1.0 - BETAS[1])?)?;
+        let spread = (times(square, self.corrections[1])?.sqrt()? + f64::from(EPSILON))?;
+        let change = (times(mean, self.rate * self.corrections[0])? / spread)?;
+        variable.set(&(times(&variable.detach(), self.kept)? - change)?)
+    }
+}
+
+struct Fused<'a>(Update, RefCell<&'a mut [Vec<f32>; 2]>);
+
+impl InplaceOp2 for Fused<'_> {
     fn name(&self) -> &'static str {
         "adamw"
     }
@@ -96,14 +148,13 @@ impl InplaceOp2 for Update<'_> {
         let CpuStorage::F32(weights) = weights else {
             bail!("training needs 32-bit floats")
         };
-        let Self {
+        let Update {
             clip,
             corrections,
             kept,
             rate,
-            ..
-        } = *self;
-        let mut moments = self.moments.borrow_mut();
+        } = self.0;
+        let mut moments = self.1.borrow_mut();
         let [means, squares] = &mut **moments;
         let tasks = (
             weights.par_chunks_mut(TASK_VALUES),

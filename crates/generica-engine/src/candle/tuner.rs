@@ -1,17 +1,17 @@
 //! Fine-tunes every weight of a RoBERTa classifier.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use candle_core::backprop::GradStore;
-use candle_core::{Tensor, Var};
+use candle_core::{Device, Tensor};
 use serde_json::{Map, Value, json};
 
-use super::attention::SegmentAttention;
-use super::optimizer::AdamW;
+use super::learning::{DropoutRates, Learning, WORD_EMBEDDINGS};
+use super::optimizer::{AdamW, Moments};
+use super::segment_attention::SegmentAttention;
 use super::store::{self, Floats};
-use super::{Candle, DropoutRates, WORD_EMBEDDINGS, fused, indices, log_softmax};
+use super::{indices, log_softmax};
 use crate::arch::layers::{Linear, Loader};
 use crate::arch::roberta::{ClassifierHead, Roberta, RobertaConfig};
 use crate::checkpoint::{Checkpoint, Stored};
@@ -27,9 +27,9 @@ const MOMENTS: [&str; 2] = ["mean", "square"];
 /// A RoBERTa classifier in training, with its optimiser.
 pub struct FineTuner {
     info: ModelInfo,
-    pub(super) backend: Candle,
-    body: Roberta<Candle>,
-    head: ClassifierHead<Candle>,
+    pub(super) backend: Learning,
+    body: Roberta<Learning>,
+    head: ClassifierHead<Learning>,
     layers: usize,
     classes: usize,
     /// The whole table, of which the back end holds the rows in use.
@@ -66,13 +66,19 @@ impl FineTuner {
             rate @ 0.0..1.0 => Ok(rate),
             rate => Err(config.bad(format!("{key} is {rate}, not a share below 1"))),
         };
-        let backend = Candle {
+        let backend = Learning {
+            device: runtime
+                .candle
+                .as_ref()
+                .map_or(Device::Cpu, |candle| candle.0.clone()),
+            is_fused: runtime.candle.is_none(),
+            parameters: Default::default(),
             vocabulary: Vec::from_iter(BTreeSet::from_iter(sequences.concat())),
             dropout_rates: DropoutRates {
                 hidden: rate("hidden_dropout_prob")?,
                 attention: rate("attention_probs_dropout_prob")?,
             },
-            ..Candle::default()
+            random: Default::default(),
         };
         let checkpoint = Checkpoint::open(&files.weights, "roberta.")?;
         let loader = Loader {
@@ -87,7 +93,7 @@ impl FineTuner {
         } else {
             new_head(&backend, sizes.width, labels.len(), seed)?
         };
-        let optimizer = AdamW::new(&backend.parameters.borrow());
+        let optimizer = AdamW::new(&backend.parameters.borrow(), backend.is_fused)?;
         Ok(Self {
             info,
             backend,
@@ -183,8 +189,8 @@ impl FineTuner {
             .zip(&self.optimizer.moments)
         {
             tensors.push((name.clone(), floats(variable)?));
-            for (kind, values) in MOMENTS.iter().zip(moments) {
-                let (shape, values) = (variable.dims().to_vec(), Cow::from(values));
+            for (kind, values) in MOMENTS.iter().zip(moments.values()?) {
+                let shape = variable.dims().to_vec();
                 tensors.push((format!("{name}.{kind}"), Floats { shape, values }));
             }
         }
@@ -219,9 +225,8 @@ impl FineTuner {
                 variable.shape(),
                 variable.device(),
             )?)?;
-            for (kind, moment) in MOMENTS.iter().zip(moments) {
-                *moment = values(&format!("{name}.{kind}"))?;
-            }
+            let [means, squares] = MOMENTS.map(|kind| values(&format!("{name}.{kind}")));
+            *moments = Moments::new(variable, [means?, squares?], self.backend.is_fused)?;
         }
         Ok(())
     }
@@ -239,7 +244,8 @@ impl FineTuner {
         let (mut total, mut gradients) = (0.0, GradStore::default());
         let mut classes = classes.iter().copied();
         for batch in batches(sequences) {
-            let classes = indices(classes.by_ref().take(batch.len()))?.unsqueeze(1)?;
+            let classes =
+                indices(classes.by_ref().take(batch.len()), &self.backend.device)?.unsqueeze(1)?;
             let chosen = self.log_probabilities(batch)?.gather(&classes, 1)?;
             let loss = (chosen.sum_all()? / -(sequences.len() as f64))?;
             total += loss.to_scalar::<f32>()?;
@@ -269,7 +275,7 @@ impl FineTuner {
             })?;
             *token = row as Token;
         }
-        let mut attention = SegmentAttention::new(sequences, self.layers)?;
+        let mut attention = SegmentAttention::new(sequences, self.layers, &self.backend.device)?;
         let first_tokens =
             self.body
                 .forward(&self.backend, &pass, &mut attention, &mut |_, _| {})?;
@@ -277,19 +283,19 @@ impl FineTuner {
     }
 }
 
-fn floats(variable: &Var) -> Result<Floats<'static>> {
+fn floats(variable: &Tensor) -> Result<Floats<'static>> {
     Ok(Floats {
         shape: variable.dims().to_vec(),
-        values: fused::read(variable, <[f32]>::to_vec)?.into(),
+        values: variable.flatten_all()?.to_vec1()?.into(),
     })
 }
 
 fn new_head(
-    backend: &Candle,
+    backend: &Learning,
     width: usize,
     labels: usize,
     seed: u64,
-) -> Result<ClassifierHead<Candle>> {
+) -> Result<ClassifierHead<Learning>> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut linear = |name: &str, outputs: usize| -> Result<_> {
         // A uniform distribution is √12 standard deviations wide.

@@ -7,7 +7,7 @@ mod header;
 mod settings;
 mod tensors;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod vocabulary;
 
 use std::collections::HashMap;

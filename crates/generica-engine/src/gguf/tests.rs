@@ -11,7 +11,7 @@ use crate::naive::Naive;
 use crate::tokenizer::FileTokenizer;
 use crate::{Precision, Token, Tokenizer};
 
-const TYPES: [&str; 8] = [
+pub(crate) const TYPES: [&str; 8] = [
     "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "Q4_K", "Q5_K", "Q6_K",
 ];
 
@@ -19,7 +19,7 @@ fn reference(name: &str) -> PathBuf {
     Path::new("tests/reference/gguf").join(name)
 }
 
-fn blocks(name: &str) -> Stored {
+pub(crate) fn blocks(name: &str) -> Stored {
     let Gguf { tensors, path, .. } = Gguf::open("blocks", &reference("blocks.gguf"), &[]).unwrap();
     Checkpoint {
         path,

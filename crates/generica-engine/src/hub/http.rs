@@ -4,7 +4,7 @@
 //! headers of the redirect, and because each hop may need another proxy.
 
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
 use ureq::http::{HeaderValue, Method, Request, Uri};
@@ -13,15 +13,15 @@ use ureq::{Agent, Proxy};
 
 use super::{HubError, HubSettings};
 
-pub(super) type Response = ureq::http::Response<ureq::Body>;
+pub(crate) type Response = ureq::http::Response<ureq::Body>;
 
 const MAX_REDIRECTS: usize = 10;
 const HEAD_ATTEMPTS: u32 = 3;
 /// Longer timeouts would overflow the clock.
-const MAX_TIMEOUT: Duration = Duration::from_secs(86_400);
+pub(crate) const MAX_TIMEOUT: Duration = Duration::from_secs(86_400);
 
 #[derive(Debug)]
-pub(super) struct Client {
+pub(crate) struct Client {
     settings: HubSettings,
     direct: OnceLock<Connections>,
     http_proxy: OnceLock<Connections>,
@@ -38,7 +38,7 @@ impl std::fmt::Debug for Connections {
 }
 
 /// The last response to a request, and the host that gave it.
-pub(super) struct Answer {
+pub(crate) struct Answer {
     pub response: Response,
     pub host: String,
 }
@@ -83,7 +83,12 @@ impl Client {
     }
 
     pub fn pause(&self, failures: u32) {
-        thread::sleep(self.settings.retry_delay * (1 << failures.saturating_sub(1)));
+        thread::sleep(self.backoff(failures));
+    }
+
+    /// How long to wait after so many failures in a row.
+    pub fn backoff(&self, failures: u32) -> Duration {
+        self.settings.retry_delay * (1 << failures.saturating_sub(1))
     }
 
     fn follow(
@@ -97,9 +102,8 @@ impl Client {
         let mut url = url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let answer = self.send(what, method.clone(), &url, offset)?;
-            let refusal = answer.status_error(what);
-            if refusal.is_transient() {
-                return Err(refusal);
+            if answer.is_transient() {
+                return Err(answer.status_error(what));
             }
             if is_enough(&answer.response) || !answer.response.status().is_redirection() {
                 return Ok(answer);
@@ -132,10 +136,7 @@ impl Client {
             request = request.header("authorization", authorization);
         }
         let agent = self.agent(url)?;
-        let host = match agent.config().proxy() {
-            Some(proxy) => format!("{} (by proxy {}:{})", host(url), proxy.host(), proxy.port()),
-            None => host(url),
-        };
+        let host = host(url) + &by_proxy(agent);
         let response = request.body(()).map_err(ureq::Error::from);
         match response.and_then(|request| agent.run(request)) {
             Ok(response) => Ok(Answer { response, host }),
@@ -148,17 +149,11 @@ impl Client {
         let Some(token) = self.settings.token.as_ref().filter(|_| is_hub) else {
             return Ok(None);
         };
-        let mut value = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
-            HubError::InvalidSetting {
-                setting: "HF_TOKEN".to_owned(),
-                cause: "it holds a line break or another control character".to_owned(),
-            }
-        })?;
-        value.set_sensitive(true);
-        Ok(Some(value))
+        bearer("HF_TOKEN", token).map(Some)
     }
 
-    fn agent(&self, url: &Uri) -> Result<&Agent, HubError> {
+    /// The connections to `url`, through its proxy if it has one. They follow no redirect.
+    pub fn agent(&self, url: &Uri) -> Result<&Agent, HubError> {
         let settings = &self.settings;
         let (slot, address, variable) = if bypasses_proxy(&settings.no_proxy, url) {
             (&self.direct, &None, "")
@@ -196,6 +191,24 @@ impl Answer {
         self.response.status().as_u16()
     }
 
+    /// Whether the same request may succeed a moment later.
+    pub fn is_transient(&self) -> bool {
+        self.status_error("").is_transient()
+    }
+
+    /// The wait that the server asks for, in seconds or until a date.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let asked = header(&self.response, "retry-after")?.trim();
+        if let Ok(seconds @ 0.0..) = asked.parse() {
+            return Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+        }
+        let date = |text| httpdate::parse_http_date(text).ok();
+        // The date is by the server's clock, which need not agree with ours.
+        let now = header(&self.response, "date").and_then(date);
+        let wait = date(asked)?.duration_since(now.unwrap_or_else(SystemTime::now));
+        Some(wait.unwrap_or_default())
+    }
+
     pub fn status_error(&self, what: &str) -> HubError {
         HubError::Status {
             what: what.to_owned(),
@@ -213,10 +226,28 @@ impl Answer {
     }
 }
 
-pub(super) fn transport_error(what: &str, host: &str, error: ureq::Error) -> HubError {
-    let (what, host) = (what.to_owned(), host.to_owned());
-    let (is_tls, cause) = match error {
-        ureq::Error::Timeout(_) => (false, "timed out (see HF_HUB_DOWNLOAD_TIMEOUT)".to_owned()),
+/// The `Authorization` header for the `token` in the environment's `variable`.
+pub(crate) fn bearer(variable: &str, token: &str) -> Result<HeaderValue, HubError> {
+    let mut value =
+        HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| HubError::InvalidSetting {
+            setting: variable.to_owned(),
+            cause: "it holds a line break or another control character".to_owned(),
+        })?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+/// What to add to a host's name to say how `agent` reaches it; nothing if it has no proxy.
+pub(crate) fn by_proxy(agent: &Agent) -> String {
+    let proxy = agent.config().proxy();
+    proxy.map_or_else(String::new, |proxy| {
+        format!(" (by proxy {}:{})", proxy.host(), proxy.port())
+    })
+}
+
+/// Whether `error` is a failure to set up encryption, and its cause.
+pub(crate) fn diagnose(error: ureq::Error) -> (bool, String) {
+    match error {
         // rustls reports a refused certificate as invalid data on the stream.
         ureq::Error::Io(cause) => (
             cause.kind() == io::ErrorKind::InvalidData,
@@ -224,6 +255,14 @@ pub(super) fn transport_error(what: &str, host: &str, error: ureq::Error) -> Hub
         ),
         ureq::Error::Rustls(cause) => (true, cause.to_string()),
         other => (false, other.to_string()),
+    }
+}
+
+pub(super) fn transport_error(what: &str, host: &str, error: ureq::Error) -> HubError {
+    let (what, host) = (what.to_owned(), host.to_owned());
+    let (is_tls, cause) = match error {
+        ureq::Error::Timeout(_) => (false, "timed out (see HF_HUB_DOWNLOAD_TIMEOUT)".to_owned()),
+        other => diagnose(other),
     };
     if is_tls {
         HubError::Tls { what, host, cause }
@@ -232,18 +271,18 @@ pub(super) fn transport_error(what: &str, host: &str, error: ureq::Error) -> Hub
     }
 }
 
-pub(super) fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
+pub(crate) fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-pub(super) fn parse_url(url: &str) -> Option<Uri> {
+pub(crate) fn parse_url(url: &str) -> Option<Uri> {
     let url: Uri = url.parse().ok()?;
     let has_host = url.host().is_some_and(|host| !host.is_empty());
     (has_host && matches!(url.scheme_str(), Some("http" | "https"))).then_some(url)
 }
 
 /// An address without the password or signed query that it may have.
-pub(super) fn without_secrets(url: &str) -> String {
+pub(crate) fn without_secrets(url: &str) -> String {
     match parse_url(url) {
         Some(url) => format!("{}://{}{}", origin(&url).0, host(&url), url.path()),
         None => url.to_owned(),
@@ -272,7 +311,7 @@ fn origin(url: &Uri) -> (&str, String, u16) {
 }
 
 /// Resolves a `Location` against the address that was asked for (RFC 3986, section 5.2).
-fn resolve(base: &Uri, location: &str) -> Option<Uri> {
+pub(crate) fn resolve(base: &Uri, location: &str) -> Option<Uri> {
     let (scheme, authority) = (base.scheme_str()?, base.authority()?);
     let location = location.split('#').next()?;
     let (path, query) = location.split_at(location.find('?').unwrap_or(location.len()));

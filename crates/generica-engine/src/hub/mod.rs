@@ -8,7 +8,7 @@ mod cache;
 mod download;
 mod error;
 mod folder;
-mod http;
+pub(crate) mod http;
 mod repository;
 mod settings;
 mod spec;

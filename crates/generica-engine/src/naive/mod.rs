@@ -1,6 +1,6 @@
 //! The naive twin of the CPU back end: one sequence at a time, in f64, as the papers write it.
 
-mod tests;
+pub(crate) mod tests;
 
 use crate::Result;
 use crate::backend::{Activation, Backend, Heads};

@@ -21,7 +21,7 @@ use crate::{
     Runtime, Token,
 };
 
-fn written(model: TinyModel) -> (TempDir, ModelFiles) {
+pub(crate) fn written(model: TinyModel) -> (TempDir, ModelFiles) {
     let folder = tempfile::tempdir().unwrap();
     model.write(folder.path()).unwrap();
     let files = Hub::from_env()
@@ -37,7 +37,7 @@ fn runtimes() -> impl Iterator<Item = Runtime> {
 }
 
 /// Sequences that often branch off an earlier one.
-fn branching(random: &mut fastrand::Rng, count: usize) -> Vec<Vec<Token>> {
+pub(crate) fn branching(random: &mut fastrand::Rng, count: usize) -> Vec<Vec<Token>> {
     let mut sequences = vec![vec![0]];
     while sequences.len() < count {
         let parent = &sequences[random.usize(..sequences.len())];

@@ -1,1 +1,15 @@
-//! Language models behind an inference server.
+//! Models on a server that speaks OpenAI's protocol.
+//!
+//! Any such server can generate, but few can score a text that they are given, and the others do
+//! not say so: they answer with the scores of some other tokens. So a server is tried on a known
+//! text before it is used, and every reply is checked against what was sent.
+
+mod address;
+mod catalogue;
+mod endpoint;
+mod generate;
+mod score;
+
+pub use self::endpoint::{Endpoint, EndpointOptions};
+pub use self::generate::{Generator, Line, Sampling};
+pub use self::score::RemoteModel;

@@ -3,10 +3,14 @@
 #![allow(missing_docs)]
 
 mod fake;
+mod served;
+mod server;
 mod shared;
 mod tiny;
 
 pub use crate::cpu::peak::{multiply_adds, peak_multiply_adds};
 pub use fake::FakeModel;
+pub use served::{Engine, ServedModel};
+pub use server::{Reply, Request, Server};
 pub use shared::shared_data;
 pub use tiny::{Architecture, Storage, TinyModel};

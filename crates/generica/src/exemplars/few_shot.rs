@@ -1,9 +1,9 @@
-//! The paper's few-shot baseline (its sections 5.4 and D.2), on any local model and with examples of our own.
+//! The paper's few-shot baseline (its sections 5.4 and D.2), on any model and with examples of our own.
 
 use generica_english::inflect;
 
 use super::topic::{Claim, Topic};
-use super::{Exemplar, Exemplifier, Source, Template};
+use super::{Exemplar, Exemplifier, Source, Template, served};
 use crate::Result;
 use crate::decode::{self, Constraints, DecodeOptions, Strategy};
 
@@ -45,29 +45,25 @@ impl Exemplifier<'_> {
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Vec<Exemplar>> {
         on_stage("Sampling exemplars");
-        let options = DecodeOptions {
-            strategy: Strategy::Sample,
-            results: SAMPLES,
-            top_p: 1.0,
-            temperature: 0.8,
-            seed: self.options.seed,
-            ..DecodeOptions::default()
-        };
-        let prompts: Vec<_> = topic
+        if let Some(served) = self.served() {
+            let writer = served.name();
+            topic.notes.push(format!(
+                "{writer} wrote the exemplars; the discriminators rated them here"
+            ));
+        }
+        let prompts = topic
             .templates
             .iter()
-            .map(|&template| (prompt(template, &topic.generic()), Constraints::default()))
-            .collect();
+            .map(|&template| prompt(template, &topic.generic()));
         let mut exemplars = Vec::new();
-        for (&template, samples) in topic.templates.iter().zip(decode::complete(
-            self.score.model(),
-            self.precision,
-            &prompts,
-            &options,
-        )?) {
-            for sample in samples?
+        for (&template, samples) in topic
+            .templates
+            .iter()
+            .zip(self.sampled_sentences(prompts.collect())?)
+        {
+            for sample in samples
                 .into_iter()
-                .filter(|sample| sample.finished && sample.text.contains(char::is_alphabetic))
+                .filter(|sample| sample.contains(char::is_alphabetic))
             {
                 let exemplar = topic.exemplar(
                     &Claim {
@@ -75,7 +71,7 @@ impl Exemplifier<'_> {
                         subject: None,
                         property: None,
                     },
-                    inflect::capitalise(sample.text.trim()),
+                    inflect::capitalise(sample.trim()),
                     0.0,
                 );
                 exemplars.push(Exemplar {
@@ -85,5 +81,37 @@ impl Exemplifier<'_> {
             }
         }
         self.rate_validity(topic, exemplars)
+    }
+
+    /// For each prompt, the samples that finish its sentence.
+    fn sampled_sentences(&self, prompts: Vec<String>) -> Result<Vec<Vec<String>>> {
+        let options = DecodeOptions {
+            strategy: Strategy::Sample,
+            results: SAMPLES,
+            top_p: 1.0,
+            temperature: 0.8,
+            seed: self.options.seed,
+            ..DecodeOptions::default()
+        };
+        if let Some(served) = self.served() {
+            let finished =
+                |lines: &Vec<_>| lines.iter().filter_map(served::first_sentence).collect();
+            return Ok(served
+                .lines(&prompts, &options)?
+                .iter()
+                .map(finished)
+                .collect());
+        }
+        let prompts = Vec::from_iter(
+            prompts
+                .iter()
+                .map(|prompt| (prompt, Constraints::default())),
+        );
+        let mut sentences = Vec::new();
+        for samples in decode::complete(self.score.model(), self.precision, &prompts, &options)? {
+            let finished = samples?.into_iter().filter(|sample| sample.finished);
+            sentences.push(finished.map(|sample| sample.text).collect());
+        }
+        Ok(sentences)
     }
 }

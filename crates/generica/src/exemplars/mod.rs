@@ -8,6 +8,7 @@ mod oracle;
 mod paper;
 mod select;
 mod sense;
+mod served;
 mod subtypes;
 mod template;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod topic;
 
 use std::sync::Arc;
 
+use generica_engine::remote::Generator;
 use generica_engine::{Encoder, EngineError, LanguageModel, Precision};
 use serde::Serialize;
 
@@ -23,6 +25,7 @@ use serde::Serialize;
 pub use self::checked::fit;
 pub use self::options::{Effort, ExemplarOptions};
 use self::oracle::Oracle;
+use self::served::Served;
 pub use self::subtypes::Source;
 use self::subtypes::lexical::Lexicons;
 pub use self::template::{Category, Template};
@@ -82,6 +85,9 @@ pub struct ExemplarModels {
     pub infill: Option<Arc<dyn Encoder>>,
     /// For the source `conceptnet`.
     pub conceptnet: Option<ConceptNet>,
+    /// A server that proposes subtypes and properties in place of `rank`, and writes in the few-shot
+    /// recipe in place of `score`.
+    pub generator: Option<Arc<Generator>>,
 }
 
 impl ExemplarModels {
@@ -93,6 +99,7 @@ impl ExemplarModels {
             judge: None,
             infill: None,
             conceptnet: None,
+            generator: None,
         }
     }
 }
@@ -105,6 +112,8 @@ pub struct Exemplifier<'m> {
     precision: Precision,
     score: Oracle<'m>,
     rank: Oracle<'m>,
+    /// The judge if it can give the default recipe evidence, or else why not.
+    witness: Option<Result<&'m Judge, String>>,
 }
 
 impl<'m> Exemplifier<'m> {
@@ -116,11 +125,7 @@ impl<'m> Exemplifier<'m> {
         precision: Precision,
     ) -> Result<Self> {
         options.check()?;
-        if options.subtypes.contains(&Source::Conceptnet) && models.conceptnet.is_none() {
-            return Err(Error::Options(
-                "ConceptNet is not installed; run `generica data download conceptnet`".into(),
-            ));
-        }
+        options.check_conceptnet(models.conceptnet.as_ref())?;
         if options.subtypes.contains(&Source::Mlm) && models.infill.is_none() {
             return Err(Error::Options(
                 "the source mlm needs a masked language model".into(),
@@ -137,6 +142,7 @@ impl<'m> Exemplifier<'m> {
             precision,
             score,
             rank,
+            witness: models.judge.as_ref().map(checked::witness),
         };
         if recipe != Recipe::Default {
             Task::ALL
@@ -157,6 +163,9 @@ impl<'m> Exemplifier<'m> {
             .setting("recipe", self.recipe)
             .settings(&self.options)
             .setting("subtypes conceptnet", models.conceptnet.is_some());
+        if let Some(generator) = &models.generator {
+            provenance = provenance.model("endpoint", generator.info());
+        }
         if let Some(infill) = &models.infill {
             provenance = provenance.model("mlm_model", infill.info());
         }
@@ -271,6 +280,13 @@ impl<'m> Exemplifier<'m> {
             .judge
             .as_ref()
             .ok_or_else(|| Error::Options("this recipe or filter needs an NLI model".into()))
+    }
+
+    fn served(&self) -> Option<Served<'m>> {
+        self.models.generator.as_deref().map(|generator| Served {
+            generator,
+            seed: self.options.seed,
+        })
     }
 
     fn uses(&self, source: Source) -> bool {

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use serde::{Deserialize, Serialize};
 
 use super::{Category, Source, Template};
+use crate::data::ConceptNet;
 use crate::judge::NliFilter;
 use crate::{Error, Recipe, Result};
 
@@ -56,7 +57,7 @@ pub struct ExemplarOptions {
     /// Keep only exemplars whose NLI label passes this filter
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILTER"))]
     pub nli_filter: Option<NliFilter>,
-    /// Fixes what the paper and few-shot recipes sample
+    /// Fixes what the paper and few-shot recipes, and a server, sample
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", default_value = "0"))]
     pub seed: u64,
 }
@@ -99,6 +100,16 @@ impl ExemplarOptions {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Refuses the source `conceptnet` unless it is `installed`.
+    pub fn check_conceptnet(&self, installed: Option<&ConceptNet>) -> Result<()> {
+        if self.subtypes.contains(&Source::Conceptnet) && installed.is_none() {
+            return Err(Error::Options(
+                "ConceptNet is not installed; run `generica data download conceptnet`".into(),
+            ));
+        }
+        Ok(())
     }
 
     /// The templates to use for a generic of `category`.

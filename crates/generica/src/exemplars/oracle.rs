@@ -7,7 +7,12 @@ use crate::Result;
 /// Tokens that may follow each unfinished phrase.
 const BRANCHES: usize = 24;
 /// Words after which a listed phrase is over.
-const LIST_WORDS: [&str; 2] = [" and", " or"];
+pub(super) const LIST_WORDS: [&str; 2] = [" and", " or"];
+
+/// Whether a listed phrase may hold `c`.
+pub(super) fn is_wordy(c: char) -> bool {
+    c.is_alphanumeric() || " -'’".contains(c)
+}
 
 /// A model, with the example lines of its prompts kept ready from one generic to the next.
 pub(super) struct Oracle<'m> {
@@ -24,7 +29,7 @@ pub(super) struct Listing {
     pub most_tokens: usize,
 }
 
-/// A phrase, and the log-probability that it comes next and then ends.
+/// A phrase and its weight: for a local model, the log-probability that it comes next and then ends.
 pub(super) type Listed = (String, f64);
 
 struct Branch {
@@ -253,11 +258,8 @@ impl<'m> Oracle<'m> {
         for &(token, score) in next {
             let decoded = tokenizer.decode(&[last, token])?;
             let piece = decoded.get(lead..).unwrap_or_default();
-            let is_wordy = piece
-                .chars()
-                .all(|c| c.is_alphanumeric() || " -'’".contains(c))
-                && !piece.trim().is_empty();
-            if !is_wordy || LIST_WORDS.contains(&piece) {
+            let goes_on = piece.chars().all(is_wordy) && !piece.trim().is_empty();
+            if !goes_on || LIST_WORDS.contains(&piece) {
                 ending += if piece == " " {
                     0.0
                 } else {

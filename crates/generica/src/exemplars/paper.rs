@@ -139,21 +139,8 @@ impl Exemplifier<'_> {
         let mut subjects = self.lexicons().of_concept(topic);
         subjects.truncate(MOST_SUBJECTS);
         if self.uses(Source::Lm) {
-            let options = DecodeOptions {
-                strategy: Strategy::Sample,
-                ending: Ending::Line,
-                results: 5,
-                max_tokens: 40,
-                top_p: 0.9,
-                temperature: 0.8,
-                seed: self.options.seed,
-                ..DecodeOptions::default()
-            };
-            let prompt = [(subtypes::prompted::prompt(topic), Constraints::default())];
-            for line in
-                decode::complete(self.rank.model(), self.precision, &prompt, &options)?.remove(0)?
-            {
-                subjects.extend(listed_subtypes(&line.text, topic));
+            for line in self.sampled_lists(topic)? {
+                subjects.extend(listed_subtypes(&line, topic));
             }
         }
         if let Some(encoder) = self.infill() {
@@ -168,6 +155,33 @@ impl Exemplifier<'_> {
             topic.note_no_subtypes();
         }
         Ok(subjects)
+    }
+
+    /// Lines that should list kinds of the concept.
+    fn sampled_lists(&self, topic: &mut Topic) -> Result<Vec<String>> {
+        let options = DecodeOptions {
+            strategy: Strategy::Sample,
+            ending: Ending::Line,
+            results: 5,
+            max_tokens: 40,
+            top_p: 0.9,
+            temperature: 0.8,
+            seed: self.options.seed,
+            ..DecodeOptions::default()
+        };
+        let prompt = subtypes::prompted::prompt(topic);
+        if let Some(served) = self.served() {
+            let (proposer, decoder) = (served.name(), &self.score.model().info().name);
+            topic.notes.push(format!(
+                "{proposer} proposed the subtypes of source lm; {decoder} wrote the sentences here"
+            ));
+            let lines = served.lines(&[prompt], &options)?.remove(0);
+            return Ok(lines.into_iter().map(|line| line.text).collect());
+        }
+        let prompt = [(prompt, Constraints::default())];
+        let lines =
+            decode::complete(self.rank.model(), self.precision, &prompt, &options)?.remove(0)?;
+        Ok(lines.into_iter().map(|line| line.text).collect())
     }
 
     fn lexis(&mut self, topic: &mut Topic) -> Result<Lexis> {

@@ -78,7 +78,7 @@ impl Quantifier {
             let mut margins = [answer.margin, answer.implicit_margin]
                 .into_iter()
                 .flatten();
-            answer.precision != Precision::Exact && margins.any(|margin| margin < bar)
+            answer.precision == Precision::Fast && margins.any(|margin| margin < bar)
         };
         let doubtful: Vec<_> = (0..answers.len()).filter(is_doubtful).collect();
         let rescored = self.score(

@@ -13,7 +13,7 @@ use crate::Result;
 use crate::generic::Pos;
 use crate::judge::{Judge, Task};
 
-impl<'m> Exemplifier<'m> {
+impl Exemplifier<'_> {
     pub(super) fn checked(
         &mut self,
         topic: &mut Topic,
@@ -27,7 +27,10 @@ impl<'m> Exemplifier<'m> {
         on_stage("Proposing exemplars");
         let claims = self.propose(topic)?;
         on_stage("Checking which are true");
-        let judge = self.calibrated_judge(topic);
+        let judge = self.witness.clone().transpose().unwrap_or_else(|note| {
+            topic.notes.push(note);
+            None
+        });
         let evidence = evidence::gather(topic, &claims, &mut self.rank, calibration.view, judge)?;
 
         let has_adjective = topic
@@ -66,21 +69,15 @@ impl<'m> Exemplifier<'m> {
         }
         Ok(exemplars)
     }
+}
 
-    /// The judge, if there is one that can rate; otherwise its evidence is left out, with a note.
-    fn calibrated_judge(&self, topic: &mut Topic) -> Option<&'m Judge> {
-        let judge = self.models.judge.as_ref()?;
-        let usable = judge
-            .check(Task::Exception)
-            .and(judge.check(Task::Instantiation))
-            .and(judge.nli(&[]).map(drop));
-        usable
-            .map_err(|refusal| {
-                topic
-                    .notes
-                    .push(format!("the discriminators were left out: {refusal}"))
-            })
-            .ok()
-            .map(|()| judge)
-    }
+/// `judge`, if it can give every kind of evidence; otherwise a note that says why it is left out.
+pub(super) fn witness(judge: &Judge) -> Result<&Judge, String> {
+    let usable = judge
+        .check(Task::Exception)
+        .and(judge.check(Task::Instantiation))
+        .and(judge.nli(&[]));
+    usable
+        .map(|_| judge)
+        .map_err(|refusal| format!("the discriminators were left out: {refusal}"))
 }

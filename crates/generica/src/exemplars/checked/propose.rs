@@ -1,8 +1,9 @@
-//! Gathers the claims worth checking: the ranking model proposes, and the small one shortlists lexicons.
+//! Gathers the claims worth checking: the ranking model or a server proposes, and the small one shortlists lexicons.
 
 use super::prompts;
 use crate::Result;
 use crate::exemplars::oracle::{Listed, Listing};
+use crate::exemplars::served::Sequel;
 use crate::exemplars::subtypes::{self, Subtype, content_words, dedup_by_spelling, phrase};
 use crate::exemplars::template::Completion;
 use crate::exemplars::topic::{Claim, Topic};
@@ -68,6 +69,16 @@ impl Exemplifier<'_> {
                 .map(|&template| prompts::preamble(template))
                 .collect::<Vec<_>>(),
         )?;
+        let is_written = |template: &Template| self.uses(Source::Lm) || template.is_alternative();
+        if let Some(served) = self
+            .served()
+            .filter(|_| topic.templates.iter().any(is_written))
+        {
+            let (proposer, checker) = (served.name(), &self.rank.model().info().name);
+            topic.notes.push(format!(
+                "{proposer} proposed the exemplars of source lm; {checker} checked them here"
+            ));
+        }
         let found = self.subjects(topic, budget)?;
         let mut claims = Vec::new();
         if let Some(template) = [Template::T4, Template::T5]
@@ -84,6 +95,13 @@ impl Exemplifier<'_> {
         }
         claims.extend(self.with_other_properties(topic, &found, budget)?);
         Ok(claims)
+    }
+
+    fn list(&mut self, listings: &[Listing], sequel: Sequel) -> Result<Vec<Vec<Listed>>> {
+        match self.served() {
+            Some(served) => served.list(listings, sequel),
+            None => self.rank.list(listings),
+        }
     }
 
     fn subjects(&mut self, topic: &mut Topic, budget: Budget) -> Result<Subjects> {
@@ -103,7 +121,7 @@ impl Exemplifier<'_> {
                 ));
                 listings.push(listing(prompts::exceptions_in_prose(topic), budget.of(6)));
             }
-            let lists = self.rank.list(&listings)?;
+            let lists = self.list(&listings, Sequel::List)?;
             let (having, lacking) = lists.split_at(usize::from(wants_having));
             subjects.having.extend(proposed(topic, &having.concat()));
             subjects.lacking.extend(proposed(topic, &lacking.concat()));
@@ -154,9 +172,10 @@ impl Exemplifier<'_> {
 
         let mut either = Vec::new();
         if self.options.effort == Effort::Thorough && self.uses(Source::Lm) {
-            let listed = self
-                .rank
-                .list(&[listing(subtypes::prompted::prompt(topic), budget.of(4))])?;
+            let listed = self.list(
+                &[listing(subtypes::prompted::prompt(topic), budget.of(4))],
+                Sequel::List,
+            )?;
             either.extend(proposed(topic, &listed[0]));
         }
         if let Some(encoder) = self.infill() {
@@ -231,7 +250,10 @@ impl Exemplifier<'_> {
             .map(|(claim, width)| listing(prompts::before_property(topic, claim), *width))
             .collect();
         let mut claims = Vec::new();
-        for ((opening, _), listed) in written.into_iter().zip(self.rank.list(&listings)?) {
+        for ((opening, _), listed) in written
+            .into_iter()
+            .zip(self.list(&listings, Sequel::Phrase)?)
+        {
             claims.extend(listed.into_iter().map(|(property, _)| Claim {
                 property: Some((property, Source::Lm)),
                 ..opening.clone()

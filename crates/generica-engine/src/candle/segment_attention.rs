@@ -1,4 +1,4 @@
-//! Attention within segments of packed rows.
+//! Attention within segments of packed rows, for training.
 //!
 //! Rows are padded here and nowhere else: one mask over all packed rows would grow with the square
 //! of the batch, and element-wise work is candle's slow part.
@@ -25,7 +25,7 @@ pub(super) struct SegmentAttention {
 }
 
 impl SegmentAttention {
-    pub fn new(sequences: &[Vec<Token>], layers: usize) -> Result<Self> {
+    pub fn new(sequences: &[Vec<Token>], layers: usize, device: &Device) -> Result<Self> {
         let longest = sequences.iter().map(Vec::len).max().unwrap_or_default();
         let (mut padding, mut packing, mut mask) = (Vec::new(), Vec::new(), Vec::new());
         for sequence in sequences {
@@ -39,9 +39,9 @@ impl SegmentAttention {
         Ok(Self {
             segments: sequences.len(),
             layers,
-            padding: indices(padding)?,
-            packing: indices(packing)?,
-            mask: Tensor::from_vec(mask, (sequences.len(), 1, 1, longest), &Device::Cpu)?,
+            padding: indices(padding, device)?,
+            packing: indices(packing, device)?,
+            mask: Tensor::from_vec(mask, (sequences.len(), 1, 1, longest), device)?,
         })
     }
 

@@ -1,13 +1,18 @@
-//! The candle back end against the tuned one, the naive one and finite differences.
+//! Training on candle against the tuned back end, the naive one and finite differences.
 
 use std::path::Path;
 
-use super::optimizer::AdamW;
-use super::*;
+use candle_core::{Device, Tensor, Var};
+
+use super::{assert_within, on_candle, tuned};
+use crate::backend::{Activation, Backend};
+use crate::candle::learning::DropoutRates;
+use crate::candle::optimizer::AdamW;
+use crate::candle::{FineTuner, Frozen, fused};
 use crate::hub::{Hub, ModelFiles};
 use crate::naive::Naive;
 use crate::testing::{Architecture, TinyModel};
-use crate::{Encoder, Reading, RobertaEncoder, Runtime};
+use crate::{Encoder, Reading, Result, RobertaEncoder, Token};
 
 /// The tiny model's own labels, so that its head is kept.
 const LABELS: [&str; 3] = ["contradiction", "neutral", "entailment"];
@@ -18,15 +23,11 @@ fn files(folder: &Path) -> ModelFiles {
         .unwrap()
 }
 
-fn runtime() -> Runtime {
-    Runtime::new(Some(1.try_into().unwrap())).unwrap()
-}
-
 fn tiny_tuner(folder: &Path, labels: &[&str], sequences: &[Vec<Token>]) -> FineTuner {
     let mut model = TinyModel::new(Architecture::Roberta);
     model.window = 48;
     model.write(folder).unwrap();
-    FineTuner::new(&files(folder), &runtime(), labels, sequences, 0).unwrap()
+    FineTuner::new(&files(folder), &tuned(), labels, sequences, 0).unwrap()
 }
 
 fn random_sequences(count: usize, longest: usize) -> Vec<Vec<Token>> {
@@ -40,7 +41,7 @@ fn random_sequences(count: usize, longest: usize) -> Vec<Vec<Token>> {
 }
 
 fn tuned_probabilities(folder: &Path, sequences: &[Vec<Token>]) -> Vec<f32> {
-    let encoder = RobertaEncoder::load(&files(folder), &runtime()).unwrap();
+    let encoder = RobertaEncoder::load(&files(folder), &tuned()).unwrap();
     let reading = Reading {
         classify: true,
         ..Reading::default()
@@ -58,13 +59,7 @@ fn values(tensor: &Tensor) -> Vec<f32> {
 
 #[track_caller]
 fn assert_close(actual: &[f32], expected: &[f32]) {
-    assert_eq!(actual.len(), expected.len());
-    for (actual, expected) in actual.iter().zip(expected) {
-        assert!(
-            (actual - expected).abs() < 2e-5,
-            "{actual} is not {expected}"
-        );
-    }
+    assert_within(2e-5, actual, expected);
 }
 
 #[test]
@@ -108,7 +103,7 @@ fn operations_that_roberta_lacks_match_the_naive_back_end() {
     let expected = run(&Naive, &vec![1.5; 4]).unwrap().concat();
     let expected = Vec::from_iter(expected.into_iter().map(|value| value as f32));
     assert_close(
-        &values(&run(&Candle::default(), &scale).unwrap()),
+        &values(&run(&Frozen(Device::Cpu), &scale).unwrap()),
         &expected,
     );
 }
@@ -183,16 +178,18 @@ fn a_batch_of_several_passes_has_the_mean_gradient_of_its_rows() {
 
 #[test]
 fn adamw_takes_the_steps_that_pytorch_takes() {
-    let weight = Var::new(&[[1.0_f32, -2.0]], &Device::Cpu).unwrap();
-    let parameters = [("dense.weight".to_owned(), weight.clone())];
-    let mut optimizer = AdamW::new(&parameters);
-    for gradient in [[3.0_f32, 4.0], [-0.1, 0.2], [0.0, -0.5]] {
-        let mut gradients = candle_core::backprop::GradStore::default();
-        gradients.insert(&weight, Tensor::new(&[gradient], &Device::Cpu).unwrap());
-        optimizer.step(&parameters, &gradients, 0.1).unwrap();
+    for is_fused in [true, false] {
+        let weight = Var::new(&[[1.0_f32, -2.0]], &Device::Cpu).unwrap();
+        let parameters = [("dense.weight".to_owned(), weight.clone())];
+        let mut optimizer = AdamW::new(&parameters, is_fused).unwrap();
+        for gradient in [[3.0_f32, 4.0], [-0.1, 0.2], [0.0, -0.5]] {
+            let mut gradients = candle_core::backprop::GradStore::default();
+            gradients.insert(&weight, Tensor::new(&[gradient], &Device::Cpu).unwrap());
+            optimizer.step(&parameters, &gradients, 0.1).unwrap();
+        }
+        // `torch.optim.AdamW(lr=0.1)` after `clip_grad_norm_(1.0)`.
+        assert_close(&values(&weight), &[0.801_773_9, -2.198_525_7]);
     }
-    // `torch.optim.AdamW(lr=0.1)` after `clip_grad_norm_(1.0)`.
-    assert_close(&values(&weight), &[0.801_773_9, -2.198_525_7]);
 }
 
 #[test]
@@ -215,7 +212,7 @@ fn saved_weights_answer_as_the_tuner_does() {
     // Starting from the saved model keeps its head.
     let mut next = FineTuner::new(
         &files(folder.path()),
-        &runtime(),
+        &tuned(),
         &["no", "yes"],
         &sequences,
         9,
@@ -223,4 +220,40 @@ fn saved_weights_answer_as_the_tuner_does() {
     .unwrap();
     assert_close(&next.probabilities(&sequences).unwrap().concat(), &after);
     assert!(next.probabilities(&[vec![810]]).is_err());
+}
+
+#[test]
+fn training_on_any_device_follows_the_fused_operations_and_resumes_from_their_checkpoint() {
+    let (folder, sequences) = (tempfile::tempdir().unwrap(), random_sequences(6, 12));
+    let train = |tuner: &mut FineTuner, steps: std::ops::Range<u64>| {
+        let step = |seed| {
+            tuner
+                .step(&sequences, &[1, 0, 2, 1, 0, 0], 0.002, seed)
+                .unwrap()
+        };
+        [
+            steps.map(step).collect(),
+            tuner.probabilities(&sequences).unwrap().concat(),
+        ]
+        .concat()
+    };
+    let mut fused = tiny_tuner(folder.path(), &LABELS, &sequences);
+    let checkpoint = folder.path().join("checkpoint");
+    let first = train(&mut fused, 0..3);
+    fused.save_checkpoint(&checkpoint, "").unwrap();
+    let second = train(&mut fused, 3..6);
+
+    for runtime in on_candle() {
+        let new =
+            || FineTuner::new(&files(folder.path()), &runtime, &LABELS, &sequences, 0).unwrap();
+        let (mut tuner, own) = (new(), folder.path().join("own"));
+        assert!(!tuner.backend.is_fused);
+        assert_within(2e-4, &train(&mut tuner, 0..3), &first);
+        tuner.save_checkpoint(&own, "").unwrap();
+        for checkpoint in [&checkpoint, &own] {
+            let mut resumed = new();
+            resumed.restore(checkpoint).unwrap();
+            assert_within(2e-4, &train(&mut resumed, 3..6), &second);
+        }
+    }
 }

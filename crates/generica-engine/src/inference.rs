@@ -1,0 +1,79 @@
+//! What a back end needs, beyond arithmetic, to answer questions with a loaded model.
+
+use crate::backend::{Backend, Pass};
+use crate::cpu::{self, Asked, Cpu, KeyValueCache, PassAttention};
+use crate::{Precision, Prediction, Result};
+
+/// A back end that sessions and encoders can run on.
+pub(crate) trait Inference:
+    Backend<Matrix: Send + Sync, Vector: Send + Sync> + Clone + Send + Sync + 'static
+{
+    /// The keys and values of earlier passes.
+    type Cache: Default + Send;
+
+    /// The same back end at `precision`, or exact if it has nothing faster.
+    fn at(&self, precision: Precision) -> Self;
+    fn precision(&self) -> Precision;
+    /// The state of attention for `pass`, whose keys and values join `cache` if it is to `remember`.
+    fn attention<'a>(
+        &self,
+        pass: &Pass,
+        cache: &'a mut Self::Cache,
+        remember: bool,
+    ) -> Result<Self::Attention<'a>>;
+    /// Keeps only `slots`, which ascend, and renumbers them from zero.
+    fn compact(&self, cache: &mut Self::Cache, slots: &[u32]) -> Result<()>;
+    /// The log-softmax of `x · weightᵀ + bias`, where each row is asked.
+    fn predict(
+        &self,
+        x: &Self::Tensor,
+        weight: &Self::Matrix,
+        bias: Option<&Self::Vector>,
+        asked: &[Asked],
+    ) -> Result<Vec<Prediction>>;
+}
+
+impl Inference for Cpu {
+    type Cache = KeyValueCache;
+
+    fn at(&self, precision: Precision) -> Self {
+        self.with(match precision {
+            Precision::Fast => Precision::Fast,
+            Precision::Exact | Precision::Server => Precision::Exact,
+        })
+    }
+
+    fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    fn attention<'a>(
+        &self,
+        pass: &Pass,
+        cache: &'a mut KeyValueCache,
+        remember: bool,
+    ) -> Result<PassAttention<'a>> {
+        Ok(PassAttention::new(pass, cache, remember))
+    }
+
+    fn compact(&self, cache: &mut KeyValueCache, slots: &[u32]) -> Result<()> {
+        cache.compact(slots);
+        Ok(())
+    }
+
+    fn predict(
+        &self,
+        x: &Self::Tensor,
+        weight: &Self::Matrix,
+        bias: Option<&Self::Vector>,
+        asked: &[Asked],
+    ) -> Result<Vec<Prediction>> {
+        Ok(cpu::predict(
+            self,
+            x,
+            weight,
+            bias.map(Vec::as_slice),
+            asked,
+        ))
+    }
+}
