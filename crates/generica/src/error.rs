@@ -22,6 +22,9 @@ pub enum Error {
     /// The discriminators could not be used.
     #[error(transparent)]
     Judge(#[from] crate::judge::JudgeError),
+    /// A prevalence probe could not be used.
+    #[error(transparent)]
+    Probe(#[from] crate::prevalence::ProbeError),
 }
 
 impl From<HubError> for Error {

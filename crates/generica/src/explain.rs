@@ -1,58 +1,58 @@
-//! Everything about a generic: its strength and its exemplars, as one answer.
+//! Everything about a generic: its strength, prevalence and exemplars, as one answer.
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use crate::exemplars::Exemplars;
+use crate::prevalence::Prevalence;
 use crate::quantify::Quantification;
 use crate::{Outcome, Status};
 
-/// A generic's strength and exemplars. A note says why either is missing.
+/// A generic's strength, prevalence and exemplars. A note says why any is missing.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
     /// How strong it is; `None` if it cannot take a quantifier.
     #[serde(flatten)]
     pub quantification: Option<Quantification>,
+    /// The share of the kind that it is true of; `None` if there is no estimate.
+    #[serde(flatten)]
+    pub prevalence: Option<Prevalence>,
     /// Where it holds and fails; empty if it may have none, as when it is about people.
     #[serde(flatten)]
     pub exemplars: Exemplars,
 }
 
 impl Explanation {
-    /// Joins the two outcomes of one sentence. One that was skipped leaves a partial answer.
-    pub fn of(strength: Outcome<Quantification>, exemplars: Outcome<Exemplars>) -> Outcome<Self> {
-        let [strength_reason, exemplar_reason] =
-            [strength.reason, exemplars.reason].map(Option::unwrap_or_default);
+    /// Joins the outcomes of one sentence. One that was skipped leaves a partial answer.
+    pub fn of(
+        strength: Outcome<Quantification>,
+        prevalence: Outcome<Prevalence>,
+        exemplars: Outcome<Exemplars>,
+    ) -> Outcome<Self> {
+        let reason = |reason: Option<String>| reason.unwrap_or_default();
         match (strength.status, exemplars.status) {
-            (Status::Error, _) => return Outcome::error(strength_reason),
-            (_, Status::Error) => return Outcome::error(exemplar_reason),
-            (Status::Skipped, Status::Skipped) => return Outcome::skipped(strength_reason),
+            (Status::Error, _) => return Outcome::error(reason(strength.reason)),
+            (_, Status::Error) => return Outcome::error(reason(exemplars.reason)),
+            (Status::Skipped, Status::Skipped) if prevalence.answer.is_none() => {
+                return Outcome::skipped(reason(strength.reason));
+            }
             _ => {}
         }
-        let mut notes = strength.notes;
-        notes.extend(
-            strength
-                .answer
-                .is_none()
-                .then(|| format!("no strength: {strength_reason}")),
-        );
-        notes.extend(
-            exemplars
-                .answer
-                .is_none()
-                .then(|| format!("no exemplars: {exemplar_reason}")),
-        );
-        for note in exemplars.notes {
-            if !notes.contains(&note) {
-                notes.push(note);
-            }
-        }
-        Outcome::ok(
-            Self {
-                quantification: strength.answer,
-                exemplars: exemplars.answer.unwrap_or_default(),
-            },
-            notes,
-        )
+        let parts = [
+            ("strength", strength.reason, strength.notes),
+            ("exemplars", exemplars.reason, exemplars.notes),
+            ("prevalence", prevalence.reason, prevalence.notes),
+        ];
+        let notes = parts.into_iter().flat_map(|(part, reason, notes)| {
+            let absence = reason.map(|reason| format!("no {part}: {reason}"));
+            absence.into_iter().chain(notes)
+        });
+        let explanation = Self {
+            quantification: strength.answer,
+            prevalence: prevalence.answer,
+            exemplars: exemplars.answer.unwrap_or_default(),
+        };
+        Outcome::ok(explanation, Vec::from_iter(IndexSet::<_>::from_iter(notes)))
     }
 }

@@ -14,6 +14,7 @@ mod error;
 pub mod exemplars;
 mod explain;
 pub mod generic;
+mod identity;
 pub mod judge;
 pub mod labels;
 pub mod mine;
@@ -25,6 +26,7 @@ pub mod quantify;
 mod recipe;
 pub mod records;
 pub mod run;
+mod stored;
 pub mod study;
 pub mod train;
 

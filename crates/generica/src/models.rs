@@ -48,7 +48,9 @@ impl Role {
             (Self::Score, false) | (Self::Rank, true) => {
                 "HuggingFaceTB/SmolLM2-360M@f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
             }
-            (Self::Score, true) => "HuggingFaceTB/SmolLM2-135M",
+            (Self::Score, true) => {
+                "HuggingFaceTB/SmolLM2-135M@93efa2f097d58c2a74874c7e644dbc9b0cee75a2"
+            }
             (Self::Rank, false) => {
                 "HuggingFaceTB/SmolLM2-1.7B@effd688a12921b4cc83e3312b6feb579f70f9c71"
             }

@@ -4,12 +4,14 @@ use std::io::Write;
 
 use anyhow::Result;
 use generica::exemplars::Exemplifier;
+use generica::prevalence::{Estimator, ProbeError};
 use generica::quantify::Quantifier;
 use generica::records::{Layout, Record};
 use generica::run::Provenance;
 use generica::{Explanation, Outcome};
 
 use super::exemplars::Exemplify;
+use super::prevalence::{self, Estimate, ProbeArgs};
 use super::quantify::{self, Quantify, ScoringArgs};
 use crate::exemplar_args::{self, ExemplarArgs};
 use crate::rows::{RowArgs, RowCommand};
@@ -22,6 +24,8 @@ pub struct Args {
     exemplars: ExemplarArgs,
     #[command(flatten)]
     scoring: ScoringArgs,
+    #[command(flatten)]
+    probe: ProbeArgs,
 }
 
 pub fn run(
@@ -29,13 +33,16 @@ pub fn run(
         rows,
         exemplars: args,
         scoring,
+        probe,
     }: &Args,
 ) -> Result<()> {
     let options = scoring.options.resolve(args.recipe)?;
-    let (reader, models) = (rows.open(&[])?, args.load()?);
+    let (reader, probe, models) = (rows.open(&[])?, probe.load()?, args.load()?);
     let precision = args.model.compute.precision;
     let quantifier = Quantifier::new(models.score.clone(), &options, args.recipe, precision)?;
     let exemplifier = Exemplifier::new(&models, &args.options, args.recipe, precision)?;
+    let estimator = Estimator::new(models.score.clone(), probe, precision);
+    let compute = &args.model.compute;
     rows.run(
         reader,
         &mut Explain {
@@ -43,8 +50,13 @@ pub fn run(
                 quantifier,
                 options,
                 args: scoring,
-                compute: &args.model.compute,
+                compute,
             },
+            prevalence: estimator.map(|estimator| Estimate {
+                estimator,
+                compute,
+                sense: args.options.sense.as_ref(),
+            }),
             exemplars: Exemplify { exemplifier, args },
         },
     )
@@ -52,6 +64,8 @@ pub fn run(
 
 struct Explain<'a> {
     strength: Quantify<'a>,
+    /// Or why the model has no probe, which every row then notes.
+    prevalence: Result<Estimate<'a>, ProbeError>,
     exemplars: Exemplify<'a>,
 }
 
@@ -61,22 +75,29 @@ impl RowCommand for Explain<'_> {
 
     fn provenance(&self) -> Provenance {
         let provenance = self.strength.add_to(Provenance::new("explain"));
-        self.exemplars.add_to(provenance)
+        let provenance = self.exemplars.add_to(provenance);
+        match &self.prevalence {
+            Ok(prevalence) => prevalence.estimator.add_to(provenance),
+            Err(_) => provenance,
+        }
     }
 
     fn layout(&self) -> Layout {
-        exemplar_args::layout(quantify::fields(&self.strength.options))
+        let mut fields = quantify::fields(&self.strength.options);
+        fields.extend(prevalence::FIELDS.map(String::from));
+        exemplar_args::layout(fields)
     }
 
     fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Explanation>>> {
-        let parts = self
-            .strength
-            .answer(records)?
-            .into_iter()
-            .zip(self.exemplars.answer(records)?);
-        Ok(parts
-            .map(|(strength, exemplars)| Explanation::of(strength, exemplars))
-            .collect())
+        let prevalences = match &mut self.prevalence {
+            Ok(prevalence) => prevalence.answer(records)?,
+            Err(cause) => vec![Outcome::skipped(cause); records.len()],
+        };
+        let parts = self.strength.answer(records)?.into_iter().zip(prevalences);
+        let parts = parts.zip(self.exemplars.answer(records)?);
+        Ok(Vec::from_iter(parts.map(
+            |((strength, prevalence), exemplars)| Explanation::of(strength, prevalence, exemplars),
+        )))
     }
 
     fn answer_live(
@@ -86,6 +107,10 @@ impl RowCommand for Explain<'_> {
     ) -> Result<Outcome<Explanation>> {
         Ok(Explanation::of(
             self.strength.answer_live(record, screen)?,
+            match &mut self.prevalence {
+                Ok(prevalence) => prevalence.answer_live(record, screen)?,
+                Err(cause) => Outcome::skipped(cause),
+            },
             self.exemplars.answer_live(record, screen)?,
         ))
     }

@@ -1,11 +1,16 @@
 //! Results as text for a person to read.
 
 pub mod exemplars;
+pub mod labels;
+pub mod prevalence;
 pub mod quantification;
 pub mod rating;
+mod report;
 
 use console::{Alignment, pad_str, style};
 use generica::{Outcome, Status};
+
+pub use self::report::ReportFormat;
 
 const SENTENCE_WIDTH: usize = 44;
 
@@ -43,6 +48,11 @@ pub fn heading(name: &str, hint: &str) -> String {
         style(name).cyan().bold(),
         style(printable(hint)).dim()
     )
+}
+
+/// "1 row", "2 rows".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// A bar that fills `share` of `width` columns.

@@ -13,7 +13,7 @@ mod subtypes;
 mod template;
 #[cfg(test)]
 mod tests;
-mod topic;
+pub(crate) mod topic;
 
 use std::sync::Arc;
 

@@ -71,7 +71,8 @@ impl Topic {
             .map(|id| given_sense(id, &frame))
             .transpose()?;
         if generic.is_about_people() && !sense.is_some_and(is_device) {
-            return Err(Refusal::skipped(about_people(&frame)));
+            let harm = "naming the subgroups that it fits would repeat or invent stereotypes";
+            return Err(Refusal::skipped(about_people(&frame, harm)));
         }
         let mut topic = Self {
             frame,
@@ -220,12 +221,12 @@ impl Topic {
     }
 }
 
-fn is_device(sense: Synset) -> bool {
+pub(crate) fn is_device(sense: Synset) -> bool {
     Synset::from_id("device.n.01").is_some_and(|device| sense.is_a(device))
 }
 
 /// The reason for a refusal, with the way out for "fans" and "speakers" that are machines.
-fn about_people(frame: &Frame) -> String {
+pub(crate) fn about_people(frame: &Frame, harm: &str) -> String {
     let senses = frame
         .head()
         .lemma
@@ -241,9 +242,7 @@ fn about_people(frame: &Frame) -> String {
             )
         })
         .unwrap_or_default();
-    format!(
-        "the generic is about people, and naming the subgroups that it fits would repeat or invent stereotypes{hint}"
-    )
+    format!("the generic is about people, and {harm}{hint}")
 }
 
 /// Why the paper would leave this generic out, besides its being about people.
@@ -269,7 +268,7 @@ fn sense_id(sense: Synset, frame: &Frame) -> String {
         .unwrap_or_else(|| sense.id())
 }
 
-fn given_sense(id: &str, frame: &Frame) -> Result<Synset, Refusal> {
+pub(crate) fn given_sense(id: &str, frame: &Frame) -> Result<Synset, Refusal> {
     let lemma = frame.head().lemma.as_deref();
     let senses = lemma
         .map(|lemma| wordnet::senses(lemma, Pos::Noun))

@@ -104,6 +104,12 @@ impl Frame {
         format!("{} {property}.", self.open(subject, &relation))
     }
 
+    /// Whether the generic denies something, in whatever words, so that its opposite needs no "not".
+    pub(crate) fn is_denial(&self) -> bool {
+        let opposite = self.relation(Number::Plural, Polarity::Opposite);
+        !(opposite.split(' ')).any(|word| matches!(word, "not" | "cannot"))
+    }
+
     /// The frame of "Algae can be green", for "Algae are green".
     pub(crate) fn hedged(&self) -> Self {
         Self {

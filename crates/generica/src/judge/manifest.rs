@@ -48,17 +48,6 @@ impl Manifest {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u64,
-        }
-
-        let damaged = |cause| format!("it is damaged ({cause})");
-        match serde_json::from_str(text).map_err(damaged)? {
-            Versioned { version: VERSION } => serde_json::from_str(text).map_err(damaged),
-            Versioned { version } => Err(format!(
-                "its format is version {version}, and this release reads version {VERSION}; upgrade generica or train it again"
-            )),
-        }
+        crate::stored::parse(text, VERSION)
     }
 }

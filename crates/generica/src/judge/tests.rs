@@ -6,7 +6,7 @@ use generica_engine::hub::{Hub, ModelFiles};
 use generica_engine::testing::{Architecture, TinyModel};
 use generica_engine::{EngineError, RobertaEncoder, Runtime};
 
-use super::head::{EncoderIdentity, Head};
+use super::head::{Head, identify};
 use super::manifest::{Manifest, Method};
 use super::*;
 
@@ -36,7 +36,7 @@ pub(crate) fn judge(encoder: Arc<dyn Encoder>, folder: &Path) -> Judge {
 
 pub(crate) fn write_head(folder: &Path, task: Task, encoder: &dyn Encoder) {
     let head = Head {
-        encoder: EncoderIdentity::of(encoder, 2).unwrap(),
+        encoder: identify(encoder, 2).unwrap(),
         layer: 2,
         bias: 0.1,
         nli_weights: task.reads_generic().then_some([0.1, 0.0, -0.1]),

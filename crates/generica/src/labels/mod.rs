@@ -1,1 +1,28 @@
-//! Rating sheets, and what raters agree on.
+//! Labels from people: rating sheets out, answers back, and one label for each row.
+//!
+//! [`Key::prepare`] turns rows into questions, and [`Key::write_sheets`] gives each rater a sheet
+//! that shows nothing of where a question came from. The key stays with the researcher, and leads
+//! the [`Answers`] back to their rows. [`Answers::combine`] then labels each row, by majority and
+//! by MACE.
+
+mod agreement;
+mod answers;
+mod combine;
+mod error;
+mod key;
+mod mace;
+mod precision;
+mod questions;
+mod scale;
+mod sheets;
+mod source;
+mod task;
+
+pub use self::answers::{AnswerOptions, Answers};
+pub use self::combine::{CombineOptions, Combined, Label, Method, Rater, Report};
+pub use self::error::LabelError;
+pub use self::key::Key;
+pub use self::precision::{PrecisionAtK, RatedExemplar, precision_at};
+pub(crate) use self::scale::share_of_answer;
+pub use self::sheets::SheetOptions;
+pub use self::task::RatingTask;

@@ -20,6 +20,7 @@ mod contexts;
 mod corpus;
 mod decoder;
 mod delimited;
+mod derived;
 mod encoding;
 mod error;
 mod format;

@@ -17,6 +17,8 @@ pub struct Record {
     /// The text, if tidying changed it.
     tidied: Option<String>,
     keeps_quotes: bool,
+    /// Whether it was read without fault, so that a problem can only lie in a required column.
+    pub(super) is_whole: bool,
 }
 
 /// What the rows of one input share.
@@ -92,6 +94,7 @@ impl Row {
 impl Record {
     pub(super) fn new(origin: Arc<Origin>, row: Row, holding: Holding) -> Self {
         let mut record = Self {
+            is_whole: row.problem.is_none(),
             origin,
             row,
             tidied: None,

@@ -4,8 +4,11 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{Report, TrainError};
+use serde::Serialize;
+
+use super::{ProbeReport, Report, TrainError};
 use crate::judge::manifest::{self, Manifest, Method};
+use crate::prevalence::{Probe, probe};
 
 const REPORT: &str = "training.json";
 const PARTIAL: &str = ".partial";
@@ -110,16 +113,33 @@ impl Destination {
         let earlier = Manifest::read(&self.folder).map(|manifest| manifest.method);
         let drops_model = matches!((earlier, &method), (Ok(Method::FineTune), Method::Head(_)));
         let manifest = Manifest::new(report.task, method);
-        self.write(REPORT, |path| {
-            fs::write(path, serde_json::to_string_pretty(report)? + "\n")
-        })?;
-        self.write(manifest::FILE, |path| {
-            fs::write(path, serde_json::to_string(&manifest)? + "\n")
-        })?;
+        self.write_model(manifest::FILE, &manifest, report)?;
         if drops_model {
             MODEL_FILES.iter().try_for_each(|name| self.remove(name))?;
         }
         self.remove(manifest::CHECKPOINT)?;
         self.remove(BEST)
+    }
+
+    pub(super) fn finish_probe(
+        &self,
+        probe: &Probe,
+        report: &ProbeReport,
+    ) -> Result<(), TrainError> {
+        self.write_model(probe::FILE, probe, report)
+    }
+
+    fn write_model(
+        &self,
+        name: &str,
+        model: &impl Serialize,
+        report: &impl Serialize,
+    ) -> Result<(), TrainError> {
+        self.write(REPORT, |path| {
+            fs::write(path, serde_json::to_string_pretty(report)? + "\n")
+        })?;
+        self.write(name, |path| {
+            fs::write(path, serde_json::to_string(model)? + "\n")
+        })
     }
 }

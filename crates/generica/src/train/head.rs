@@ -5,7 +5,7 @@ use generica_engine::{Encoder, Precision, Reading};
 use super::logistic::Regression;
 use super::{Destination, Progress, Report, Scores, Settings, Split, TrainError, Trial};
 use crate::judge::NliLabels;
-use crate::judge::head::{EncoderIdentity, Head, nli_features};
+use crate::judge::head::{Head, identify, nli_features};
 use crate::judge::manifest::Method;
 
 /// Strongest first, so that each fit starts near its answer.
@@ -34,7 +34,7 @@ pub fn fit_head(
     on_progress: &mut dyn FnMut(Progress),
 ) -> Result<Report, TrainError> {
     let layer = options.layer.unwrap_or(encoder.layers() * 3 / 4);
-    let identity = EncoderIdentity::of(encoder, layer)?;
+    let identity = identify(encoder, layer)?;
     let nli_labels = NliLabels::of(encoder).filter(|_| split.task().reads_generic());
     let reading = Reading {
         classify: nli_labels.is_some(),

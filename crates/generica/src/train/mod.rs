@@ -1,8 +1,9 @@
-//! Fits discriminators to labelled exemplars.
+//! Fits discriminators to labelled exemplars, and prevalence probes to people's shares.
 //!
 //! [`Examples`] are read from a file and [`Split`] by generic. [`fit_head`] then fits a logistic
 //! head on a frozen encoder, in minutes; [`fine_tune()`] trains a whole RoBERTa, as the paper does.
 //! The result is a folder that [`Discriminators::load`](crate::judge::Discriminators::load) reads.
+//! [`fit_probe`] does the like for [`ProbeData`] and a language model.
 
 mod destination;
 mod error;
@@ -10,6 +11,8 @@ mod examples;
 mod fine_tune;
 mod head;
 pub(crate) mod logistic;
+mod probe;
+mod ridge;
 mod scores;
 mod split;
 #[cfg(test)]
@@ -22,6 +25,7 @@ pub use self::error::TrainError;
 pub use self::examples::{Example, Examples};
 pub use self::fine_tune::{CAN_FINE_TUNE, FineTuneOptions, fine_tune};
 pub use self::head::{HeadOptions, fit_head};
+pub use self::probe::{ProbeData, ProbeOptions, ProbeReport, fit_probe};
 pub use self::scores::{Scores, evaluate};
 pub use self::split::Split;
 use crate::judge::Task;
@@ -107,7 +111,7 @@ impl std::fmt::Display for Settings {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Progress {
-    /// The frozen encoder has read more rows.
+    /// The frozen model has read more rows.
     Encoded {
         /// Rows so far.
         done: usize,

@@ -1,7 +1,7 @@
 //! Keeps cells that a spreadsheet would run as formulas as text, in a way that reading undoes.
 
 /// Puts an apostrophe before a would-be formula.
-pub(super) fn guard(cell: String) -> String {
+pub(crate) fn guard(cell: String) -> String {
     if needs_guard(&cell) {
         format!("'{cell}")
     } else {

@@ -21,6 +21,7 @@ pub use layout::Layout;
 pub use writer::Writer;
 
 pub(crate) use encoder::{EncoderPosition, RowEncoder};
+pub(crate) use formula::guard;
 pub(super) use formula::unguard;
 pub(crate) use overwrite::{is_stream, refuse_input};
 pub(crate) use packing::Packing;

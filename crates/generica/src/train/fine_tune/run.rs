@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::FineTuneOptions;
 use super::schedule::Schedule;
+use crate::judge::Task;
 use crate::judge::manifest::{self, ACCEPTED, LABELS, Method};
-use crate::judge::{Task, head};
 use crate::train::destination::{BEST, MODEL_FILES};
 use crate::train::{Destination, Existing, Progress, Report, Scores, Split, TrainError, Trial};
 
@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
         let mut state = State {
             version: CHECKPOINT_VERSION,
             task: split.task(),
-            model: head::spec(&files.name, files.revision.as_deref()),
+            model: crate::identity::spec(&files.name, files.revision.as_deref()),
             data: data.sum(),
             schedules: Schedule::all(split.task(), split.train.rows.len(), options)?,
             trials: Vec::new(),

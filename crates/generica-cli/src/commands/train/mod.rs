@@ -1,6 +1,7 @@
 //! `generica train`
 
-use std::io::{IsTerminal, Write};
+mod probe;
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -15,7 +16,7 @@ use generica::train::{
 use serde::Serialize;
 
 use crate::model_args::ComputeArgs;
-use crate::view::printable;
+use crate::view::{ReportFormat, printable};
 use crate::{Usage, progress};
 
 const BASE_MODEL: &str = "FacebookAI/roberta-base";
@@ -29,22 +30,30 @@ enum Method {
     FineTune,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Table,
-    #[value(alias = "json")]
-    Jsonl,
+/// What is trained.
+#[derive(Clone, Copy, PartialEq)]
+enum Target {
+    Discriminator(Task),
+    Probe,
+}
+
+fn parse_target(name: &str) -> Result<Target> {
+    match name.parse() {
+        Ok(task) => Ok(Target::Discriminator(task)),
+        Err(_) if name == "prevalence" => Ok(Target::Probe),
+        Err(_) => bail!("the tasks are exception, instantiation, viability and prevalence"),
+    }
 }
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What the labels say about each exemplar
-    #[arg(long = "as", value_name = "exception|instantiation|viability")]
-    task: Task,
-    /// Labelled rows, with the columns generic, exemplar and label; - is standard input
+    /// What the labels say about each row: exception, instantiation, viability or prevalence
+    #[arg(long = "as", value_name = "TASK", value_parser = parse_target)]
+    target: Target,
+    /// Rows with the columns generic, exemplar and label, or else text and prevalence; - is standard input
     #[arg(long, short, value_name = "FILE")]
     input: PathBuf,
-    /// The folder to write the discriminator to
+    /// The folder to write the discriminator or the probe to
     #[arg(long, short, value_name = "DIR")]
     output: PathBuf,
     /// Rows to choose settings on (default: a fifth of the input, split by generic)
@@ -56,10 +65,10 @@ pub struct Args {
     /// What to train
     #[arg(long, default_value = "head")]
     method: Method,
-    /// The RoBERTa to start from (default: roberta-large-mnli for a head, else roberta-base)
+    /// The model to start from (default: roberta-large-mnli for a head, roberta-base to fine-tune, SmolLM2-360M for a probe)
     #[arg(long, short, alias = "nli-model")]
     model: Option<String>,
-    /// The layer that a head reads (default: three quarters of the way up)
+    /// The layer to read (default: 3/4 of the way up for a head, 9/16 for a probe)
     #[arg(long, value_name = "N")]
     layer: Option<usize>,
     /// Decides the split and, in fine-tuning, the new weights, the order of rows and dropout
@@ -70,7 +79,7 @@ pub struct Args {
     force: bool,
     /// How to print the report (default: a table on a terminal, else jsonl)
     #[arg(long)]
-    format: Option<Format>,
+    format: Option<ReportFormat>,
     #[command(flatten)]
     reading: ReadOptions,
     #[command(flatten)]
@@ -128,14 +137,17 @@ pub fn run(args: &Args) -> Result<()> {
         _ => Existing::Refuse,
     };
     let destination = Destination::new(&args.output, existing)?;
-    let split = match (args.read(&args.input)?, &args.dev) {
-        (examples, Some(dev)) => Split::given(examples, args.read(dev)?)?,
+    let Target::Discriminator(task) = args.target else {
+        return probe::run(args, &destination);
+    };
+    let split = match (args.read(task, &args.input)?, &args.dev) {
+        (examples, Some(dev)) => Split::given(examples, args.read(task, dev)?)?,
         (examples, None) => Split::by_generic(examples, args.seed)?,
     };
     let test = args
         .test
         .as_deref()
-        .map(|path| args.read(path))
+        .map(|path| args.read(task, path))
         .transpose()?;
     for examples in [Some(split.dev()), test.as_ref()].into_iter().flatten() {
         if examples.rows.is_empty() {
@@ -152,21 +164,19 @@ pub fn run(args: &Args) -> Result<()> {
     let models = args.compute.models(&[(args.model(), Role::Nli)])?;
     let report = args.train(&models, &split, &destination)?;
     let test = test.map(|test| args.score(&models, &test)).transpose()?;
-    let (summary, mut screen) = (Summary { report, test }, std::io::stdout());
-    if args
-        .format
-        .map_or(screen.is_terminal(), |format| format == Format::Table)
-    {
-        write!(screen, "{}", describe(&summary, &args.output))?;
-    } else {
-        writeln!(screen, "{}", serde_json::to_string(&summary)?)?;
-    }
-    Ok(())
+    let summary = Summary { report, test };
+    ReportFormat::print(args.format, &[&summary], || {
+        describe(&summary, &args.output)
+    })
 }
 
 impl Args {
     fn check(&self) -> Result<()> {
         let is_unusable = |folder: &&String| !Path::new(folder).join("config.json").is_file();
+        let is_tuned = self.method == Method::FineTune || self.tuning != TuningArgs::default();
+        if self.target == Target::Probe && (is_tuned || self.dev.is_some()) {
+            bail!(Usage("a probe is a regression that cross-validation tunes; leave out --dev and the flags of fine-tuning".into()));
+        }
         match (self.method, self.tuning.from.as_ref().filter(is_unusable)) {
             (Method::Head, _) if self.tuning != TuningArgs::default() => bail!(Usage(
                 "--from, --epochs, --batch-size, --learning-rate, --grid, --checkpoint-steps and --resume need --method fine-tune".into()
@@ -188,8 +198,8 @@ impl Args {
         })
     }
 
-    fn read(&self, path: &Path) -> Result<Examples> {
-        let examples = Examples::read(self.task, path, &self.reading)?;
+    fn read(&self, task: Task, path: &Path) -> Result<Examples> {
+        let examples = Examples::read(task, path, &self.reading)?;
         examples
             .warnings
             .iter()

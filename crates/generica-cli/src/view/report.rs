@@ -1,0 +1,32 @@
+//! Prints what a command has to say of a whole run.
+
+use std::io::{IsTerminal, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+
+/// A table is for a person, and JSON Lines for a program.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum ReportFormat {
+    Table,
+    #[value(alias = "json")]
+    Jsonl,
+}
+
+impl ReportFormat {
+    /// Prints the `table` on a terminal and the `rows` as JSON elsewhere, unless `format` chooses.
+    pub fn print(
+        format: Option<Self>,
+        rows: &[impl Serialize],
+        table: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let mut screen = std::io::stdout();
+        if format.map_or(screen.is_terminal(), |format| format == Self::Table) {
+            return Ok(write!(screen, "{}", table())?);
+        }
+        for row in rows {
+            writeln!(screen, "{}", serde_json::to_string(row)?)?;
+        }
+        Ok(())
+    }
+}
