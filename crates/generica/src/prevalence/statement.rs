@@ -28,7 +28,7 @@ pub(crate) struct Statement {
 
 impl Statement {
     pub fn of(sentence: &Sentence) -> Result<Self, Refusal> {
-        let generic = Generic::of(sentence)?;
+        let generic = Generic::of(&with_apostrophes(sentence))?;
         let frame = generic.frame().map_err(Refusal::skipped)?;
         let sense = sentence.sense.as_deref().map(|id| given_sense(id, &frame));
         let sense = sense.transpose()?;
@@ -75,6 +75,22 @@ impl Statement {
     pub fn with_predicate_of(&self, other: &Self) -> Option<String> {
         let subject = &self.text[..self.subject_length?];
         Some(format!("{subject}{}", &other.text[other.subject_length?..]))
+    }
+}
+
+/// Mends "dont" and its like, since a negation that went unseen would turn the estimate round.
+fn with_apostrophes(sentence: &Sentence) -> Sentence {
+    let mend = |word: &str| match word.strip_suffix("nt") {
+        Some(verb @ ("do" | "does" | "is" | "are" | "has" | "have" | "ca" | "wo")) => {
+            format!("{verb}n't")
+        }
+        _ => word.to_owned(),
+    };
+    let mend = |text: &str| Vec::from_iter(text.split(' ').map(mend)).join(" ");
+    Sentence {
+        text: mend(&sentence.text),
+        property: sentence.property.as_deref().map(mend),
+        ..sentence.clone()
     }
 }
 
