@@ -212,7 +212,7 @@ impl Combine {
 impl Precision {
     fn run(&self) -> Result<()> {
         let mut reading = self.reading.clone();
-        reading.text_column.get_or_insert_with(|| "generic".into());
+        reading.required = vec!["generic".into()];
         let mut rated = Vec::new();
         for path in &self.inputs {
             let reader = open(path, &reading)?;
