@@ -1,6 +1,7 @@
 //! The `generica` command. It only wires the library to arguments, files and the terminal.
 
 mod commands;
+mod common_flags;
 mod exemplar_args;
 mod model_args;
 mod progress;
@@ -10,7 +11,7 @@ mod view;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// A workbench for generics: sentences such as "Birds can fly" that generalise without saying how many
 #[derive(Parser)]
@@ -33,7 +34,7 @@ struct Usage(String);
 /// Runs the command line `arguments`, the program's name first, and returns the exit status:
 /// 0 if the run finished, 1 if it failed, and 2 for wrong usage.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let command = match Cli::try_parse_from(arguments) {
+    let command = match parse(arguments) {
         Ok(cli) => cli.command,
         Err(help_or_error) => {
             let _ = help_or_error.print();
@@ -50,6 +51,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             if is_usage { 2 } else { 1 }
         }
     }
+}
+
+fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
+    let command = Cli::command().mut_subcommands(common_flags::add_to);
+    let matches = command.try_get_matches_from(arguments)?;
+    common_flags::warn_of_idle(&matches);
+    Cli::from_arg_matches(&matches)
 }
 
 /// Whether the reader of our output, such as `head`, has simply seen enough.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use anyhow::Result;
+use generica::records::ReadError;
 use generica::run::{Run, Tally};
 use indicatif::{HumanCount, ProgressBar};
 
@@ -35,6 +36,8 @@ impl Job {
     pub(super) fn new(run: Run, file: Option<&Path>) -> Self {
         let is_shown = file.is_some() || !std::io::stdout().is_terminal();
         let meter = Meter::new(is_shown, run.tally().rows);
+        // A device or a named pipe cannot be resumed, and closing it may wait for ever.
+        let file = file.filter(|file| file.is_file() || !file.exists());
         if let (Some(file), 1..) = (file, run.resumed_units()) {
             let (file, rows) = (file.display(), HumanCount(run.tally().rows));
             meter
@@ -93,21 +96,21 @@ impl Job {
         while ended.is_err() && IS_INTERRUPTED.load(Ordering::SeqCst) {
             std::thread::park();
         }
-        if ended.is_err() {
-            self.shared.advise();
-        }
-        ended
+        // A fault in the input would only be met again.
+        ended.map_err(|error| match self.shared.advice() {
+            Some(advice) if !error.is::<ReadError>() => error.context(advice),
+            _ => error,
+        })
     }
 }
 
 impl Shared {
-    fn advise(&self) {
-        if let (Some(file), true) = (&self.file, self.run.has_begun()) {
-            progress::report(&format!(
-                "{} is unfinished. To go on, run the same command with --resume.",
-                file.display()
-            ));
-        }
+    fn advice(&self) -> Option<String> {
+        let file = self.file.as_ref().filter(|_| self.run.has_begun())?;
+        Some(format!(
+            "{} is unfinished (add --resume to go on)",
+            file.display()
+        ))
     }
 }
 
@@ -125,8 +128,8 @@ fn on_signal() {
         if let Err(error) = &stopped {
             progress::report_error(&error.to_string());
         }
-        if !matches!(stopped, Ok(false)) {
-            job.advise();
+        if let Some(advice) = job.advice().filter(|_| !matches!(stopped, Ok(false))) {
+            progress::report(&format!("Stopped: {advice}"));
         }
         std::process::exit(INTERRUPTED);
     });

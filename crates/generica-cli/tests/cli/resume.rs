@@ -271,3 +271,29 @@ fn a_run_that_cannot_start_destroys_nothing() {
     desk.assert_fails("parse x --resume", 2, "-o");
     assert_eq!(desk.read("out.csv"), "precious");
 }
+
+#[test]
+fn the_documents_are_an_input_too() {
+    let desk = Desk::new();
+    desk.write("in.csv", "doc_id,text\n1,Owls hunt mice\n");
+    desk.write(
+        "documents.csv",
+        "doc_id,text\n1,It is night. Owls hunt mice\n",
+    );
+    let line = "parse -i in.csv --documents documents.csv";
+    desk.assert_fails(
+        &format!("{line} -o documents.csv --force"),
+        1,
+        "also an input",
+    );
+    desk.rows(&format!("{line} -o out.csv"));
+    desk.write(
+        "documents.csv",
+        "doc_id,text\n1,It is day. Owls hunt mice\n",
+    );
+    desk.assert_fails(
+        &format!("{line} -o out.csv --resume"),
+        1,
+        "documents.csv has changed",
+    );
+}

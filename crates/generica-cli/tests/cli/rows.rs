@@ -143,3 +143,51 @@ fn a_full_disk_fails_the_run() {
     command.stdout(std::fs::File::create("/dev/full").unwrap());
     crate::desk::Run::of(command).assert_refused(1, "No space left");
 }
+
+#[test]
+fn a_script_may_pass_the_common_flags_to_every_command() {
+    let desk = Desk::new();
+    let flags =
+        "-m lm --small --threads 2 --device cpu --precision exact --recipe default --seed 1";
+    for (command, idle) in [
+        ("parse", "--model changes nothing in parse"),
+        ("quantify", "--seed changes nothing in quantify"),
+        (
+            "complete --max-tokens 2",
+            "--recipe changes nothing in complete",
+        ),
+    ] {
+        let run = desk.run(&format!("{command} 'Owls hunt mice' {flags}"));
+        run.assert_refused(0, idle);
+        assert!(
+            run.output.contains("\"ok\"") && !run.errors.contains("--threads"),
+            "{run:?}"
+        );
+    }
+    desk.assert_fails("parse x --recipe secret", 2, "--recipe");
+}
+
+#[test]
+fn threads_change_no_parse() {
+    let desk = Desk::new();
+    let line = |count| format!("Owls hunt {count} mice\n");
+    desk.write("in.txt", String::from_iter((0..1000).map(line)));
+    assert_eq!(
+        desk.rows("parse -i in.txt --threads 1"),
+        desk.rows("parse -i in.txt --threads 3")
+    );
+}
+
+#[test]
+fn parquet_goes_through_a_pipe_and_reads_back() {
+    let desk = Desk::new();
+    let piped = desk
+        .command("parse 'Owls hunt mice' --format parquet")
+        .output();
+    desk.write("piped.parquet", piped.unwrap().stdout);
+    let row = &desk.rows("parse -i piped.parquet")[0];
+    assert_eq!(
+        (&row["input_negated"], &row["input_notes"]),
+        (&json!(false), &json!([]))
+    );
+}
