@@ -98,7 +98,7 @@ impl Meter {
 /// Each pair is the value when the run began, and `time` later.
 fn describe_progress(rows: (u64, u64), shares: Option<(f64, f64)>, time: Duration) -> String {
     let (seconds, new_rows) = (time.as_secs_f64().max(1e-3), (rows.1 - rows.0) as f64);
-    let mut message = format!("{} rows in {}", HumanCount(rows.1), clock(seconds));
+    let mut message = format!("{} in {}", count_rows(rows.1), clock(seconds));
     message += &match new_rows / seconds {
         rate @ 100.0.. => format!(", {} a second", HumanCount(rate as u64)),
         rate @ 1.0.. => format!(", {rate:.1} a second"),
@@ -109,6 +109,14 @@ fn describe_progress(rows: (u64, u64), shares: Option<(f64, f64)>, time: Duratio
         message += &format!("; {}% done, {left} left", (share * 100.0).floor());
     }
     message
+}
+
+pub fn count_rows(rows: u64) -> String {
+    format!(
+        "{} row{}",
+        HumanCount(rows),
+        if rows == 1 { "" } else { "s" }
+    )
 }
 
 fn clock(seconds: f64) -> String {

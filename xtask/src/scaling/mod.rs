@@ -51,7 +51,10 @@ fn build() -> Result<PathBuf> {
 
 fn measure(binary: &Path, case: &str, folder: &Path) -> Result<Usage> {
     let mut command = Command::new(binary);
-    command.args(case.split(' ')).arg("--force");
+    // Each thread has its own bounded cache of words, which the smaller input fills only on one.
+    command
+        .args(case.split(' '))
+        .args(["--force", "--threads", "1"]);
     Usage::of(command.current_dir(folder))
 }
 

@@ -7,6 +7,8 @@ use console::style;
 use generica::records::{Layout, Record};
 use generica::run::Provenance;
 use generica::{Outcome, Parts, Sentence};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::rows::{RowArgs, RowCommand};
 use crate::view::{cell, printable, sentence_cell};
@@ -21,17 +23,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let threads = args.threads.or(std::thread::available_parallelism().ok());
-    let threads = threads.map_or(1, NonZeroUsize::get);
-    args.rows.run(args.rows.open(&[])?, &mut Parse { threads })
+    let threads = args.threads.map_or(0, NonZeroUsize::get);
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
+    args.rows.run(args.rows.open(&[])?, &mut Parse { pool })
 }
 
 struct Parse {
-    threads: usize,
+    /// Its threads outlive a batch, and so keep the words that they have looked up.
+    pool: ThreadPool,
 }
-
-/// Fewer rows are parsed sooner than a thread starts.
-const FEWEST_FOR_A_THREAD: usize = 32;
 
 const FIELDS: [&str; 5] = ["quantifier", "concept", "relation", "property", "negated"];
 
@@ -59,29 +59,10 @@ impl RowCommand for Parse {
     }
 
     fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Parts>>> {
-        let parse = |records: &[&Record]| {
-            Vec::from_iter(
-                records
-                    .iter()
-                    .map(|&record| generica::parse(&Sentence::from(record))),
-            )
-        };
-        let share = records
-            .len()
-            .div_ceil(self.threads)
-            .max(FEWEST_FOR_A_THREAD);
-        let (own, rest) = records.split_at(share.min(records.len()));
-        Ok(std::thread::scope(|scope| {
-            let workers = Vec::from_iter(
-                rest.chunks(share)
-                    .map(|part| scope.spawn(move || parse(part))),
-            );
-            let mut outcomes = parse(own);
-            for worker in workers {
-                outcomes.extend(worker.join().expect("parsing does not panic"));
-            }
-            outcomes
-        }))
+        let parse = |&record: &&Record| generica::parse(&Sentence::from(record));
+        Ok(self
+            .pool
+            .install(|| records.par_iter().map(parse).collect()))
     }
 
     fn card(&self, parts: &Parts) -> String {

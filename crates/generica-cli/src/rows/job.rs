@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use anyhow::Result;
 use generica::records::ReadError;
 use generica::run::{Run, Tally};
-use indicatif::{HumanCount, ProgressBar};
+use indicatif::ProgressBar;
 
 use crate::progress::{self, Meter};
 
@@ -39,10 +39,10 @@ impl Job {
         // A device or a named pipe cannot be resumed, and closing it may wait for ever.
         let file = file.filter(|file| file.is_file() || !file.exists());
         if let (Some(file), 1..) = (file, run.resumed_units()) {
-            let (file, rows) = (file.display(), HumanCount(run.tally().rows));
+            let (file, rows) = (file.display(), progress::count_rows(run.tally().rows));
             meter
                 .line()
-                .suspend(|| progress::report(&format!("Resuming {file}, which has {rows} rows")));
+                .suspend(|| progress::report(&format!("Resuming {file}, which has {rows}")));
             meter
                 .line()
                 .set_message("Passing over the input that is done");
