@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use generica::Recipe;
-use generica::models::Precision;
+use generica::models::{Device, Precision};
 
 use crate::progress;
 
@@ -19,7 +19,7 @@ fn common_flags() -> [Arg; 8] {
         flag("idle model").short('m'),
         flag("idle small").action(ArgAction::SetTrue),
         flag("idle threads").value_parser(value_parser!(NonZeroUsize)),
-        flag("idle device"),
+        flag("idle device").value_parser(value_parser!(Device)),
         flag("idle precision").value_parser(value_parser!(Precision)),
         flag("idle endpoint"),
         flag("idle recipe").value_parser(value_parser!(Recipe)),

@@ -152,16 +152,9 @@ impl Manifest {
             bytes => bytes.map_err(RunError::reading(&paths.manifest))?,
         };
         let name = paths.manifest.display();
-        let damaged =
-            |cause| paths.cannot_resume(format!("its record {name} is damaged ({cause})"));
-        let record: Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if let Some(version) = record["version"].as_u64().filter(|&each| each > VERSION) {
-            return Err(paths.cannot_resume(format!(
-                "its record {name} has version {version}, from a newer Generica; this one reads \
-                 version {VERSION}"
-            )));
-        }
-        serde_json::from_value(record).map_err(damaged)
+        crate::stored::parse(&String::from_utf8_lossy(&bytes), VERSION).map_err(|cause| {
+            paths.cannot_resume(format!("its record {name} is of no use, as {cause}"))
+        })
     }
 
     pub fn save(&self, paths: &Paths) -> Result<(), RunError> {
