@@ -102,9 +102,14 @@ impl ComputeArgs {
         self.server.endpoint()?.map(connect).transpose()
     }
 
+    /// Whether language models come from a server.
+    pub fn has_endpoint(&self) -> bool {
+        self.server.endpoint.is_some()
+    }
+
     /// Refuses `--endpoint`, because of what the command `needs`.
     pub fn refuse_endpoint(&self, needs: &str) -> Result<()> {
-        if self.server.endpoint.is_some() {
+        if self.has_endpoint() {
             bail!(Usage(format!(
                 "{needs}, which a server does not give; leave out --endpoint"
             )));
@@ -130,7 +135,7 @@ pub struct ModelArgs {
 impl ModelArgs {
     /// `--model`, or else whichever model `--endpoint` serves, or else the default for `role`.
     pub fn spec(&self, role: Role) -> &str {
-        let is_served = self.compute.server.endpoint.is_some() && !role.is_encoder();
+        let is_served = self.compute.has_endpoint() && !role.is_encoder();
         match self.model {
             None if is_served => SERVED_MODEL,
             _ => self.local_spec(role),

@@ -14,6 +14,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 pub(crate) mod topic;
+pub(crate) mod trial;
 
 use std::sync::Arc;
 
@@ -193,13 +194,7 @@ impl<'m> Exemplifier<'m> {
         self.tidy();
         match found {
             Ok(found) => self.report(topic, found),
-            Err(
-                error @ (Error::Model(EngineError::TooLong { .. })
-                | Error::Decode(
-                    DecodeError::PromptTooLong { .. } | DecodeError::BadConstraints(_),
-                )),
-            ) => Ok(Outcome::error(error)),
-            Err(error) => Err(error),
+            Err(error) => blame_row(error),
         }
     }
 
@@ -330,5 +325,16 @@ impl<'m> Exemplifier<'m> {
             )?);
         }
         Ok(lemmas)
+    }
+}
+
+/// Turns an error that one generic caused into its outcome, and passes any other on.
+fn blame_row<T>(error: Error) -> Result<Outcome<T>> {
+    match error {
+        Error::Model(EngineError::TooLong { .. })
+        | Error::Decode(DecodeError::PromptTooLong { .. } | DecodeError::BadConstraints(_)) => {
+            Ok(Outcome::error(error))
+        }
+        _ => Err(error),
     }
 }

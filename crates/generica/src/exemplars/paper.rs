@@ -5,6 +5,7 @@ use generica_english::inflect;
 use super::subtypes::{self, Subtype, dedup_by_spelling, lexical, phrase};
 use super::template::Completion;
 use super::topic::{Claim, Topic};
+use super::trial::Ablation;
 use super::{Exemplar, Exemplifier, Source, Template, sense};
 use crate::Result;
 use crate::decode::{self, Constraints, DecodeOptions, Ending, Strategy};
@@ -101,6 +102,17 @@ impl Exemplifier<'_> {
         topic: &mut Topic,
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Vec<Exemplar>> {
+        let (viable, _) = self.paper_outputs(topic, Ablation::default(), on_stage)?;
+        self.rate_validity(topic, viable)
+    }
+
+    /// The ranked outputs that are viable, and those that are not.
+    pub(super) fn paper_outputs(
+        &mut self,
+        topic: &mut Topic,
+        ablation: Ablation,
+        on_stage: &mut dyn FnMut(&str),
+    ) -> Result<(Vec<Exemplar>, Vec<Exemplar>)> {
         sense::choose(topic, &mut self.score, &[])?;
         if self.options.subtypes.is_empty() && self.models.conceptnet.is_none() {
             topic
@@ -108,27 +120,28 @@ impl Exemplifier<'_> {
                 .push("WordNet stands in for ConceptNet, which is not installed".into());
         }
         on_stage("Finding subtypes");
-        let (subjects, lexis) = (self.paper_subjects(topic)?, self.lexis(topic)?);
-        let mut exemplars = Vec::new();
+        let subjects = self.paper_subjects(topic, ablation.subjects)?;
+        let lexis = self.lexis(topic)?;
+        let (mut viable, mut others) = (Vec::new(), Vec::new());
         for template in topic.templates.clone() {
             let Some(constraints) = lexis.constraints(template.shape().completion) else {
                 continue;
             };
             on_stage(&format!("Decoding template {template}"));
             let prompts = self.likeliest_prompts(topic, template, &subjects)?;
-            let outputs = self.decode(topic, prompts, &constraints, &lexis)?;
+            let constraints = Some(&constraints).filter(|_| !ablation.unconstrained);
+            let outputs = self.decode(topic, prompts, constraints, &lexis)?;
             let outputs = self.fluent_and_relevant(topic, outputs, template.shape().task)?;
-            let outputs = self.viable(topic, outputs, template)?;
-            exemplars.extend(
-                outputs
-                    .into_iter()
-                    .map(|output| topic.exemplar(&output.claim, output.text, 0.0)),
-            );
+            let verdicts = self.are_viable(topic, &outputs, template)?;
+            for (output, is_viable) in outputs.into_iter().zip(verdicts) {
+                let list = if is_viable { &mut viable } else { &mut others };
+                list.push(topic.exemplar(&output.claim, output.text, 0.0));
+            }
         }
-        self.rate_validity(topic, exemplars)
+        Ok((viable, others))
     }
 
-    fn paper_subjects(&mut self, topic: &mut Topic) -> Result<Vec<Subtype>> {
+    fn paper_subjects(&mut self, topic: &mut Topic, only: Option<Source>) -> Result<Vec<Subtype>> {
         if !topic
             .templates
             .iter()
@@ -150,6 +163,7 @@ impl Exemplifier<'_> {
                 PROMPTS_PER_TEMPLATE,
             )?);
         }
+        subjects.retain(|subtype| only.is_none_or(|only| subtype.source == only));
         dedup_by_spelling(&mut subjects, |subtype| &subtype.phrase.text);
         if subjects.is_empty() {
             topic.note_no_subtypes();
@@ -293,21 +307,22 @@ impl Exemplifier<'_> {
             .collect())
     }
 
-    /// Finished sentences that meet their constraints.
+    /// Finished sentences that meet their constraints. Without any, it is plain beam search.
     fn decode(
         &self,
         topic: &mut Topic,
         prompts: Vec<(Claim, String)>,
-        constraints: &Constraints,
+        constraints: Option<&Constraints>,
         lexis: &Lexis,
     ) -> Result<Vec<Output>> {
         let options = DecodeOptions {
+            strategy: constraints.map_or(Strategy::Beam, |_| Strategy::Neurologic),
             results: DECODED_PER_PROMPT,
             ..DecodeOptions::default()
         };
         let requests: Vec<_> = prompts
             .iter()
-            .map(|(_, prompt)| (prompt, constraints.clone()))
+            .map(|(_, prompt)| (prompt, constraints.cloned().unwrap_or_default()))
             .collect();
         let decoded = decode::complete(self.score.model(), self.precision, &requests, &options)?;
         let mut outputs = Vec::new();
@@ -386,15 +401,15 @@ impl Exemplifier<'_> {
         Ok(kept)
     }
 
-    fn viable(
+    fn are_viable(
         &self,
         topic: &Topic,
-        outputs: Vec<Output>,
+        outputs: &[Output],
         template: Template,
-    ) -> Result<Vec<Output>> {
+    ) -> Result<Vec<bool>> {
         // The viability data taught its discriminator to reject every negated sentence.
         if template.shape().polarity == Polarity::Opposite {
-            return Ok(outputs);
+            return Ok(vec![true; outputs.len()]);
         }
         let generic = topic.generic();
         let ratings = self.judge()?.rate(
@@ -407,12 +422,7 @@ impl Exemplifier<'_> {
         let is_viable = ratings
             .into_iter()
             .map(|rating| rating.is_ok_and(|rating| rating.probability >= 0.5));
-        Ok(outputs
-            .into_iter()
-            .zip(is_viable)
-            .filter(|(_, is_viable)| *is_viable)
-            .map(|(output, _)| output)
-            .collect())
+        Ok(is_viable.collect())
     }
 }
 

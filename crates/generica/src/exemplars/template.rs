@@ -135,6 +135,11 @@ impl Template {
         self.shape().excluded != Some(category)
     }
 
+    /// The discriminator that rates its exemplars.
+    pub(crate) fn task(self) -> Task {
+        self.shape().task
+    }
+
     /// Whether it makes exceptions, as opposed to instantiations.
     pub fn is_exception(self) -> bool {
         self.shape().task == Task::Exception

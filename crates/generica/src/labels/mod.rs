@@ -23,6 +23,6 @@ pub use self::combine::{CombineOptions, Combined, Label, Method, Rater, Report};
 pub use self::error::LabelError;
 pub use self::key::Key;
 pub use self::precision::{PrecisionAtK, RatedExemplar, precision_at};
-pub(crate) use self::scale::share_of_answer;
+pub(crate) use self::scale::{is_yes, share_of_answer};
 pub use self::sheets::SheetOptions;
 pub use self::task::RatingTask;

@@ -111,6 +111,11 @@ pub(crate) fn share_of_answer(answer: &str) -> Option<f64> {
     Some(SHARES[Scale::shares().class(answer)?].1)
 }
 
+/// Whether `answer` accepts an exemplar, in any of its spellings.
+pub(crate) fn is_yes(answer: &str) -> Option<bool> {
+    Some(Scale::yes_or_no().class(answer)? == YES)
+}
+
 fn plain(answer: &str) -> String {
     let answer = answer.trim().to_lowercase();
     // Data frames and spreadsheets write 1 as "1.0" or "1,00".

@@ -20,6 +20,7 @@ use serde::Serialize;
 pub use self::agreement::Agreement;
 pub use self::error::ProbeError;
 use self::features::Views;
+pub(crate) use self::norms::SHARE_COLUMNS;
 pub use self::norms::{Norm, Norms};
 pub use self::probe::Probe;
 use self::statement::Statement;

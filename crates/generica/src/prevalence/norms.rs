@@ -5,7 +5,8 @@ use crate::labels::{LabelError, share_of_answer};
 use crate::records::{Reader, Record};
 
 /// The column of the shares, the most preferred first.
-const COLUMNS: [&str; 4] = ["human_prevalence", "mean_prevalence", "prevalence", "label"];
+pub(crate) const SHARE_COLUMNS: [&str; 4] =
+    ["human_prevalence", "mean_prevalence", "prevalence", "label"];
 /// Numbers that reach past 1 but not past this are more likely a rating scale than percentages.
 const LONGEST_SCALE: f64 = 10.0;
 
@@ -33,11 +34,22 @@ impl Norms {
     /// Reads the sentence column and `prevalence`: shares, percentages, or all, most, some, few
     /// and none. Any bad row is an error; `warn` hears what was assumed.
     pub fn read(mut reader: Reader, warn: &mut dyn FnMut(&str)) -> Result<Self, LabelError> {
+        let records = reader.by_ref().collect::<Result<Vec<_>, _>>()?;
+        reader.take_warnings().iter().for_each(|text| warn(text));
+        Self::of(records, warn)
+    }
+
+    /// As [`Self::read`], from the rows of one file.
+    pub(crate) fn of(
+        records: impl IntoIterator<Item = Record>,
+        warn: &mut dyn FnMut(&str),
+    ) -> Result<Self, LabelError> {
         let (mut read, mut faults) = (Vec::new(), Vec::new());
         let mut column = None;
-        for record in reader.by_ref() {
-            let record = record?;
-            column = column.or(COLUMNS.into_iter().find(|name| record.has_column(name)));
+        for record in records {
+            column = column.or(SHARE_COLUMNS
+                .into_iter()
+                .find(|name| record.has_column(name)));
             match (record.problem(), column) {
                 (Some(problem), _) => faults.push(problem),
                 (None, Some(column)) => match Cell::of(&record, column) {
@@ -56,7 +68,6 @@ impl Norms {
                 }
             }
         }
-        reader.take_warnings().iter().for_each(|text| warn(text));
         LabelError::unless_any(faults)?;
 
         let numbers = read.iter().filter_map(|(record, cell)| match cell {

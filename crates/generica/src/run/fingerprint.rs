@@ -14,7 +14,7 @@ const PIECES: u64 = 2048;
 const PIECE_BYTES: u64 = 4096;
 
 /// A digest of the weights, configuration and tokenizer at `path`. Moving or copying keeps it.
-pub(super) fn of_model(path: &Path) -> io::Result<String> {
+pub(crate) fn of_model(path: &Path) -> io::Result<String> {
     let mut digest = Digest::default();
     let files = walkdir::WalkDir::new(path).max_depth(1).follow_links(true);
     // Only a model's own files count, so that a broken link or a result beside them does no harm.

@@ -28,7 +28,7 @@ mod destination;
 mod digest;
 mod error;
 mod file;
-mod fingerprint;
+pub(crate) mod fingerprint;
 mod manifest;
 mod pace;
 mod paths;
