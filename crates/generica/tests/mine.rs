@@ -66,6 +66,8 @@ fn other_subjects_tenses_and_moods_are_no_candidates() {
         "Plant cells and animal cells",
         "Compare cells that divide with cells that do not.",
         "If it rains, birds stay home.",
+        "In this case, cells divide.",
+        "Applying antibiotics to bacteria will select for resistance.",
         "In zoos, the lions sleep.",
         "Les oiseaux volent vers le sud.",
         "",

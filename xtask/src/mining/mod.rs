@@ -99,9 +99,16 @@ impl Training {
             .candidates
             .iter()
             .filter(|candidate| candidate.document.is_some_and(&has_document));
-        let short = (0..self.short.len())
-            .filter(|&index| has_short(index))
-            .map(|index| &self.short[index]);
+        let short = self
+            .short
+            .iter()
+            .enumerate()
+            .filter(|&(at, _)| has_short(at));
+        // Short generics count one and a half times, so that the default threshold, which is set
+        // for long sentences, keeps them.
+        let short = short.flat_map(|(at, each)| {
+            std::iter::repeat_n(each, 1 + usize::from(each.is_generic && at % 2 == 0))
+        });
         training::fit(
             &Vec::from_iter(clauses),
             &Vec::from_iter(candidates.chain(short)),

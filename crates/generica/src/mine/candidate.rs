@@ -5,7 +5,7 @@ use std::ops::Range;
 use generica_english::inflect::{self, Countability};
 use generica_english::segment;
 use generica_english::syntax::Tag;
-use generica_english::wordnet::Pos;
+use generica_english::wordnet::{self, Pos};
 
 use crate::generic::{
     Clause, Generic, MAX_CHARACTERS, Opening, Sentence, Word, split_closing_punctuation,
@@ -68,8 +68,10 @@ pub(super) struct Candidate {
 
 impl Candidate {
     pub fn find(sentence: &str) -> Option<Self> {
-        let range = unwrap(sentence);
-        let text = &sentence[range.clone()];
+        let inner = unwrap(sentence);
+        let start = inner.end - sentence[inner.clone()].trim_start().len();
+        let text = sentence[inner].trim();
+        let range = start..start + text.len();
         let first = text
             .split(|c: char| !c.is_alphanumeric() && c != '-')
             .next()?;
@@ -165,38 +167,30 @@ fn clause_starts(words: &[Word]) -> Vec<usize> {
     else {
         return Vec::new();
     };
-    let word = &words[first];
     let opening = Opening::read(words);
-    let is_lone_adverb = word.tag == Tag::Adverb
-        && opening.subject <= first
-        && words.get(first + 1).is_some_and(|next| next.tag.is_noun());
-    let is_phrase = !opening.fronted.is_empty()
-        || matches!(word.tag, Tag::Preposition | Tag::To | Tag::WhAdverb)
-        || (matches!(
-            word.tag,
-            Tag::Participle | Tag::Gerund | Tag::Adverb | Tag::Adjective
-        ) && opening.subject <= first
-            && words.get(first + 1).is_some_and(|next| {
-                matches!(
-                    next.tag,
-                    Tag::Preposition | Tag::To | Tag::Determiner | Tag::Comma
-                )
-            }));
-    if !is_phrase {
-        let is_understood = opening.subject >= first;
-        return vec![if is_lone_adverb {
-            first + 1
-        } else if is_understood {
-            0
-        } else {
-            first
-        }];
+    if opening.fronted.is_empty() {
+        if opening.subject > first {
+            return vec![0];
+        }
+        let next = words.get(first + 1).map(|word| word.tag);
+        match (words[first].tag, next) {
+            (Tag::Preposition | Tag::To | Tag::WhAdverb, _)
+            | (
+                Tag::Participle | Tag::Gerund | Tag::Adverb | Tag::Adjective,
+                Some(Tag::Preposition | Tag::To | Tag::Determiner | Tag::Comma),
+            ) => {}
+            // "Today birds ..."
+            (Tag::Adverb, Some(next)) if next.is_noun() => return vec![first + 1],
+            _ if opening.subject == first => return vec![0],
+            _ => return vec![first],
+        }
     }
     let mut depth = 0;
     let mut starts = Vec::new();
     for (index, pair) in words.windows(2).enumerate().take(LONGEST_OPENING) {
         depth += i32::from(pair[0].is("(")) - i32::from(pair[0].is(")"));
-        if pair[0].is(";") || pair[0].is_any(CONDITIONS) {
+        let points_back = pair[0].is("in") && pair[1].is_any(&["this", "these", "that", "those"]);
+        if pair[0].is(";") || pair[0].is_any(CONDITIONS) || points_back {
             break;
         }
         if depth == 0 && pair[0].is(",") && pair[1].tag != Tag::Conjunction {
@@ -293,7 +287,13 @@ fn is_bare_plural(clause: &Clause) -> bool {
     // "Darwin's finches" are as definite as "his finches"; "birds' wings" are not.
     let has_owner = (opening.subject + 1..head)
         .any(|at| words[at].tag == Tag::Possessive && !may_be_plural(&words[at - 1]));
+    // A modal shows no number, and in "Adding salts to water will ..." the subject is the adding.
+    let is_action = words[verbs.finite].tag == Tag::Modal
+        && first.tag == Tag::Gerund
+        && !is_quantified
+        && !wordnet::contains(&first.lower, Pos::Adjective);
     is_plural
+        && !is_action
         && !counts
         && !has_owner
         && first.text.starts_with(char::is_alphanumeric)

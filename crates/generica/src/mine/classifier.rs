@@ -13,6 +13,8 @@ pub(super) const VERSION: u32 = 1;
 /// The earlier prose counts in full only for sentences of this many words. It mostly shows the
 /// genre, and "Birds can fly" is generic in any.
 const FULL_LENGTH: f32 = 20.0;
+/// A sentence with fewer words is filled up with neutral ones, lest one word decide.
+const FEWEST_WORDS: usize = 15;
 /// A few earlier words count as if this many ordinary ones came with them.
 const STEADYING_WORDS: f32 = 20.0;
 
@@ -72,7 +74,7 @@ pub(super) fn measures(
     leaning: impl Fn(&str) -> f32,
 ) -> Vec<f32> {
     let leanings = features.words.iter().map(|word| leaning(word));
-    let mean = leanings.sum::<f32>() / features.words.len().max(1) as f32;
+    let mean = leanings.sum::<f32>() / features.words.len().max(FEWEST_WORDS) as f32;
     let trust = (features.length as f32 / FULL_LENGTH).min(1.0);
     let words = features.earlier_words;
     let signs = features.signs.iter().zip(usual_signs);

@@ -1,6 +1,6 @@
 //! What the classifier sees of a candidate: its grammar, its words and the prose before it.
 
-use generica_english::inflect;
+use generica_english::inflect::{self, VerbForm};
 use generica_english::syntax::Tag;
 use generica_english::wordnet::{self, Pos, Synset};
 
@@ -32,6 +32,8 @@ const POINTING: &[&str] = &[
     "above",
 ];
 
+/// The most words that a short sentence has.
+const SHORT: usize = 10;
 /// How many bytes of the earlier prose are looked at.
 pub(super) const LOOK_BACK: usize = 1500;
 /// How many signs of the earlier prose are counted.
@@ -69,12 +71,28 @@ pub(super) fn of(generic: &Generic, text: &str, before: &str) -> Features {
     let mut features = Features::default();
     features.add("quantifier", generic.quantifier());
     features.add_if(generic.negated(), "form", "negated");
-    subject(&clause, &mut features);
-    verb(&clause, &mut features);
-    complement(&clause, &mut features);
+    let aspect = aspect(&clause);
+    features.add("aspect", aspect);
+    if aspect == "progressive" {
+        // On any topic it tells what is going on now, unless a word like "always" says otherwise.
+        let (words, verbs) = (clause.words, clause.verbs);
+        for word in &words[verbs.start..verbs.main] {
+            features.add("progressive with", &word.lower);
+        }
+    } else {
+        subject(&clause, &mut features);
+        verb(&clause, aspect, &mut features);
+        complement(&clause, &mut features);
+        features.words = vocabulary(text);
+    }
+    // A short sentence has little but its form to go by, so its features weigh differently.
+    if text.split(' ').count() <= SHORT {
+        let again = features.names.iter().map(|name| ["short ", name].concat());
+        features.names.extend(Vec::from_iter(again));
+        features.add("form", "short");
+    }
     features.names.sort_unstable();
     features.names.dedup();
-    features.words = vocabulary(text);
     features.length = clause.words.len();
     count_signs(before, &mut features);
     features
@@ -148,22 +166,36 @@ fn subject(clause: &Clause, features: &mut Features) {
     }
 }
 
-fn verb(clause: &Clause, features: &mut Features) {
+fn aspect(clause: &Clause) -> &'static str {
+    let group = &clause.words[clause.verbs.finite..=clause.verbs.main];
+    let (main, auxiliaries) = group.split_last().expect("there is a main verb");
+    match main.tag {
+        _ if group.iter().any(|word| word.tag == Tag::Gerund) => "progressive",
+        _ if auxiliaries.iter().any(|word| word.is_any(&["have", "'ve"])) => "perfect",
+        _ if group[0].tag == Tag::Modal => "modal",
+        Tag::Participle => "passive",
+        _ if main.verb_lemma() != "be" => "simple",
+        _ if starts_with_action(&clause.words[clause.verbs.end()..]) => "progressive",
+        _ => "copula",
+    }
+}
+
+/// Whether what was tagged as an adjective after "are" is far more often a verb: "falling".
+fn starts_with_action(words: &[Word]) -> bool {
+    let Some(first) = words.first().filter(|word| word.lower.ends_with("ing")) else {
+        return false;
+    };
+    let lemma = inflect::verb_lemma(&first.lower, VerbForm::Gerund);
+    let otherwise = [Pos::Adjective, Pos::Noun].map(|pos| wordnet::frequency(&first.lower, pos));
+    wordnet::frequency(&lemma, Pos::Verb) > 10 * (1 + otherwise[0].max(otherwise[1]))
+        && !(words.iter().skip(1).find(|word| !word.tag.is_adjective()))
+            .is_some_and(|next| next.tag.is_noun())
+}
+
+fn verb(clause: &Clause, aspect: &str, features: &mut Features) {
     let (words, verbs) = (clause.words, clause.verbs);
     let (finite, main) = (&words[verbs.finite], &words[verbs.main]);
     let lemma = main.verb_lemma();
-    let group = &words[verbs.finite..=verbs.main];
-    let has_gerund = group.iter().any(|word| word.tag == Tag::Gerund);
-    let is_perfect = (group.iter().rev().skip(1)).any(|word| word.is_any(&["have", "'ve"]));
-    let aspect = match main.tag {
-        _ if has_gerund => "progressive",
-        _ if is_perfect => "perfect",
-        _ if finite.tag == Tag::Modal => "modal",
-        Tag::Participle => "passive",
-        _ if lemma == "be" => "copula",
-        _ => "simple",
-    };
-    features.add("aspect", aspect);
     features.add_if(finite.tag == Tag::Modal, "modal", &finite.lower);
     features.add("verb", &lemma);
     features.add("verb class", class(main, Pos::Verb));

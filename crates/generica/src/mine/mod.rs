@@ -64,7 +64,7 @@ pub struct MineOptions {
 impl Default for MineOptions {
     fn default() -> Self {
         Self {
-            min_confidence: 0.5,
+            min_confidence: 0.6,
             context_chars: 500,
         }
     }

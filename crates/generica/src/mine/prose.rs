@@ -110,6 +110,11 @@ impl Prose {
         &self.block.text
     }
 
+    /// Its role.
+    pub fn role(&self) -> Role {
+        self.block.role
+    }
+
     /// Adds text that stands in the source as it is, from character `start` on.
     pub fn push(&mut self, text: &str, start: usize) {
         for (c, at) in text.chars().zip(start..) {

@@ -17,8 +17,10 @@ const RAREST_WORD: usize = 3;
 /// A word's leaning counts as if it were also in this many ordinary clauses.
 const STEADYING_CLAUSES: f32 = 20.0;
 /// The spreads of the mean leaning and of each sign: the wider, the less it is penalised.
-const LEANING_SPREAD: f64 = 1.2;
+const LEANING_SPREAD: f64 = 1.0;
 const SIGN_SPREAD: f64 = 0.3;
+/// How much wider the verb's aspect is spread than other named features, being the surest of them.
+const ASPECT_SPREAD: f64 = 3.0;
 
 /// A candidate, as the classifier sees it.
 pub struct Example {
@@ -152,9 +154,17 @@ pub fn fit(
     let labels = Vec::from_iter(candidates.iter().map(|candidate| candidate.is_generic));
     // A named feature keeps its own spread: standardising would let rare ones go unpenalised.
     let total = candidates.len() as f64;
-    let shares = names.values().map(|&count| count as f64 / total);
+    let spread = |(name, &count): (&&String, &usize)| {
+        let share = count as f64 / total;
+        let factor = if name.starts_with("aspect=") {
+            ASPECT_SPREAD
+        } else {
+            1.0
+        };
+        factor * (share * (1.0 - share)).sqrt()
+    };
     let spreads = [LEANING_SPREAD].into_iter().chain([SIGN_SPREAD; SIGNS]);
-    let spreads = Vec::from_iter(spreads.chain(shares.map(|share| (share * (1.0 - share)).sqrt())));
+    let spreads = Vec::from_iter(spreads.chain(names.iter().map(spread)));
     let (weights, bias) = Regression::new(&rows, &labels, &spreads).fit(penalty / total);
 
     let mut weights = weights.into_iter().map(|weight| round(weight, 100.0));

@@ -67,8 +67,10 @@ impl Reader {
         let first_word = words.split(' ').next().unwrap_or("");
         let had_room = last + 1 + first_word.chars().count() < width || last > WIDEST;
         // A number or a dash can also come first by the chance of wrapping.
-        let is_mid_sentence =
-            !had_room && prose.text().ends_with(char::is_alphabetic) && self.is_wrapped;
+        let is_mid_sentence = !had_room
+            && prose.text().ends_with(char::is_alphabetic)
+            && self.is_wrapped
+            && prose.role() != Role::Item;
         let marker =
             marker_length(words).filter(|_| !is_mid_sentence || words.starts_with(['•', '*']));
 
