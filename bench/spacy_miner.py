@@ -16,7 +16,8 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", BLIS_NUM_THREAD
 
 import spacy
 
-BATCH_SIZE = 16
+# The fastest of 4, 16, 64 and 256 paragraphs.
+BATCH_SIZE = 256
 QUANTIFIERS = {"all", "most", "some", "many", "few", "no"}
 SELECTING = {"other", "such", "certain", "various", "numerous", "multiple", "several", "more"}
 CONDITIONS = {"if", "when", "whenever", "once", "unless", "until", "after", "before"}
@@ -66,7 +67,7 @@ def read(path: str) -> list[Paragraph]:
 
 def main() -> None:
     paragraphs, processes = read(sys.argv[1]), int(sys.argv[2])
-    mine(paragraphs[:BATCH_SIZE])
+    mine(paragraphs[:10])
     # Filtering in the workers spares them from sending whole parses back, as n_process would.
     with multiprocessing.get_context("fork").Pool(processes) as pool:
         started = time.perf_counter()
