@@ -168,7 +168,7 @@ fn threads_and_interruptions_change_no_row() {
     let unbroken = from(&packed, "mine --report whole.html").output;
     for (output, report) in [("a.jsonl", ""), ("b.jsonl", "--report b.html")] {
         let line = format!("mine -o {output} {report} --resume");
-        from(&packed[..packed.len() / 2], &line).assert_refused(1, "--resume");
+        from(&packed[..packed.len() / 2], &line).assert_refused(1, "cut short");
         assert!((1..unbroken.len()).contains(&desk.read(output).len()));
         from(&packed, &format!("{line} --min-confidence 0.9"))
             .assert_refused(1, "--min-confidence");
