@@ -10,6 +10,7 @@ use generica::records::{ReadOptions, Reader, Record};
 use generica::study::{self, Progress, Study, StudyError, StudyOptions, Summary};
 
 use crate::model_args::ComputeArgs;
+use crate::rows::INTERRUPTED;
 use crate::view::printable;
 use crate::{Usage, progress};
 
@@ -103,6 +104,14 @@ fn measure(args: &Args) -> Result<Summary> {
     }
     let rows = rows(args)?;
     let models = args.compute.models(&[])?;
+    // Every finished batch is on disk already, so a signal has nothing to wait for.
+    let folder = args.output.display().to_string();
+    let _ = ctrlc::try_set_handler(move || {
+        progress::report(&format!(
+            "\nStopped: {folder} is unfinished (add --resume to go on)"
+        ));
+        std::process::exit(INTERRUPTED);
+    });
     let mut show_download = progress::download_reporter();
     let mut meter: Option<(String, progress::Meter)> = None;
     let mut show = |event: Progress<'_>| match event {

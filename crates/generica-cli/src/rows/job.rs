@@ -13,7 +13,7 @@ use indicatif::ProgressBar;
 use crate::progress::{self, Meter};
 
 /// The status of a program that Ctrl-C ended, by the shells' convention.
-const INTERRUPTED: i32 = 130;
+pub const INTERRUPTED: i32 = 130;
 
 /// The job that a signal stops.
 static CURRENT: Mutex<Weak<Shared>> = Mutex::new(Weak::new());

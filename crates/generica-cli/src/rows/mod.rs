@@ -13,7 +13,7 @@ use generica::records::{Layout, ReadOptions, Reader, Record};
 use generica::run::{Batches, Provenance};
 use serde::Serialize;
 
-pub use self::job::Job;
+pub use self::job::{INTERRUPTED, Job};
 pub use self::output_args::OutputArgs;
 use crate::{Usage, progress};
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use generica::records::{ReadOptions, Reader, Record};
-use generica_engine::testing::{Architecture, TinyModel, shared_data};
+use generica_engine::testing::{Architecture, Engine, ServedModel, Server, TinyModel, shared_data};
 use serde_json::{Value, json};
 
 use crate::desk::Desk;
@@ -209,6 +209,22 @@ fn resuming_asks_only_new_questions_and_never_trusts_a_changed_model() {
     fs::remove_dir_all(desk.path("lm")).unwrap();
     fs::rename(desk.path("other"), desk.path("lm")).unwrap();
     assert_eq!(run(""), 160);
+}
+
+#[test]
+fn a_server_gives_the_figures_of_the_same_model_here() {
+    let desk = desk();
+    let served = ServedModel::new(Engine::Vllm, &desk.path("lm"));
+    let server = Server::start(move |request| served.reply(request));
+    let line = "study confusion -i in.csv -o out -m lm --option-sample 0 --force";
+    let local = study(&desk, line);
+    let remote = study(&desk, &format!("{line} --endpoint {}", server.url));
+    assert_eq!(remote["tables"], local["tables"]);
+    desk.assert_fails(
+        &format!("study nli -i in.csv -o new --endpoint {}", server.url),
+        2,
+        "leave out --endpoint",
+    );
 }
 
 #[test]
@@ -554,7 +570,9 @@ fn generated_exemplars_are_counted_by_stage_and_source() {
         "Owls eat seeds\nNurses are kind\nOwls eat seeds\n",
     );
     let options = "-i generics.txt -o out --force -m lm --discriminator mine --templates t2,t4 --subtypes wordnet";
-    let summary = study(&desk, &format!("study exemplars {options}"));
+    let ours = "--recipe default --rank-model lm";
+    let summary = study(&desk, &format!("study exemplars {options} {ours}"));
+    assert!(cell(&summary, "following", &["t4", "default recipe"])["n"].is_u64());
     let count = |more: &[(&str, &str)]| {
         rows(&desk, &[&[("system", "paper recipe")], more].concat()).len() as f64
     };
