@@ -39,15 +39,20 @@ pub trait Encoder: Send + Sync {
     /// Its identity and limits.
     fn info(&self) -> &ModelInfo;
     /// How many layers it has.
+    #[doc(hidden)]
     fn layers(&self) -> usize;
     /// The classes of its classification head, in lower case; none if it has no such head.
+    #[doc(hidden)]
     fn labels(&self) -> &[String];
     /// The tokens of one text or a pair, special tokens included. Fails if they exceed the window.
+    #[doc(hidden)]
     fn sequence(&self, first: &str, second: Option<&str>) -> Result<Vec<Token>>;
     /// Encodes the results of [`Encoder::sequence`].
+    #[doc(hidden)]
     fn encode(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>>;
     /// For each text before and after a one-token gap, the `top` likeliest fillers, best first, with
     /// their log-probabilities. A filler that starts a word starts with a space.
+    #[doc(hidden)]
     fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>>;
 }
 

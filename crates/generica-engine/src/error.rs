@@ -57,6 +57,9 @@ pub enum EngineError {
         /// What it did, and what to do about it.
         cause: String,
     },
+    /// The caller [asked](crate::interruptible) for the work to stop.
+    #[error("the work was interrupted")]
+    Interrupted,
     /// The back end that does the arithmetic failed.
     #[error("{0}")]
     Backend(String),

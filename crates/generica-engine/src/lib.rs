@@ -4,6 +4,8 @@
 //! context, candidates behind one prompt, beams behind one history. So there is one forward pass,
 //! over a tree of tokens with no padding, and the output head runs only where a [`Query`] asks.
 //! Algorithms see a model through [`LanguageModel`] or [`Encoder`], and can be tested on fakes.
+//!
+//! This crate serves the crate `generica`, and has no stable interface of its own.
 
 mod arch;
 mod backend;
@@ -18,6 +20,7 @@ mod error;
 mod gguf;
 pub mod hub;
 mod inference;
+mod interrupt;
 mod memory;
 mod model;
 #[cfg(test)]
@@ -35,6 +38,7 @@ pub use candle::FineTuner;
 pub use causal::CausalModel;
 pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder};
 pub use error::{EngineError, Result};
+pub use interrupt::interruptible;
 pub use model::{
     Continuation, Encoding, LanguageModel, ModelInfo, Precision, Prediction, Query, Session, Token,
     Tokenizer,

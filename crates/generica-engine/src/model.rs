@@ -112,8 +112,10 @@ pub trait LanguageModel: Send + Sync {
     /// Its identity and limits.
     fn info(&self) -> &ModelInfo;
     /// Its tokenizer.
+    #[doc(hidden)]
     fn tokenizer(&self) -> &dyn Tokenizer;
     /// Starts a series of requests that share their prefixes.
+    #[doc(hidden)]
     fn session(&self, precision: Precision) -> Box<dyn Session + '_>;
 }
 

@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use crate::cpu::{Cpu, Instructions};
-use crate::{EngineError, Result};
+use crate::inference::Inference;
+use crate::{EngineError, Precision, Result};
 
 /// Where a model's arithmetic is done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -107,7 +108,16 @@ impl Runtime {
         }
     }
 
+    /// The precision that models give when they are `asked` for one.
+    pub fn precision(&self, asked: Precision) -> Precision {
+        #[cfg(feature = "train")]
+        if let Some(candle) = &self.candle {
+            return candle.at(asked).precision();
+        }
+        self.cpu.at(asked).precision()
+    }
+
     pub(crate) fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.install(work)
+        self.pool.install(crate::interrupt::carried(work))
     }
 }

@@ -148,6 +148,7 @@ impl<B: Backend> Gpt2<B> {
             &backend.embed(&self.wpe, &pass.positions)?,
         )?;
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
+            crate::interrupt::check()?;
             let [query, key, value] = &block.c_attn;
             let normed = block.ln_1.apply(backend, &x)?;
             let (keys, values) = (key.apply(backend, &normed)?, value.apply(backend, &normed)?);

@@ -181,6 +181,7 @@ impl<B: Backend> Llama<B> {
         let mut angles = self.rotary.angles(backend, pass)?;
         let mut x = backend.embed(&self.embed_tokens, &pass.tokens)?;
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
+            crate::interrupt::check()?;
             let narrow = |tensor| narrowed(backend, pass, layer, tensor);
             let normed = block.input_layernorm.apply(backend, &x)?;
             let keys = angles.rotate(backend, block.k_proj.apply(backend, &normed)?)?;

@@ -150,6 +150,7 @@ impl<B: Backend> Neox<B> {
         let mut angles = self.rotary.angles(backend, pass)?;
         let mut x = backend.embed(&self.embed_in, &pass.tokens)?;
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
+            crate::interrupt::check()?;
             let [query, key, value] = &block.query_key_value;
             let normed = block.input_layernorm.apply(backend, &x)?;
             let (keys, values) = (

@@ -163,6 +163,7 @@ impl<B: Backend> Roberta<B> {
         x = backend.add(x, &backend.embed(&self.position_embeddings, &positions)?)?;
         x = backend.dropout(self.embedding_norm.apply(backend, &x)?)?;
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
+            crate::interrupt::check()?;
             observe(layer, &x);
             let (keys, values) = (
                 block.key.apply(backend, &x)?,

@@ -164,6 +164,7 @@ impl Download {
                 .map_err(HubError::at(&self.partial))?;
             position += length as u64;
             on_progress(position);
+            crate::interrupt::check().map_err(|_| HubError::Interrupted)?;
         }
         if self.size.is_some_and(|size| position < size) {
             return Err(broken(io::Error::other("the file ended early")));

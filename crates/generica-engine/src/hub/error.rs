@@ -11,6 +11,9 @@ pub enum HubError {
     #[error("{spec:?} is not a model id such as openai-community/gpt2: {cause}")]
     InvalidName { spec: String, cause: &'static str },
 
+    #[error("the download was interrupted; the next goes on where it stopped")]
+    Interrupted,
+
     #[error("the model {} does not exist", path.display())]
     NoSuchFolder { path: PathBuf },
 
