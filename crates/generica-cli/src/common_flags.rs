@@ -27,6 +27,13 @@ fn common_flags() -> [Arg; 8] {
     ]
 }
 
+/// Whether every sentence command takes the flag `name`.
+pub fn has(name: &str) -> bool {
+    common_flags()
+        .iter()
+        .any(|flag| flag.get_long() == Some(name))
+}
+
 pub fn add_to(command: Command) -> Command {
     let has = |name: &str| {
         command

@@ -10,8 +10,8 @@ use generica::judge::{Judge, Task};
 use generica::models::Role;
 use generica::records::Layout;
 
-use crate::model_args::{ModelArgs, discriminators};
-use crate::progress;
+use crate::host::Host;
+use crate::model_args::{ComputeArgs, ModelArgs, discriminators};
 
 #[derive(clap::Args)]
 #[command(about = None)]
@@ -21,6 +21,13 @@ pub struct ExemplarArgs {
     pub recipe: Recipe,
     #[command(flatten)]
     pub options: ExemplarOptions,
+    #[command(flatten)]
+    pub models: ExemplarModelArgs,
+}
+
+#[derive(clap::Args)]
+#[command(about = None)]
+pub struct ExemplarModelArgs {
     #[command(flatten)]
     pub model: ModelArgs,
     /// The model that proposes subtypes and checks truth (paper recipe: --model)
@@ -37,16 +44,46 @@ pub struct ExemplarArgs {
     discriminator: Option<PathBuf>,
 }
 
+impl ExemplarModelArgs {
+    /// Every model that these flags name or leave to its default, in the default recipe.
+    pub fn specs(&self, host: &Host) -> Result<Vec<String>> {
+        let (small, models) = (self.model.small, self.model.compute.local_models(host)?);
+        let rank = self
+            .rank_model
+            .as_deref()
+            .unwrap_or(Role::Rank.default_model(small));
+        let scoring = [
+            self.model.spec(Role::Score),
+            self.model.local_spec(Role::Score),
+        ];
+        let mut specs = Vec::from_iter(scoring.into_iter().chain([rank]).map(String::from));
+        let discriminators = discriminators(self.discriminator.as_deref(), &models)?;
+        for task in Task::ALL {
+            let named = self
+                .nli_model
+                .clone()
+                .or_else(|| discriminators.encoder(task));
+            specs.push(named.unwrap_or_else(|| Role::Nli.default_model(small).into()));
+        }
+        specs.extend(self.mlm_model.clone());
+        Ok(specs)
+    }
+}
+
 impl ExemplarArgs {
+    pub fn compute(&self) -> &ComputeArgs {
+        &self.models.model.compute
+    }
+
     fn needs_judge(&self) -> bool {
-        let is_asked = self.nli_model.is_some()
-            || self.discriminator.is_some()
+        let is_asked = self.models.nli_model.is_some()
+            || self.models.discriminator.is_some()
             || self.options.nli_filter.is_some();
         let templates = self.options.templates_for(self.options.category);
         let would_help = templates
             .iter()
             .any(|template| ![Template::T4, Template::T5].contains(template));
-        self.recipe != Recipe::Default || is_asked || (would_help && !self.model.small)
+        self.recipe != Recipe::Default || is_asked || (would_help && !self.models.model.small)
     }
 
     fn conceptnet(&self) -> Result<Option<ConceptNet>> {
@@ -61,31 +98,43 @@ impl ExemplarArgs {
     }
 
     /// Says what there is to download, then fetches and loads it.
-    pub fn load(&self) -> Result<ExemplarModels> {
-        self.load_models(false)
+    pub fn load(&self, host: &Host) -> Result<ExemplarModels> {
+        self.load_models(host, false)
     }
 
     /// Like [`Self::load`], for a command that scores nothing else with `--model`. In the few-shot
     /// recipe a server then takes that model's place.
-    pub fn load_for_exemplars_alone(&self) -> Result<ExemplarModels> {
-        self.load_models(self.recipe == Recipe::FewShot)
+    pub fn load_for_exemplars_alone(&self, host: &Host) -> Result<ExemplarModels> {
+        self.load_models(host, self.recipe == Recipe::FewShot)
     }
 
-    fn load_models(&self, server_suffices: bool) -> Result<ExemplarModels> {
+    fn load_models(&self, host: &Host, server_suffices: bool) -> Result<ExemplarModels> {
         self.options.check()?;
-        let (conceptnet, small, compute) =
-            (self.conceptnet()?, self.model.small, &self.model.compute);
-        let models = compute.local_models()?;
-        let generator =
-            compute.generator(self.model.model.as_deref().filter(|_| server_suffices))?;
+        let (conceptnet, small, compute) = (
+            self.conceptnet()?,
+            self.models.model.small,
+            &self.models.model.compute,
+        );
+        let models = compute.local_models(host)?;
+        let generator = compute.generator(
+            self.models
+                .model
+                .model
+                .as_deref()
+                .filter(|_| server_suffices),
+        )?;
         let sole_model = generator.clone().filter(|_| server_suffices);
-        let discriminators = discriminators(self.discriminator.as_deref(), &models)?;
-        let score = self.model.local_spec(if self.recipe == Recipe::Paper {
-            Role::PaperGenerator
-        } else {
-            Role::Score
-        });
+        let discriminators = discriminators(self.models.discriminator.as_deref(), &models)?;
+        let score = self
+            .models
+            .model
+            .local_spec(if self.recipe == Recipe::Paper {
+                Role::PaperGenerator
+            } else {
+                Role::Score
+            });
         let rank = self
+            .models
             .rank_model
             .as_deref()
             .unwrap_or(if self.recipe == Recipe::Default {
@@ -95,13 +144,15 @@ impl ExemplarArgs {
             });
         let fitted_on = discriminators.encoder(Task::Exception);
         let nli = self.needs_judge().then(|| {
-            self.nli_model
+            self.models
+                .nli_model
                 .as_deref()
                 .or(fitted_on.as_deref())
                 .unwrap_or(Role::Nli.default_model(small))
         });
         let infill = self.options.subtypes.contains(&Source::Mlm).then(|| {
-            self.mlm_model
+            self.models
+                .mlm_model
                 .as_deref()
                 .unwrap_or(Role::Infill.default_model(small))
         });
@@ -116,9 +167,9 @@ impl ExemplarArgs {
             .into_iter()
             .filter_map(|(spec, role)| Some((spec?, role)))
             .collect();
-        progress::announce_downloads(&models, &needed, !small && self.recipe == Recipe::Default)?;
+        host.announce(&models, &needed, !small && self.recipe == Recipe::Default)?;
 
-        let mut show = progress::download_reporter();
+        let mut show = host.download_reporter();
         let mut loaded = match sole_model {
             Some(served) => ExemplarModels::new(served.clone(), served),
             None => ExemplarModels::new(

@@ -11,10 +11,11 @@ use generica::models::{
     Device, Endpoint, EndpointOptions, Generator, Models, Precision, Role, SERVED_MODEL,
 };
 
+use crate::host::Host;
 use crate::{Usage, progress};
 
 /// How models run. The fields that can change results are recorded as a run's settings.
-#[derive(clap::Args, serde::Serialize)]
+#[derive(Clone, PartialEq, clap::Args, serde::Serialize)]
 #[command(next_help_heading = "Models", about = None)]
 pub struct ComputeArgs {
     /// Threads to compute on (default: one for each core)
@@ -33,7 +34,7 @@ pub struct ComputeArgs {
 }
 
 /// A run's record has the address and the model in the served model's name, as they were checked.
-#[derive(clap::Args, serde::Serialize)]
+#[derive(Clone, Default, PartialEq, clap::Args, serde::Serialize)]
 #[command(next_help_heading = "Server", about = None, long_about = None)]
 struct ServerArgs {
     /// An OpenAI-compatible server that scores (vLLM, SGLang) or proposes exemplars (any); its key goes in GENERICA_API_KEY
@@ -79,21 +80,33 @@ impl ServerArgs {
 impl ComputeArgs {
     /// Checks that each of the `needed` models can do its job, and says how much there is to download.
     /// Under `--endpoint`, language models are the server's.
-    pub fn models(&self, needed: &[(&str, Role)]) -> Result<Models> {
+    pub fn models(&self, host: &Host, needed: &[(&str, Role)]) -> Result<Arc<Models>> {
         if !needed.is_empty() && needed.iter().all(|(_, role)| role.is_encoder()) {
             self.refuse_endpoint("this needs an encoder's hidden states")?;
         }
-        let mut models = self.local_models()?;
-        if let Some(endpoint) = self.server.endpoint()? {
-            models = models.served_by(endpoint);
-        }
-        progress::announce_downloads(&models, needed, false)?;
+        let models = host.models(&self.hardware(self.server.clone()), || {
+            let models = Models::new(self.threads)?.on(self.device)?;
+            Ok(match self.server.endpoint()? {
+                Some(endpoint) => models.served_by(endpoint),
+                None => models,
+            })
+        })?;
+        host.announce(&models, needed, false)?;
         Ok(models)
     }
 
     /// Models that run on this machine, whatever `--endpoint` says.
-    pub fn local_models(&self) -> Result<Models> {
-        Ok(Models::new(self.threads)?.on(self.device)?)
+    pub fn local_models(&self, host: &Host) -> Result<Arc<Models>> {
+        self.hardware(ServerArgs::default()).models(host, &[])
+    }
+
+    /// All that loading a model depends on.
+    fn hardware(&self, server: ServerArgs) -> Self {
+        Self {
+            precision: Precision::Exact,
+            server,
+            ..*self
+        }
     }
 
     /// The model that `--endpoint` generates with, which `spec` may name.

@@ -7,15 +7,53 @@
 //! let parts = generica::parse(&"Most birds can fly.".into()).answer.unwrap();
 //! assert_eq!((&*parts.quantifier, &*parts.property), ("most", "fly"));
 //! ```
+//!
+//! [`Models`](models::Models) downloads and loads each model once, and a method borrows it:
+//!
+//! ```
+//! use generica::Recipe;
+//! use generica::models::{Models, Precision, Role};
+//! use generica::quantify::{Quantifier, QuantifyOptions};
+//!
+//! let small = Role::Score.default_model(true);
+//! let model = Models::new(None)?.language_model(small, &mut |_download| {})?;
+//! let mut options = QuantifyOptions::default();
+//! options.quantifiers = vec!["all".into(), "few".into()];
+//! let quantifier = Quantifier::new(model, &options, Recipe::Default, Precision::Exact)?;
+//!
+//! let outcomes = quantifier.quantify(&["Triangles have three sides.".into(), "Hello!".into()])?;
+//! assert_eq!(outcomes[0].answer.as_ref().unwrap().winner, "all");
+//! assert_eq!(outcomes[1].status, generica::Status::Skipped);
+//! # Ok::<(), generica::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Find a generic's strength | [`quantify::Quantifier`] |
+//! | Estimate its prevalence | [`prevalence::Estimator`] |
+//! | Find its exceptions and instantiations | [`exemplars::Exemplifier`] |
+//! | Rate exemplars | [`judge::Judge`] |
+//! | Decode under constraints | [`decode::complete`] |
+//! | Find generics in documents | [`mine::Miner`] |
+//! | Run an experiment | [`study::run`] |
+//! | Read rows from a file | [`records::Reader`] |
+//!
+//! # Stability
+//!
+//! What these pages show keeps working in later versions. Items hidden from them, and the other
+//! `generica-` crates, serve the command line and may change. [`LanguageModel`](models::LanguageModel)
+//! and [`Encoder`](models::Encoder) are handles to pass along: they are not for implementing.
 
 pub mod data;
 pub mod decode;
 mod error;
 pub mod exemplars;
 mod explain;
+#[doc(hidden)]
 pub mod generic;
 mod identity;
 pub mod judge;
+#[doc(hidden)]
 pub mod labels;
 pub mod mine;
 pub mod models;
@@ -25,9 +63,11 @@ pub mod prevalence;
 pub mod quantify;
 mod recipe;
 pub mod records;
+#[doc(hidden)]
 pub mod run;
 mod stored;
 pub mod study;
+#[doc(hidden)]
 pub mod train;
 
 pub use error::{Error, Result};

@@ -4,11 +4,15 @@ use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use generica_engine::hub::{CachedModel, DownloadEvent, Hub};
+pub use generica_engine::hub::DownloadEvent;
+#[doc(hidden)]
+pub use generica_engine::hub::{CachedModel, Hub};
 use generica_engine::remote::RemoteModel;
 pub use generica_engine::remote::{Endpoint, EndpointOptions, Generator};
-use generica_engine::{CausalModel, RobertaEncoder, Runtime};
-pub use generica_engine::{Device, Encoder, LanguageModel, Precision};
+use generica_engine::{CausalModel, RobertaEncoder};
+pub use generica_engine::{
+    Device, Encoder, EngineError, LanguageModel, ModelInfo, Precision, Runtime, interruptible,
+};
 
 use crate::Result;
 
@@ -76,18 +80,32 @@ pub struct Models {
     encoders: Loaded<dyn Encoder>,
 }
 
-type Loaded<T> = Mutex<HashMap<String, Arc<T>>>;
+/// Each model has a lock of its own, so that a long download keeps no other from being used.
+struct Loaded<T: ?Sized>(Mutex<HashMap<String, Arc<Slot<T>>>>);
 
-fn load_once<T: ?Sized>(
-    loaded: &Loaded<T>,
-    spec: &str,
-    load: impl FnOnce() -> Result<Arc<T>>,
-) -> Result<Arc<T>> {
-    let mut loaded = loaded.lock().unwrap_or_else(PoisonError::into_inner);
-    if !loaded.contains_key(spec) {
-        loaded.insert(spec.into(), load()?);
+type Slot<T> = Mutex<Option<Arc<T>>>;
+
+impl<T: ?Sized> Loaded<T> {
+    fn new() -> Self {
+        Self(Mutex::default())
     }
-    Ok(loaded[spec].clone())
+
+    fn slot(&self, spec: &str) -> Arc<Slot<T>> {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        slots.entry(spec.into()).or_default().clone()
+    }
+
+    fn has(&self, spec: &str) -> bool {
+        let slot = self.slot(spec);
+        slot.try_lock().is_ok_and(|model| model.is_some())
+    }
+
+    fn get_or_load(&self, spec: &str, load: impl FnOnce() -> Result<Arc<T>>) -> Result<Arc<T>> {
+        let slot = self.slot(spec);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let model = slot.clone().map_or_else(load, Ok)?;
+        Ok(slot.insert(model).clone())
+    }
 }
 
 impl Models {
@@ -98,8 +116,8 @@ impl Models {
             hub: Hub::from_env(),
             runtime: Runtime::new(threads)?,
             endpoint: None,
-            language_models: Mutex::default(),
-            encoders: Mutex::default(),
+            language_models: Loaded::new(),
+            encoders: Loaded::new(),
         })
     }
 
@@ -116,12 +134,13 @@ impl Models {
     pub fn served_by(self, endpoint: Arc<Endpoint>) -> Self {
         Self {
             endpoint: Some(endpoint),
-            language_models: Mutex::default(),
+            language_models: Loaded::new(),
             ..self
         }
     }
 
     /// The Hub and its cache.
+    #[doc(hidden)]
     pub fn hub(&self) -> &Hub {
         &self.hub
     }
@@ -134,7 +153,11 @@ impl Models {
     /// The bytes that loading `spec` would download. Fails if the model could not do the job.
     /// A served model's tokenizer is not counted.
     pub fn download_size(&self, spec: &str, role: Role) -> Result<u64> {
-        if self.endpoint.is_some() && !role.is_encoder() {
+        let is_at_hand = match role.is_encoder() {
+            true => self.encoders.has(spec),
+            false => self.endpoint.is_some() || self.language_models.has(spec),
+        };
+        if is_at_hand {
             return Ok(0);
         }
         self.check(spec, role.is_encoder())
@@ -160,7 +183,7 @@ impl Models {
         spec: &str,
         on_download: &mut dyn FnMut(DownloadEvent),
     ) -> Result<Arc<dyn LanguageModel>> {
-        load_once(&self.language_models, spec, || {
+        self.language_models.get_or_load(spec, || {
             if let Some(endpoint) = &self.endpoint {
                 let spec = Some(spec).filter(|&spec| spec != SERVED_MODEL);
                 return Ok(Arc::new(RemoteModel::connect(
@@ -182,7 +205,7 @@ impl Models {
         spec: &str,
         on_download: &mut dyn FnMut(DownloadEvent),
     ) -> Result<Arc<dyn Encoder>> {
-        load_once(&self.encoders, spec, || {
+        self.encoders.get_or_load(spec, || {
             self.check(spec, true)?;
             let files = self.hub.locate(spec, on_download)?;
             Ok(Arc::new(RobertaEncoder::load(&files, &self.runtime)?))

@@ -91,6 +91,16 @@ impl<T> Outcome<T> {
     pub fn error(reason: impl ToString) -> Self {
         Refusal::error(reason).into()
     }
+
+    /// The same outcome, with its answer passed through `change`.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+        Outcome {
+            status: self.status,
+            reason: self.reason,
+            notes: self.notes,
+            answer: self.answer.map(change),
+        }
+    }
 }
 
 /// Why a row has no answer.

@@ -117,12 +117,7 @@ fn unseen_rated_outputs(data: &Data, task: Task) -> Result<Vec<Example>> {
     ]
     .concat();
     let seen = HashSet::<_>::from_iter(seen.iter().map(|example| example.keys().0));
-    let options = ReadOptions {
-        required: ["generic", "exception", "human_label"]
-            .map(String::from)
-            .into(),
-        ..ReadOptions::default()
-    };
+    let options = ReadOptions::default().requiring(&["generic", "exception", "human_label"]);
     let (mut rows, mut met) = (Vec::new(), HashSet::new());
     for record in Reader::open(&data.data.join(format!("rated-{task}s.csv")), &options)? {
         let record = record?;

@@ -11,18 +11,14 @@ use generica::records::{Layout, Record};
 use generica::run::Provenance;
 use serde::Serialize;
 
+use crate::Usage;
+use crate::host::Host;
 use crate::model_args::ModelArgs;
-use crate::rows::{RowArgs, RowCommand};
+use crate::rows::{Precise, RowCommand, Setup, Work};
 use crate::view::printable;
-use crate::{Usage, progress};
 
 #[derive(clap::Args)]
-#[command(mut_arg("sentences", |arg| arg.value_name("PROMPT").help(
-    "Prompts to continue; or give --input, with columns prompt, require and ban"
-)))]
-pub struct Args {
-    #[command(flatten)]
-    rows: RowArgs,
+pub struct Flags {
     /// Words or phrases, one of which must occur; repeat it to require more
     #[arg(long, value_name = "A,B", value_parser = phrases, help_heading = "Constraints")]
     require: Vec<Phrases>,
@@ -46,19 +42,31 @@ fn phrases(list: &str) -> Result<Phrases, &'static str> {
     }
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    args.options.check().map_err(|error| {
-        // The fields of the options are named like their flags.
-        Usage(format!("--{}", error.to_string().replace('_', "-")))
-    })?;
-    args.model
-        .compute
-        .refuse_endpoint("decoding needs the scores of chosen tokens at every step")?;
-    let reader = args.rows.open(&["prompt"])?;
-    let spec = args.model.spec(Role::Score);
-    let models = args.model.compute.models(&[(spec, Role::Score)])?;
-    let model = models.language_model(spec, &mut progress::download_reporter())?;
-    args.rows.run(reader, &mut Complete { model, args })
+impl Setup for Flags {
+    fn check(&self) -> Result<()> {
+        self.options.check().map_err(|error| {
+            // The fields of the options are named like their flags.
+            Usage(format!("--{}", error.to_string().replace('_', "-")))
+        })?;
+        (self.model.compute)
+            .refuse_endpoint("decoding needs the scores of chosen tokens at every step")
+    }
+
+    fn required(&self) -> Vec<&str> {
+        vec!["prompt"]
+    }
+
+    fn start(&self, host: &Host, work: impl Work) -> Result<()> {
+        let spec = self.model.spec(Role::Score);
+        let models = self.model.compute.models(host, &[(spec, Role::Score)])?;
+        let model = models.language_model(spec, &mut host.download_reporter())?;
+        let command = Complete { model, args: self };
+        work.run(&mut Precise::new(
+            command,
+            &models,
+            self.model.compute.precision,
+        ))
+    }
 }
 
 #[derive(Serialize)]
@@ -68,7 +76,7 @@ struct Answer {
 
 struct Complete<'a> {
     model: Arc<dyn LanguageModel>,
-    args: &'a Args,
+    args: &'a Flags,
 }
 
 impl Complete<'_> {

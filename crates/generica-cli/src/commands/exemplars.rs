@@ -9,31 +9,37 @@ use generica::records::{Layout, Record};
 use generica::run::Provenance;
 
 use crate::exemplar_args::{self, ExemplarArgs};
-use crate::rows::{RowArgs, RowCommand};
+use crate::host::Host;
+use crate::rows::{Precise, RowCommand, Setup, Work};
 use crate::{progress, view};
 
 #[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    rows: RowArgs,
+pub struct Flags {
     #[command(flatten)]
     exemplars: ExemplarArgs,
 }
 
-pub fn run(
-    Args {
-        rows,
-        exemplars: args,
-    }: &Args,
-) -> Result<()> {
-    let (reader, models) = (rows.open(&[])?, args.load_for_exemplars_alone()?);
-    let exemplifier = Exemplifier::new(
-        &models,
-        &args.options,
-        args.recipe,
-        args.model.compute.precision,
-    )?;
-    rows.run(reader, &mut Exemplify { exemplifier, args })
+impl Setup for Flags {
+    fn check(&self) -> Result<()> {
+        Ok(self.exemplars.options.check()?)
+    }
+
+    fn start(&self, host: &Host, work: impl Work) -> Result<()> {
+        let args = &self.exemplars;
+        let models = args.load_for_exemplars_alone(host)?;
+        let exemplifier = Exemplifier::new(
+            &models,
+            &args.options,
+            args.recipe,
+            args.compute().precision,
+        )?;
+        let (command, compute) = (Exemplify { exemplifier, args }, args.compute());
+        work.run(&mut Precise::new(
+            command,
+            &*compute.local_models(host)?,
+            compute.precision,
+        ))
+    }
 }
 
 pub struct Exemplify<'a> {
@@ -44,7 +50,7 @@ pub struct Exemplify<'a> {
 impl Exemplify<'_> {
     /// Adds the models and settings of making exemplars.
     pub fn add_to(&self, provenance: Provenance) -> Provenance {
-        (self.exemplifier.add_to(provenance)).settings(&self.args.model.compute)
+        (self.exemplifier.add_to(provenance)).settings(self.args.compute())
     }
 }
 

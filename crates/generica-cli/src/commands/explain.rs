@@ -14,12 +14,11 @@ use super::exemplars::Exemplify;
 use super::prevalence::{self, Estimate, ProbeArgs};
 use super::quantify::{self, Quantify, ScoringArgs};
 use crate::exemplar_args::{self, ExemplarArgs};
-use crate::rows::{RowArgs, RowCommand};
+use crate::host::Host;
+use crate::rows::{RowCommand, Setup, Work};
 
 #[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    rows: RowArgs,
+pub struct Flags {
     #[command(flatten)]
     exemplars: ExemplarArgs,
     #[command(flatten)]
@@ -28,28 +27,24 @@ pub struct Args {
     probe: ProbeArgs,
 }
 
-pub fn run(
-    Args {
-        rows,
-        exemplars: args,
-        scoring,
-        probe,
-    }: &Args,
-) -> Result<()> {
-    let options = scoring.options.resolve(args.recipe)?;
-    let (reader, probe, models) = (rows.open(&[])?, probe.load()?, args.load()?);
-    let precision = args.model.compute.precision;
-    let quantifier = Quantifier::new(models.score.clone(), &options, args.recipe, precision)?;
-    let exemplifier = Exemplifier::new(&models, &args.options, args.recipe, precision)?;
-    let estimator = Estimator::new(models.score.clone(), probe, precision);
-    let compute = &args.model.compute;
-    rows.run(
-        reader,
-        &mut Explain {
+impl Setup for Flags {
+    fn check(&self) -> Result<()> {
+        self.scoring.options.resolve(self.exemplars.recipe)?;
+        Ok(self.exemplars.options.check()?)
+    }
+
+    fn start(&self, host: &Host, work: impl Work) -> Result<()> {
+        let (args, compute) = (&self.exemplars, self.exemplars.compute());
+        let options = self.scoring.options.resolve(args.recipe)?;
+        let (probe, models, precision) = (self.probe.load()?, args.load(host)?, compute.precision);
+        let quantifier = Quantifier::new(models.score.clone(), &options, args.recipe, precision)?;
+        let exemplifier = Exemplifier::new(&models, &args.options, args.recipe, precision)?;
+        let estimator = Estimator::new(models.score.clone(), probe, precision);
+        work.run(&mut Explain {
             strength: Quantify {
                 quantifier,
                 options,
-                args: scoring,
+                args: &self.scoring,
                 compute,
             },
             prevalence: estimator.map(|estimator| Estimate {
@@ -58,8 +53,8 @@ pub fn run(
                 sense: args.options.sense.as_ref(),
             }),
             exemplars: Exemplify { exemplifier, args },
-        },
-    )
+        })
+    }
 }
 
 struct Explain<'a> {

@@ -1,18 +1,19 @@
 //! `generica judge`
 
-use std::io::Cursor;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use generica::Outcome;
 use generica::judge::{Judge, JudgeError, NLI_MODEL, Nli, Task};
-use generica::records::{InputFormat, Layout, Reader, Record};
+use generica::models::Role;
+use generica::records::{Given, Layout, Reader, Record};
 use generica::run::Provenance;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::host::Host;
 use crate::model_args::{ComputeArgs, discriminators};
-use crate::rows::{RowArgs, RowCommand};
+use crate::rows::{Precise, RowArgs, RowCommand, Setup, Work};
 use crate::view::rating;
 use crate::{Usage, progress};
 
@@ -25,6 +26,14 @@ const EXEMPLAR: &str = "exemplar";
         A file has the columns generic and exemplar."
 )]
 pub struct Args {
+    #[command(flatten)]
+    flags: Flags,
+    #[command(flatten)]
+    rows: RowArgs,
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
     /// What to decide about each exemplar
     #[arg(long = "as", value_name = "exception|instantiation|viability")]
     task: Task,
@@ -32,65 +41,75 @@ pub struct Args {
     #[arg(long, default_value = "generic", value_name = "NAME")]
     generic_column: String,
     /// A folder from `generica train`, or a folder of those, in place of the embedded heads
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = "Models")]
     discriminator: Option<PathBuf>,
     /// The NLI model (default: the one that the head was fitted on, else roberta-large-mnli)
-    #[arg(long, value_name = "MODEL")]
+    #[arg(long, value_name = "MODEL", help_heading = "Models")]
     nli_model: Option<String>,
-    #[command(flatten)]
-    rows: RowArgs,
     #[command(flatten)]
     compute: ComputeArgs,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    args.compute
-        .refuse_endpoint("judging needs an encoder's hidden states")?;
-    let (task, reader) = (args.task, open(args)?);
-    let models = args.compute.models(&[])?;
-    let discriminators = discriminators(args.discriminator.as_deref(), &models)?;
-    let is_embedded = discriminators.folder(task).is_none();
-    if let Some(folder) = args.discriminator.as_ref().filter(|_| is_embedded) {
-        let folder = folder.display();
-        progress::report_warning(&format!(
-            "{folder} does not rate {task}; the embedded head does"
-        ));
-    }
-    let spec = args
-        .nli_model
-        .clone()
-        .or_else(|| discriminators.encoder(task));
-    let spec = spec.as_deref().unwrap_or(NLI_MODEL);
-    let encoder = models.encoder(spec, &mut progress::download_reporter())?;
-    let judge = Judge::new(encoder, args.compute.precision, discriminators);
-    judge.check(task)?;
-    args.rows.run(
-        reader,
-        &mut Rate {
-            judge,
-            args,
-            is_embedded,
-        },
-    )
+pub fn run(Args { flags, rows }: &Args) -> Result<()> {
+    flags.check()?;
+    rows.answer_from(open(flags, rows)?, flags)
 }
 
-fn open(args: &Args) -> Result<Reader> {
-    if args.task == Task::Viability {
-        return args.rows.open(&[EXEMPLAR]);
+impl Setup for Flags {
+    fn check(&self) -> Result<()> {
+        (self.compute).refuse_endpoint("judging needs an encoder's hidden states")
     }
-    let required = [EXEMPLAR, &args.generic_column];
-    match &args.rows.sentences[..] {
-        [] => args.rows.open(&required),
+
+    fn required(&self) -> Vec<&str> {
+        match self.task {
+            Task::Viability => vec![EXEMPLAR],
+            _ => vec![EXEMPLAR, &self.generic_column],
+        }
+    }
+
+    fn start(&self, host: &Host, work: impl Work) -> Result<()> {
+        let (task, models) = (self.task, self.compute.models(host, &[])?);
+        let discriminators = discriminators(self.discriminator.as_deref(), &models)?;
+        let is_embedded = discriminators.folder(task).is_none();
+        if let Some(folder) = self.discriminator.as_ref().filter(|_| is_embedded) {
+            let folder = folder.display();
+            progress::report_warning(&format!(
+                "{folder} does not rate {task}; the embedded head does"
+            ));
+        }
+        let spec = self
+            .nli_model
+            .clone()
+            .or_else(|| discriminators.encoder(task));
+        let spec = spec.as_deref().unwrap_or(NLI_MODEL);
+        host.announce(&models, &[(spec, Role::Nli)], false)?;
+        let encoder = models.encoder(spec, &mut host.download_reporter())?;
+        let judge = Judge::new(encoder, self.compute.precision, discriminators);
+        judge.check(task)?;
+        let rate = Rate {
+            judge,
+            args: self,
+            is_embedded,
+        };
+        work.run(&mut Precise::new(rate, &models, self.compute.precision))
+    }
+}
+
+fn open(flags: &Flags, rows: &RowArgs) -> Result<Reader> {
+    let required = flags.required();
+    match &rows.sentences[..] {
+        [_, ..] if flags.task == Task::Viability => rows.open(&required),
+        [] => rows.open(&required),
         [_] => bail!(Usage(
             "give the generic and then the exemplar, each in quotes".into()
         )),
         [generic, exemplars @ ..] => {
-            let mut options = args.rows.read_options(&required)?;
-            (options.format, options.encoding) = (Some(InputFormat::Json), None);
+            let options = rows.read_options(&required)?;
             let column = options.text_column.as_deref().unwrap_or(EXEMPLAR);
-            let row = |exemplar| json!({ &args.generic_column: generic, column: exemplar });
-            let rows = Value::from_iter(exemplars.iter().map(row)).to_string();
-            Ok(Reader::new(Cursor::new(rows), "arguments", &options)?)
+            let row =
+                |exemplar| json!({ &flags.generic_column: generic, column: exemplar }).to_string();
+            let given = Given::Rows(exemplars.iter().map(row).collect());
+            Ok(given.into_reader("arguments", &options)?)
         }
     }
 }
@@ -107,7 +126,7 @@ pub struct Judgement {
 
 struct Rate<'a> {
     judge: Judge,
-    args: &'a Args,
+    args: &'a Flags,
     is_embedded: bool,
 }
 

@@ -16,7 +16,7 @@ use crate::rows::{Job, OutputArgs};
 use crate::view::{cell, printable};
 use crate::{Usage, progress};
 
-const FIELDS: [&str; 7] = [
+pub const FIELDS: [&str; 7] = [
     "doc_id",
     "start",
     "end",
@@ -30,8 +30,6 @@ const FAULTS_SHOWN: u64 = 20;
 
 #[derive(clap::Args)]
 #[command(
-    mut_arg("context_column", |arg| arg.hide(true)),
-    mut_arg("documents", |arg| arg.hide(true)),
     after_help = "Examples:\n  generica mine essay.md --report essay.html\n  \
         generica mine corpus/ -o generics.parquet\n  generica mine book.txt | generica quantify --small"
 )]
@@ -43,34 +41,50 @@ pub struct Args {
     #[arg(long, short, value_name = "FILE", hide = true)]
     input: Vec<PathBuf>,
     #[command(flatten)]
-    options: MineOptions,
+    flags: Flags,
     /// Also write a page that shows the documents with their generalisations highlighted
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// Threads to work on (default: all cores)
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
     #[command(flatten)]
     output: OutputArgs,
+}
+
+#[derive(clap::Args)]
+#[command(
+    mut_arg("context_column", |arg| arg.hide(true)),
+    mut_arg("documents", |arg| arg.hide(true))
+)]
+pub struct Flags {
     #[command(flatten)]
-    corpus: CorpusOptions,
+    options: MineOptions,
+    /// Threads to work on (default: all cores)
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub corpus: CorpusOptions,
+}
+
+impl Flags {
+    pub fn miner(&self) -> Result<Miner> {
+        if self.corpus.read.context_column.is_some() || self.corpus.read.documents.is_some() {
+            bail!(Usage(
+                "mine takes each context from the document itself; see --context-chars".into()
+            ));
+        }
+        Ok(Miner::new(&self.options)?)
+    }
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
-    doc_id: &'a str,
+pub struct Row<'a> {
+    pub doc_id: &'a str,
     #[serde(flatten)]
-    mined: &'a Mined,
+    pub mined: &'a Mined,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    if args.corpus.read.context_column.is_some() || args.corpus.read.documents.is_some() {
-        bail!(Usage(
-            "mine takes each context from the document itself; see --context-chars".into()
-        ));
-    }
-    let miner = Miner::new(&args.options)?;
-    let corpus = Corpus::open(&args.paths()?, &args.corpus, &miner)?;
+    let miner = args.flags.miner()?;
+    let corpus = Corpus::open(&args.paths()?, &args.flags.corpus, &miner)?;
     let files = corpus.files();
     args.output.check(&files)?;
     if let Some(path) = &args.report {
@@ -90,8 +104,8 @@ pub fn run(args: &Args) -> Result<()> {
         show(args, &miner, corpus, &mut seen)?
     } else {
         let provenance = Provenance::new("mine")
-            .settings(&args.options)
-            .settings(&args.corpus);
+            .settings(&args.flags.options)
+            .settings(&args.flags.corpus);
         let mut job = args
             .output
             .start(&files, &provenance, Layout::without_status(FIELDS))?;
@@ -177,7 +191,7 @@ fn write(
         write_entry(&entry, &[], job, seen)?;
     }
     job.advance(corpus.share())?;
-    for batch in miner.mine_corpus(corpus, args.threads)? {
+    for batch in miner.mine_corpus(corpus, args.flags.threads)? {
         let Batch { entries, share, .. } = batch?;
         for (entry, found) in &entries {
             write_entry(entry, found, job, seen)?;
@@ -208,7 +222,7 @@ fn write_entry(entry: &Entry, found: &[Mined], job: &Job, seen: &mut Seen) -> Re
 /// Shows the sentences under their documents' names, and returns how many there were.
 fn show(args: &Args, miner: &Miner, corpus: Corpus, seen: &mut Seen) -> Result<u64> {
     let (mut screen, mut document, mut count) = (std::io::stdout(), None, 0);
-    for batch in miner.mine_corpus(corpus, args.threads)? {
+    for batch in miner.mine_corpus(corpus, args.flags.threads)? {
         for (entry, found) in batch?.entries {
             seen.add(&entry, &found, progress::report_warning);
             let (Entry::Passage(passage), false) = (&entry, found.is_empty()) else {

@@ -10,22 +10,23 @@ use generica::{Outcome, Parts, Sentence};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::rows::{RowArgs, RowCommand};
+use crate::host::Host;
+use crate::rows::{RowCommand, Setup, Work};
 use crate::view::{cell, printable, sentence_cell};
 
 #[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    rows: RowArgs,
+pub struct Flags {
     /// Threads to compute on (default: one for each core)
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = "Models")]
     threads: Option<NonZeroUsize>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let threads = args.threads.map_or(0, NonZeroUsize::get);
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
-    args.rows.run(args.rows.open(&[])?, &mut Parse { pool })
+impl Setup for Flags {
+    fn start(&self, _: &Host, work: impl Work) -> Result<()> {
+        let threads = self.threads.map_or(0, NonZeroUsize::get);
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
+        work.run(&mut Parse { pool })
+    }
 }
 
 struct Parse {

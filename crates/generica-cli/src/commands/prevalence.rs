@@ -9,18 +9,17 @@ use generica::records::{Layout, Record};
 use generica::run::Provenance;
 use generica::{Outcome, Sentence};
 
+use crate::host::Host;
 use crate::model_args::{ComputeArgs, ModelArgs};
-use crate::rows::{RowArgs, RowCommand};
-use crate::{progress, view};
+use crate::rows::{Precise, RowCommand, Setup, Work};
+use crate::view;
 
 /// Why a server will not do.
 pub const NEEDS: &str = "a probe needs the model's hidden states";
 pub const FIELDS: [&str; 4] = ["prevalence", "low", "high", "unfamiliar"];
 
 #[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    rows: RowArgs,
+pub struct Flags {
     /// The WordNet sense of the concept, such as fan.n.01, where a device is taken for people
     #[arg(long, value_name = "ID")]
     sense: Option<String>,
@@ -44,29 +43,29 @@ impl ProbeArgs {
     }
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let compute = &args.model.compute;
-    compute.refuse_endpoint(NEEDS)?;
-    let (reader, probe) = (args.rows.open(&[])?, args.probe.load()?);
-    let spec = match &probe {
-        Some(probe) if args.model.model.is_none() && !args.model.small => probe.model(),
-        _ => args.model.spec(Role::Score).to_owned(),
-    };
-    if probe.is_none() {
-        Probe::check_embedded(&spec)?;
+impl Setup for Flags {
+    fn check(&self) -> Result<()> {
+        self.model.compute.refuse_endpoint(NEEDS)
     }
-    let models = compute.models(&[(&spec, Role::Score)])?;
-    let model = models.language_model(&spec, &mut progress::download_reporter())?;
-    let estimator = Estimator::new(model, probe, compute.precision)?;
-    let sense = args.sense.as_ref();
-    args.rows.run(
-        reader,
-        &mut Estimate {
-            estimator,
+
+    fn start(&self, host: &Host, work: impl Work) -> Result<()> {
+        let (compute, probe) = (&self.model.compute, self.probe.load()?);
+        let spec = match &probe {
+            Some(probe) if self.model.model.is_none() && !self.model.small => probe.model(),
+            _ => self.model.spec(Role::Score).to_owned(),
+        };
+        if probe.is_none() {
+            Probe::check_embedded(&spec)?;
+        }
+        let models = compute.models(host, &[(&spec, Role::Score)])?;
+        let model = models.language_model(&spec, &mut host.download_reporter())?;
+        let estimate = Estimate {
+            estimator: Estimator::new(model, probe, compute.precision)?,
             compute,
-            sense,
-        },
-    )
+            sense: self.sense.as_ref(),
+        };
+        work.run(&mut Precise::new(estimate, &models, compute.precision))
+    }
 }
 
 pub struct Estimate<'a> {

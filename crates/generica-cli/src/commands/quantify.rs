@@ -7,15 +7,14 @@ use generica::records::{Layout, Record};
 use generica::run::Provenance;
 use generica::{Outcome, Recipe, Sentence};
 
+use crate::Usage;
+use crate::host::Host;
 use crate::model_args::{ComputeArgs, ModelArgs};
-use crate::rows::{RowArgs, RowCommand};
+use crate::rows::{RowCommand, Setup, Work};
 use crate::view::quantification;
-use crate::{Usage, progress};
 
 #[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    rows: RowArgs,
+pub struct Flags {
     /// Whose method to follow
     #[arg(long, default_value = "default")]
     recipe: Recipe,
@@ -38,29 +37,31 @@ pub struct ScoringArgs {
     pub options: QuantifyOptions,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    if args.recipe == Recipe::FewShot {
-        bail!(Usage(
-            "the few-shot recipe makes exemplars; quantify has the recipes default and paper"
-                .into()
-        ));
+impl Setup for Flags {
+    fn check(&self) -> Result<()> {
+        if self.recipe == Recipe::FewShot {
+            bail!(Usage(
+                "the few-shot recipe makes exemplars; quantify has the recipes default and paper"
+                    .into()
+            ));
+        }
+        Ok(self.scoring.options.resolve(self.recipe).map(drop)?)
     }
-    let options = args.scoring.options.resolve(args.recipe)?;
-    let reader = args.rows.open(&[])?;
-    let (spec, compute) = (args.model.spec(Role::Score), &args.model.compute);
-    let model = compute
-        .models(&[(spec, Role::Score)])?
-        .language_model(spec, &mut progress::download_reporter())?;
-    let quantifier = Quantifier::new(model, &options, args.recipe, compute.precision)?;
-    args.rows.run(
-        reader,
-        &mut Quantify {
+
+    fn start(&self, host: &Host, work: impl Work) -> Result<()> {
+        let options = self.scoring.options.resolve(self.recipe)?;
+        let (spec, compute) = (self.model.spec(Role::Score), &self.model.compute);
+        let model = compute
+            .models(host, &[(spec, Role::Score)])?
+            .language_model(spec, &mut host.download_reporter())?;
+        let quantifier = Quantifier::new(model, &options, self.recipe, compute.precision)?;
+        work.run(&mut Quantify {
             quantifier,
             options,
-            args: &args.scoring,
+            args: &self.scoring,
             compute,
-        },
-    )
+        })
+    }
 }
 
 /// The fields of a [`Quantification`] under `options`.

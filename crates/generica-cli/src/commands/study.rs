@@ -1,14 +1,15 @@
 //! `generica study`
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use generica::data::{DataSet, DataStore};
 use generica::models::SERVED_MODEL;
-use generica::records::{ReadOptions, Reader, Record};
+use generica::records::{Given, ReadOptions, Reader, Record};
 use generica::study::{self, Progress, Study, StudyError, StudyOptions, Summary};
 
+use crate::host::Host;
 use crate::model_args::ComputeArgs;
 use crate::rows::INTERRUPTED;
 use crate::view::printable;
@@ -43,15 +44,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let summary = if args.redraw {
-        redraw(args)
-    } else {
-        measure(args)
-    };
-    let summary = summary.map_err(|error| match error.downcast_ref() {
-        Some(StudyError::Options(message)) => Usage(message.clone()).into(),
-        _ => error,
-    })?;
+    // Every finished batch is on disk already, so a signal has nothing to wait for.
+    let folder = args.output.display().to_string();
+    let _ = ctrlc::try_set_handler(move || {
+        progress::report(&format!(
+            "\nStopped: {folder} is unfinished (add --resume to go on)"
+        ));
+        std::process::exit(INTERRUPTED);
+    });
+    let summary = summarise(args, &Host::default(), Tables::default())?;
     let reasons = Vec::from_iter(summary.left_out());
     for (reason, rows) in reasons.iter().take(MOST_REASONS) {
         progress::report(&printable(&format!("Rows left out ({rows}): {reason}")));
@@ -76,6 +77,24 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
+/// Rows in memory, in place of the files of `--input` and `--predicates`.
+#[derive(Default)]
+pub struct Tables {
+    pub data: Option<Given>,
+    pub predicates: Option<Given>,
+}
+
+pub fn summarise(args: &Args, host: &Host, tables: Tables) -> Result<Summary> {
+    let summary = match args.redraw {
+        true => redraw(args),
+        false => measure(args, host, tables),
+    };
+    summary.map_err(|error| match error.downcast_ref() {
+        Some(StudyError::Options(message)) => Usage(message.clone()).into(),
+        _ => error,
+    })
+}
+
 fn redraw(args: &Args) -> Result<Summary> {
     if serde_json::to_value(&args.options).ok()
         != serde_json::to_value(StudyOptions::default()).ok()
@@ -88,7 +107,7 @@ fn redraw(args: &Args) -> Result<Summary> {
     Ok(study::redraw(args.study, &args.output)?)
 }
 
-fn measure(args: &Args) -> Result<Summary> {
+fn measure(args: &Args, host: &Host, tables: Tables) -> Result<Summary> {
     let mut options = args.options.clone();
     options.precision = args.compute.precision;
     options.check(args.study)?;
@@ -102,16 +121,8 @@ fn measure(args: &Args) -> Result<Summary> {
             .compute
             .refuse_endpoint("this study needs a model's hidden states")?,
     }
-    let rows = rows(args)?;
-    let models = args.compute.models(&[])?;
-    // Every finished batch is on disk already, so a signal has nothing to wait for.
-    let folder = args.output.display().to_string();
-    let _ = ctrlc::try_set_handler(move || {
-        progress::report(&format!(
-            "\nStopped: {folder} is unfinished (add --resume to go on)"
-        ));
-        std::process::exit(INTERRUPTED);
-    });
+    let rows = rows(args, tables)?;
+    let models = args.compute.models(host, &[])?;
     let mut show_download = progress::download_reporter();
     let mut meter: Option<(String, progress::Meter)> = None;
     let mut show = |event: Progress<'_>| match event {
@@ -147,35 +158,35 @@ fn measure(args: &Args) -> Result<Summary> {
     )?)
 }
 
-fn rows(args: &Args) -> Result<Vec<Record>> {
-    if args.predicates.is_some() && args.study != Study::Stereotypes {
+fn rows(args: &Args, tables: Tables) -> Result<Vec<Record>> {
+    let has_predicates = args.predicates.is_some() || tables.predicates.is_some();
+    if has_predicates && args.study != Study::Stereotypes {
         bail!(Usage(format!(
             "the study {} has no use for --predicates",
             args.study
         )));
     }
-    let (inputs, documents) = match args.input.is_empty() {
+    let (inputs, documents) = match args.input.is_empty() && tables.data.is_none() {
         true => installed(args.study)?,
         false => (args.input.clone(), None),
     };
-    let names = |names: &[&str]| names.iter().map(ToString::to_string).collect();
-    let reading = ReadOptions {
-        required: names(args.study.required_columns()),
-        documents: args.reading.documents.clone().or(documents),
-        ..args.reading.clone()
-    };
+    let mut reading = args
+        .reading
+        .clone()
+        .requiring(args.study.required_columns());
+    reading.documents = reading.documents.or(documents);
     let mut rows = Vec::new();
-    for path in &inputs {
-        read(path, &reading, &mut rows)?;
-    }
-    if let Some(path) = &args.predicates {
-        let reading = ReadOptions {
-            required: names(&["predicate", "mood"]),
-            encoding: reading.encoding,
-            ..ReadOptions::default()
-        };
-        read(path, &reading, &mut rows)?;
-    }
+    read_all(&inputs, tables.data, "data", &reading, &mut rows)?;
+
+    let mut plain = ReadOptions::default().requiring(&["predicate", "mood"]);
+    plain.encoding = reading.encoding;
+    read_all(
+        args.predicates.as_slice(),
+        tables.predicates,
+        "predicates",
+        &plain,
+        &mut rows,
+    )?;
     Ok(rows)
 }
 
@@ -199,12 +210,33 @@ fn installed(study: Study) -> Result<(Vec<PathBuf>, Option<PathBuf>)> {
     Ok((files, documents.filter(|_| study == Study::Context)))
 }
 
-fn read(path: &Path, options: &ReadOptions, rows: &mut Vec<Record>) -> Result<()> {
+/// Reads the files, and then the rows in memory, which go by `name`.
+fn read_all(
+    paths: &[PathBuf],
+    given: Option<Given>,
+    name: &str,
+    options: &ReadOptions,
+    rows: &mut Vec<Record>,
+) -> Result<()> {
+    for path in paths {
+        if path == "-" {
+            let name = "standard input";
+            read(Reader::new(std::io::stdin(), name, options)?, name, rows)?;
+        } else {
+            read(
+                Reader::open(path, options)?,
+                &path.display().to_string(),
+                rows,
+            )?;
+        }
+    }
+    given.map_or(Ok(()), |given| {
+        read(given.into_reader(name, options)?, name, rows)
+    })
+}
+
+fn read(mut reader: Reader, name: &str, rows: &mut Vec<Record>) -> Result<()> {
     let _activity = progress::activity("Reading the input");
-    let mut reader = match path == "-" {
-        true => Reader::new(std::io::stdin(), "standard input", options)?,
-        false => Reader::open(path, options)?,
-    };
     let before = rows.len();
     for row in reader.by_ref() {
         rows.push(row?);
@@ -214,15 +246,7 @@ fn read(path: &Path, options: &ReadOptions, rows: &mut Vec<Record>) -> Result<()
         .iter()
         .for_each(|warning| progress::report_warning(warning));
     if rows.len() == before {
-        bail!(
-            "{} has no rows",
-            if path == "-" {
-                Path::new("standard input")
-            } else {
-                path
-            }
-            .display()
-        );
+        bail!(StudyError::Data(format!("{name} has no rows")));
     }
     Ok(())
 }

@@ -1,20 +1,23 @@
 //! The loop of every sentence command: read rows, answer them in batches, write one result for each.
 
+mod command;
 mod job;
 mod output_args;
+mod precise;
 mod screen;
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use generica::Outcome;
-use generica::records::{Layout, ReadOptions, Reader, Record};
-use generica::run::{Batches, Provenance};
-use serde::Serialize;
+use generica::records::{ReadOptions, Reader};
+use generica::run::Batches;
 
+pub use self::command::{RowCommand, Setup, Work};
 pub use self::job::{INTERRUPTED, Job};
 pub use self::output_args::OutputArgs;
+pub use self::precise::Precise;
+use crate::host::Host;
 use crate::{Usage, progress};
 
 /// Where rows come from and results go.
@@ -33,61 +36,29 @@ pub struct RowArgs {
     reading: ReadOptions,
 }
 
-const FILES: &str = "Input and output";
+/// The flags of a sentence command that has no special way with its arguments.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct SentenceArgs<S: clap::Args> {
+    #[command(flatten)]
+    rows: RowArgs,
+    #[command(flatten)]
+    setup: S,
+}
 
-/// A command that gives one answer for each row.
-pub trait RowCommand {
-    type Answer: Serialize;
-    /// The most rows to answer at once. Batches are sized by time, so no answer may depend on them.
-    const BATCH: usize;
-
-    /// The command's name, and every model and setting that its answers depend on.
-    fn provenance(&self) -> Provenance;
-    /// The fields that answers may have.
-    fn layout(&self) -> Layout;
-    /// One outcome for each record.
-    fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Self::Answer>>>;
-    /// One answer in full, for a person to read below its sentence. Only the default
-    /// [`Self::answer_live`] calls it.
-    fn card(&self, _answer: &Self::Answer) -> String {
-        String::new()
-    }
-    /// The header of a table with one line for each row, if answers fit on a line.
-    fn table_header(&self) -> Option<String> {
-        None
-    }
-    /// One answer under [`Self::table_header`].
-    fn table_line(&self, _text: &str, _answer: &Self::Answer) -> String {
-        String::new()
-    }
-    /// Answers one record for a person who is watching; a slow command shows each part as it comes.
-    fn answer_live(
-        &mut self,
-        record: &Record,
-        screen: &mut dyn Write,
-    ) -> Result<Outcome<Self::Answer>> {
-        let outcome = self.answer(&[record])?.remove(0);
-        write!(
-            screen,
-            "{}",
-            outcome
-                .answer
-                .as_ref()
-                .map(|answer| self.card(answer))
-                .unwrap_or_default()
-        )?;
-        Ok(outcome)
+impl<S: clap::Args + Setup> SentenceArgs<S> {
+    pub fn run(&self) -> Result<()> {
+        self.rows.answer(&self.setup)
     }
 }
+
+const FILES: &str = "Input and output";
 
 impl RowArgs {
     /// How to read rows that must fill the `required` columns. Also checks the output.
     pub fn read_options(&self, required: &[&str]) -> Result<ReadOptions> {
         self.output.check(&self.inputs())?;
-        Ok(ReadOptions {
-            required: required.iter().map(ToString::to_string).collect(),
-            ..self.reading.clone()
-        })
+        Ok(self.reading.clone().requiring(required))
     }
 
     /// Opens the input, whose rows must fill the `required` columns, or else a sentence column. Faults
@@ -114,8 +85,24 @@ impl RowArgs {
         Vec::from_iter([rows].into_iter().chain(self.reading.documents.clone()))
     }
 
-    /// Answers every row of `reader`.
-    pub fn run<C: RowCommand>(&self, reader: Reader, command: &mut C) -> Result<()> {
+    /// Runs a command on these rows.
+    pub fn answer(&self, setup: &impl Setup) -> Result<()> {
+        setup.check()?;
+        self.answer_from(self.open(&setup.required())?, setup)
+    }
+
+    /// Runs a command on the rows of `reader`.
+    pub fn answer_from(&self, reader: Reader, setup: &impl Setup) -> Result<()> {
+        struct Answering<'a>(&'a RowArgs, Reader);
+        impl Work for Answering<'_> {
+            fn run<C: RowCommand>(self, command: &mut C) -> Result<()> {
+                self.0.run(self.1, command)
+            }
+        }
+        setup.start(&Host::default(), Answering(self, reader))
+    }
+
+    fn run<C: RowCommand>(&self, reader: Reader, command: &mut C) -> Result<()> {
         let tally = if self.output.is_table() {
             match command.table_header().filter(|_| self.sentences.is_empty()) {
                 Some(header) => screen::show_table(reader, command, &header)?,
@@ -123,10 +110,8 @@ impl RowArgs {
             }
         } else {
             // The documents count by their content, as an input, and not by their name.
-            let reading = ReadOptions {
-                documents: None,
-                ..self.reading.clone()
-            };
+            let mut reading = self.reading.clone();
+            reading.documents = None;
             let provenance = command.provenance().settings(&reading);
             let mut job = (self.output).start(&self.inputs(), &provenance, command.layout())?;
             let work = write_rows(reader, command, &mut job);

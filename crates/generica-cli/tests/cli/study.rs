@@ -64,10 +64,7 @@ fn assert_value(summary: &Value, table: &str, levels: &[&str], expected: f64) {
 
 /// The rows of rows.csv that have all the `wanted` cells.
 fn rows(desk: &Desk, wanted: &[(&str, &str)]) -> Vec<Record> {
-    let options = ReadOptions {
-        text_column: Some("status".into()),
-        ..ReadOptions::default()
-    };
+    let options = ReadOptions::default().requiring(&["status"]);
     let all = Reader::open(&desk.path("out/rows.csv"), &options)
         .unwrap()
         .map(Result::unwrap);

@@ -9,5 +9,7 @@ mod store;
 
 pub use conceptnet::{ConceptNet, Link, LinkKind, WordClass};
 pub use error::DataError;
+#[doc(hidden)]
 pub use sets::DataSet;
+#[doc(hidden)]
 pub use store::{DataStore, InstallEvent};

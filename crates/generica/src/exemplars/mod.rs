@@ -26,6 +26,7 @@ use serde::Serialize;
 pub use self::checked::fit;
 pub use self::options::{Effort, ExemplarOptions};
 use self::oracle::Oracle;
+pub use self::sense::{Sense, senses};
 use self::served::Served;
 pub use self::subtypes::Source;
 use self::subtypes::lexical::Lexicons;
@@ -106,6 +107,23 @@ impl ExemplarModels {
 }
 
 /// Makes exemplars. It keeps its prompts' examples computed, so the second generic is quicker than the first.
+///
+/// ```
+/// use generica::Recipe;
+/// use generica::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Template};
+/// use generica::models::{Models, Precision, Role};
+///
+/// // One tiny model does both jobs here; `Role::Rank`'s default knows far more.
+/// let model = Models::new(None)?.language_model(Role::Score.default_model(true), &mut drop)?;
+/// let models = ExemplarModels::new(model.clone(), model);
+/// let mut options = ExemplarOptions::default();
+/// options.templates = vec![Template::T5];
+/// let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast)?;
+///
+/// let found = exemplifier.exemplify(&"Birds can fly".into(), &mut |_stage| {})?.answer.unwrap();
+/// assert!(found.instantiations[0].text.ends_with("can fly."));
+/// # Ok::<(), generica::Error>(())
+/// ```
 pub struct Exemplifier<'m> {
     models: &'m ExemplarModels,
     options: ExemplarOptions,
@@ -156,6 +174,7 @@ impl<'m> Exemplifier<'m> {
     }
 
     /// Adds the models, data and options to a run's record.
+    #[doc(hidden)]
     pub fn add_to(&self, provenance: Provenance) -> Provenance {
         let models = self.models;
         let mut provenance = provenance

@@ -4,14 +4,47 @@ use generica_english::wordnet::{self, Pos, Synset};
 
 use super::oracle::Oracle;
 use super::subtypes::{Subtype, senses_of};
-use super::topic::Topic;
+use super::topic::{Topic, sense_id};
 use crate::Result;
+use crate::generic::Generic;
 
 /// The most senses whose definitions the model reads.
 const MOST_SENSES: usize = 8;
 const MOST_GLOSS_WORDS: usize = 24;
 /// In nats, for each subtype that the model proposed and that WordNet has under the sense.
 const VOTE: f64 = 1.5;
+
+/// A meaning of a generic's concept.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Sense {
+    /// Its name in WordNet, as [`Sentence::sense`](crate::Sentence::sense) takes it.
+    pub id: String,
+    /// Its definition.
+    pub gloss: String,
+}
+
+/// The senses that the concept of the generic `text` may have, in WordNet's order.
+///
+/// ```
+/// let senses = generica::exemplars::senses("Cranes have long necks");
+/// assert!(senses.iter().any(|sense| sense.id == "crane.n.05" && sense.gloss.contains("bird")));
+/// ```
+pub fn senses(text: &str) -> Vec<Sense> {
+    let Ok(frame) = Generic::parse(text).and_then(|generic| generic.frame()) else {
+        return Vec::new();
+    };
+    let lemma = frame.head().lemma.iter();
+    let senses = lemma.flat_map(|lemma| wordnet::senses(lemma, Pos::Noun));
+    let describe = |sense: Synset| Sense {
+        id: sense_id(sense, &frame),
+        gloss: sense.gloss().into(),
+    };
+    senses
+        .filter(|sense| !sense.is_instance())
+        .map(describe)
+        .collect()
+}
 
 /// What is known before reading: frequent, early and richly divided senses are likelier.
 fn prior(sense: Synset, lemma: &str, place: usize) -> f64 {

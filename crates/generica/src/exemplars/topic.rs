@@ -259,7 +259,7 @@ fn paper_exclusion(generic: &Generic) -> Option<String> {
     }
 }
 
-fn sense_id(sense: Synset, frame: &Frame) -> String {
+pub(super) fn sense_id(sense: Synset, frame: &Frame) -> String {
     frame
         .head()
         .lemma

@@ -142,6 +142,7 @@ impl Judge {
     }
 
     /// Adds the encoder and the user's own discriminators to a run's record.
+    #[doc(hidden)]
     pub fn add_to(&self, provenance: Provenance) -> Provenance {
         let add = |provenance: Provenance, task| match self.discriminators.folder(task) {
             Some(folder) => provenance.trained(&format!("discriminator for {task}"), folder),

@@ -35,6 +35,7 @@ impl Nli {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum NliFilter {
     /// The paper's NLI-sim: contradiction for exceptions, entailment for instantiations.
     Sim,

@@ -11,7 +11,8 @@ use super::folder::{self, Listing, Source};
 use super::markup::{Blocks, Markup, Pieces, WINDOW};
 use super::passage::{Passage, Passages};
 use crate::records::{
-    self, Input, InputFormat, ReadError, ReadOptions, ReadProgress, Reader, Record, RunningText,
+    self, Given, Input, InputFormat, ReadError, ReadOptions, ReadProgress, Reader, Record,
+    RunningText,
 };
 
 /// The columns that may name a document, the best first.
@@ -56,6 +57,8 @@ pub struct Corpus {
     options: CorpusOptions,
     look_back: usize,
     files: Vec<Source>,
+    /// What stands in for the only file.
+    given: Option<Given>,
     /// How many files have been opened.
     opened: usize,
     /// The bytes of all files, and of those before the open one.
@@ -80,6 +83,7 @@ impl Corpus {
         Ok(Self {
             options: options.clone(),
             look_back: miner.look_back(),
+            given: None,
             opened: 0,
             bytes: (listing.sources.iter().map(|source| source.bytes).sum(), 0),
             files: listing.sources,
@@ -90,6 +94,27 @@ impl Corpus {
                 .chain(listing.faults.into_iter().map(Entry::Unreadable))
                 .collect(),
             warnings: channel(),
+        })
+    }
+
+    /// Documents in memory, which go by `name`.
+    #[doc(hidden)]
+    pub fn given(
+        given: Given,
+        name: &str,
+        options: &CorpusOptions,
+        miner: &Miner,
+    ) -> Result<Self, ReadError> {
+        let source = Source {
+            path: name.into(),
+            bytes: 1,
+            is_named: true,
+        };
+        Ok(Self {
+            files: vec![source],
+            given: Some(given),
+            bytes: (1, 0),
+            ..Self::open(&[], options, miner)?
         })
     }
 
@@ -123,17 +148,19 @@ impl Corpus {
         self.bytes.1 += self.current().map_or(0, |source| source.bytes);
         self.opened += 1;
         let (path, name) = (&self.files[self.opened - 1].path, self.name());
-        let input = if path == "-" {
-            Input::stream(std::io::stdin(), &name)
-        } else {
-            Input::open(path)
-        }?;
         let named = folder::markup_of(path);
         let mut options = self.options.read.clone();
         if named.is_some_and(|markup| markup != Markup::Text) {
             options.format.get_or_insert(InputFormat::Text);
         }
-        match records::Corpus::open(input, &options)? {
+        let corpus = match self.given.take() {
+            Some(given) => given.into_corpus(&name, &options),
+            None if path == "-" => {
+                records::Corpus::open(Input::stream(std::io::stdin(), &name)?, &options)
+            }
+            None => records::Corpus::open(Input::open(path)?, &options),
+        };
+        match corpus? {
             records::Corpus::Rows(rows) => {
                 self.progress = Some(rows.progress());
                 self.rows = Some(rows);

@@ -68,6 +68,17 @@ impl Prevalence {
 }
 
 /// Estimates the prevalence of sentences.
+///
+/// ```
+/// use generica::models::{Models, Precision, Role};
+///
+/// let model = Models::new(None)?.language_model(Role::Score.default_model(true), &mut drop)?;
+/// let estimator = generica::prevalence::Estimator::new(model, None, Precision::Exact)?;
+/// let outcomes = estimator.estimate(&["Owls have wings".into(), "Bicycles are red".into()])?;
+/// let [wings, red] = [0, 1].map(|row| outcomes[row].answer.unwrap().prevalence);
+/// assert!(wings > red);
+/// # Ok::<(), generica::Error>(())
+/// ```
 pub struct Estimator {
     model: Arc<dyn LanguageModel>,
     probe: Probe,
@@ -90,6 +101,7 @@ impl Estimator {
     }
 
     /// Adds its model and its probe to what a run records.
+    #[doc(hidden)]
     pub fn add_to(&self, provenance: Provenance) -> Provenance {
         let provenance = provenance.model("model", self.model.info());
         match &self.probe.file {

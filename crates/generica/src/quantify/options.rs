@@ -14,6 +14,7 @@ const DEFAULT_QUANTIFIERS: [&str; 4] = [GENERIC, "all", "most", "some"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Case {
     /// As a sentence is written
     Sentence,
@@ -25,6 +26,7 @@ pub enum Case {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum FinalPunctuation {
     /// Remove it, so that "Birds fly" and "Birds fly." score alike
     Drop,
@@ -36,6 +38,7 @@ pub enum FinalPunctuation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Split {
     /// What follows the main verb of the parse
     Parser,
@@ -47,6 +50,7 @@ pub enum Split {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Span {
     /// Those of the property
     #[default]

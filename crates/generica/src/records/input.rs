@@ -70,6 +70,18 @@ impl Input {
         Self::unpack(Box::new(input), Log::new(name), None, None)
     }
 
+    /// Unlike a stream, this is read exactly as a file of that name would be.
+    pub fn in_memory(bytes: Vec<u8>, name: &str) -> Result<Self, ReadError> {
+        let (taken, length) = (Arc::<AtomicU64>::default(), bytes.len() as u64);
+        let counted = Box::new(Counted(Cursor::new(bytes), taken.clone()));
+        Self::unpack(
+            counted,
+            Log::new(name),
+            Some(Stored { taken, length }),
+            None,
+        )
+    }
+
     pub(super) fn open_with(path: &Path, log: Log) -> Result<Self, ReadError> {
         if path.is_dir() {
             return Err(log.invalid("it is a folder; give one of its files"));
@@ -187,9 +199,9 @@ fn peek(mut input: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
     Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
 }
 
-struct Counted(File, Arc<AtomicU64>);
+struct Counted<R>(R, Arc<AtomicU64>);
 
-impl Read for Counted {
+impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
         self.1.fetch_add(length as u64, Relaxed);

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use super::columns::Required;
-use super::limits::{MAX_NESTING, MAX_TITLE_ROWS};
+use super::limits::{Holding, MAX_NESTING, MAX_TITLE_ROWS};
 use super::lines::{Line, Lines};
 use super::record::{Row, Rows, excerpt};
 use super::{ReadError, frames};
@@ -48,9 +48,7 @@ pub(super) fn open(mut lines: Lines, required: &Required) -> Result<Rows, ReadEr
     {
         sample = rows;
     }
-    let keys = sample.iter().flat_map(|row| row.columns.keys());
-    let columns = Vec::from_iter(IndexSet::<&String>::from_iter(keys).into_iter().cloned());
-    let nested = IndexSet::<String>::from_iter(sample.iter().flat_map(|row| fields(&row.columns)));
+    let (columns, nested) = names(&sample);
     if !required.are_in(&columns)
         && let Some(failure) = lines.take_failure()
     {
@@ -59,10 +57,41 @@ pub(super) fn open(mut lines: Lines, required: &Required) -> Result<Rows, ReadEr
     let is_sized = !lines.is_live();
     let rest = lines.into_rows(move |lines| json.next_row(lines));
     Ok(Rows {
-        nested: Vec::from_iter(nested),
+        nested,
         may_grow,
         ..Rows::new(columns, is_sized, sample.into_iter().map(Ok).chain(rest))
     })
+}
+
+/// One row for each of `items`, whatever it holds.
+pub(super) fn list(items: Vec<String>, required: &Required, holding: Holding) -> Rows {
+    let mut json = Json {
+        text_column: required.text_name().to_owned(),
+        array: None,
+        items: 0,
+        bytes: 0,
+    };
+    let count = items.len() as f64;
+    let rows = Vec::from_iter(items.into_iter().zip(1..).map(|(item, number)| {
+        let row = match item.len() > holding.max_row_bytes() {
+            true => unparsed(number, &item, holding.too_long()),
+            false => json.parse(number, &item),
+        };
+        let share = Some(number as f64 / count);
+        Row { share, ..row }
+    }));
+    let (columns, nested) = names(&rows);
+    Rows {
+        nested,
+        ..Rows::new(columns, true, rows.into_iter().map(Ok))
+    }
+}
+
+/// The columns of `rows`, and the fields inside them.
+fn names(rows: &[Row]) -> (Vec<String>, Vec<String>) {
+    let keys = IndexSet::<&String>::from_iter(rows.iter().flat_map(|row| row.columns.keys()));
+    let nested = IndexSet::<String>::from_iter(rows.iter().flat_map(|row| fields(&row.columns)));
+    (keys.into_iter().cloned().collect(), Vec::from_iter(nested))
 }
 
 fn is_usable(row: &Row, required: &Required) -> bool {

@@ -1,4 +1,4 @@
-//! Reads rows from users' files and writes results beside them, one row at a time.
+//! Reads rows from users' files, one at a time.
 //!
 //! A fault in one row travels with that row, as [`Record::problem`], so that the output has a
 //! row for every row of the input. Only a fault in the whole file is an error.
@@ -25,6 +25,7 @@ mod encoding;
 mod error;
 mod format;
 mod frames;
+mod given;
 mod header;
 mod headerless;
 mod input;
@@ -45,8 +46,11 @@ mod workbook;
 pub(crate) use corpus::{Corpus, RunningText};
 pub use error::ReadError;
 pub use format::InputFormat;
+#[doc(hidden)]
+pub use given::Given;
 pub(crate) use input::Input;
 pub use options::ReadOptions;
+#[doc(hidden)]
 pub use output::*;
 pub use progress::ReadProgress;
 pub use reader::Reader;

@@ -14,6 +14,7 @@ const HEADING: &str = "Reading the input";
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct ReadOptions {
     /// The column that holds the text; a.b is the field b inside the column a
     #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = HEADING))]
@@ -51,6 +52,13 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
+    /// The same options, with these as the [`required`](Self::required) columns.
+    #[must_use]
+    pub fn requiring(self, columns: &[&str]) -> Self {
+        let required = columns.iter().map(ToString::to_string).collect();
+        Self { required, ..self }
+    }
+
     /// The first flag that was given of those that only a table can follow.
     pub(super) fn table_flag(&self) -> Option<&'static str> {
         let flags = [

@@ -105,7 +105,7 @@ impl Batches {
         // A row that is not ok costs next to nothing, and says nothing about the rest.
         let answered = readable.iter().zip(&answers);
         let answered = answered.filter(|(_, outcome)| outcome.status == Status::Ok);
-        let done = answered.map(|(record, _)| work(record)).sum();
+        let done = answered.map(|(record, _)| Pace::work(record)).sum();
         self.pace.record(done, start.elapsed());
 
         let mut answers = answers.into_iter();
@@ -120,8 +120,10 @@ impl Batches {
         let (mut batch, mut total_work, mut bytes) = (Vec::new(), 0, 0);
         while batch.len() < self.most_rows.max(1) && bytes < BATCH_BYTES {
             match self.next_row((!batch.is_empty()).then_some(PATIENCE)) {
-                Some((Ok(record), share)) if self.pace.has_room(total_work, work(&record)) => {
-                    total_work += work(&record);
+                Some((Ok(record), share))
+                    if self.pace.has_room(total_work, Pace::work(&record)) =>
+                {
+                    total_work += Pace::work(&record);
                     let cells = record.columns().values();
                     bytes += cells.map(size).sum::<usize>();
                     batch.push(record);
@@ -154,12 +156,6 @@ impl Batches {
         }
         self.waiting.take()
     }
-}
-
-/// A model's time goes with the length of what it reads.
-fn work(record: &Record) -> usize {
-    let context = record.context();
-    1 + record.text().len() + context.map_or(0, |context| context.len())
 }
 
 /// Roughly the memory that a cell takes.

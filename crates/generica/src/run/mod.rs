@@ -47,6 +47,7 @@ use self::digest::Digest;
 pub use self::error::RunError;
 use self::file::RunFile;
 use self::manifest::Progress;
+pub use self::pace::Pace;
 pub(crate) use self::paths::is_output;
 pub use self::provenance::Provenance;
 pub use self::tally::Tally;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::records::Record;
+
 /// How long a batch should take.
 const TARGET_SECONDS: f64 = 2.0;
 /// A batch is at most this many times the one before, in case that one was unusually easy.
@@ -9,7 +11,7 @@ const MOST_GROWTH: f64 = 4.0;
 
 /// Learns how much work fits in a batch. Work is in any unit that time is roughly proportional to.
 #[derive(Debug, Default)]
-pub(crate) struct Pace {
+pub struct Pace {
     budget: f64,
     /// The seconds and work of the quickest batch.
     quickest: Option<(f64, f64)>,
@@ -18,11 +20,18 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
+    /// A model's time goes with the length of what it reads.
+    pub fn work(record: &Record) -> usize {
+        let context = record.context();
+        1 + record.text().len() + context.map_or(0, |context| context.len())
+    }
+
     /// Whether a batch that holds `work` has room for `more`. The first batch has one item.
     pub fn has_room(&self, work: usize, more: usize) -> bool {
         work == 0 || (work + more) as f64 <= self.budget
     }
 
+    /// Learns from a batch that did `work` in `time`.
     pub fn record(&mut self, work: usize, time: Duration) {
         if work == 0 {
             return;

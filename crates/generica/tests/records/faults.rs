@@ -136,10 +136,7 @@ fn files_that_are_not_text_are_named() {
             &["a.csv", kind],
         );
     }
-    let options = ReadOptions {
-        encoding: Some("klingon".into()),
-        ..ReadOptions::default()
-    };
+    let options = crate::options(serde_json::json!({"encoding": "klingon"}));
     assert_says(
         open("a", "", &options).unwrap_err(),
         &["unknown encoding \"klingon\""],

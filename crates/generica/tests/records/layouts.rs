@@ -179,10 +179,7 @@ fn sentences_and_contexts_may_be_nested() {
 }
 
 fn requiring(columns: &[&str]) -> ReadOptions {
-    ReadOptions {
-        required: columns.iter().map(ToString::to_string).collect(),
-        ..ReadOptions::default()
-    }
+    ReadOptions::default().requiring(columns)
 }
 
 #[test]

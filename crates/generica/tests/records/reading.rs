@@ -186,34 +186,20 @@ fn options_settle_what_is_ambiguous() {
     let first =
         |bytes: &[u8], options| open("a", bytes, &options).unwrap().next().unwrap().unwrap();
     let default = ReadOptions::default;
-    let column = ReadOptions {
-        text_column: Some("Claim".into()),
-        ..default()
-    };
+    let column = crate::options(json!({"text_column": "Claim"}));
     assert_eq!(first(b"text,claim\na,b", column).text(), "b");
-    let text = ReadOptions {
-        format: Some(InputFormat::Text),
-        ..default()
-    };
+    let mut text = default();
+    text.format = Some(InputFormat::Text);
     assert_eq!(first(b"id,text", text).text(), "id,text");
-    let cyrillic = ReadOptions {
-        encoding: Some("CP1251".into()),
-        ..default()
-    };
+    let cyrillic = crate::options(json!({"encoding": "CP1251"}));
     assert_eq!(first(b"\xEF\xF2\xE8\xF6\xFB", cyrillic).text(), "птицы");
-    let prompt = ReadOptions {
-        required: vec!["prompt".into()],
-        ..default()
-    };
+    let prompt = default().requiring(&["prompt"]);
     assert_eq!(
         first(b"Birds can", prompt).get("prompt").unwrap(),
         "Birds can"
     );
 
-    let judge = ReadOptions {
-        required: vec!["generic".into(), "exemplar".into()],
-        ..default()
-    };
+    let judge = default().requiring(&["generic", "exemplar"]);
     assert_eq!(
         first(b"text,Exemplar,Generic\na,b,c", judge.clone()).text(),
         "c"

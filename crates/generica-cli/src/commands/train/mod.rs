@@ -15,6 +15,7 @@ use generica::train::{
 };
 use serde::Serialize;
 
+use crate::host::Host;
 use crate::model_args::ComputeArgs;
 use crate::view::{ReportFormat, printable};
 use crate::{Usage, progress};
@@ -161,7 +162,9 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let models = args.compute.models(&[(args.model(), Role::Nli)])?;
+    let models = args
+        .compute
+        .models(&Host::default(), &[(args.model(), Role::Nli)])?;
     let report = args.train(&models, &split, &destination)?;
     let test = test.map(|test| args.score(&models, &test)).transpose()?;
     let summary = Summary { report, test };

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::{Args, percent, reporter};
 use crate::commands::{labels::open, prevalence};
+use crate::host::Host;
 use crate::progress;
 use crate::view::{ReportFormat, count, printable};
 
@@ -46,7 +47,9 @@ pub(super) fn run(args: &Args, destination: &Destination) -> Result<()> {
 
     let spec = args.model.as_deref();
     let spec = spec.unwrap_or(Role::Score.default_model(false));
-    let models = args.compute.models(&[(spec, Role::Score)])?;
+    let models = args
+        .compute
+        .models(&Host::default(), &[(spec, Role::Score)])?;
     let model = models.language_model(spec, &mut progress::download_reporter())?;
     let mut options = ProbeOptions::default();
     (options.layer, options.seed) = (args.layer, args.seed);

@@ -164,7 +164,7 @@ impl RowEncoder {
 
     /// `status` becomes `input_status`, and `input_status` in turn `input_input_status`. The rule
     /// looks at no other column, so it gives the same name on every row, and never one name twice.
-    fn output_name(&self, column: &str) -> String {
+    pub fn output_name(&self, column: &str) -> String {
         let lower_case = column.to_lowercase();
         let mut stems = std::iter::successors(Some(lower_case.as_str()), |name| {
             name.strip_prefix("input_")

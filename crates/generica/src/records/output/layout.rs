@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use super::{OutputFormat, RowEncoder};
+
 /// The fields of every command.
 const COMMON_FIELDS: [&str; 3] = ["status", "reason", "notes"];
 
@@ -51,6 +53,13 @@ impl Layout {
         }
     }
 
+    /// One more field.
+    #[must_use]
+    pub fn and(mut self, field: &str) -> Self {
+        self.fields.push(field.to_owned());
+        self
+    }
+
     /// Declares lists of objects, as pairs of field and kind. A flat table gives each item a
     /// row, with `kind`, `rank`, the item's `text` in `text_column`, and its `item_fields`.
     pub fn explode<'a>(
@@ -75,7 +84,23 @@ impl Layout {
         fields.chain(self.lists.iter().map(|(list, _)| list.as_str()))
     }
 
-    pub(super) fn flat_columns(&self) -> Vec<String> {
+    /// Those of an input's `columns` that give way to a field, each with its name in the output.
+    #[doc(hidden)]
+    pub fn renamed<'a>(
+        &self,
+        columns: impl Iterator<Item = &'a String>,
+        format: OutputFormat,
+    ) -> Map<String, Value> {
+        let encoder = RowEncoder::new(format, self.clone());
+        let names = columns.map(|column| (column.clone(), encoder.output_name(column)));
+        let changed = names.filter(|(before, after)| before != after);
+        changed
+            .map(|(before, after)| (before, after.into()))
+            .collect()
+    }
+
+    #[doc(hidden)]
+    pub fn flat_columns(&self) -> Vec<String> {
         let mut paths = Vec::from_iter(self.fields.iter().map(String::as_str));
         if !self.lists.is_empty() {
             paths.extend(["kind", "rank", &self.item_text_column]);
@@ -85,7 +110,8 @@ impl Layout {
     }
 
     /// The cells under `flat_columns`: a row for each item of the lists, and at least one.
-    pub(super) fn flat_rows(&self, fields: &Map<String, Value>) -> Vec<Vec<Value>> {
+    #[doc(hidden)]
+    pub fn flat_rows(&self, fields: &Map<String, Value>) -> Vec<Vec<Value>> {
         let cell_at = |map, path: &str| look_up(map, path).cloned().unwrap_or_default();
         let shared = Vec::from_iter(self.fields.iter().map(|path| cell_at(fields, path)));
         let mut rows = Vec::new();
