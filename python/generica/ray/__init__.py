@@ -1,0 +1,74 @@
+"""Generica's commands as steps of a Ray Data pipeline. Needs the extra ``generica[ray]``.
+
+The steps are tasks, not actors. A worker process keeps its models from task to task anyway, and
+tasks hold no CPU while they wait, so the same pipeline fits two cores and two thousand. Ray runs a
+task again if its worker dies, and a row's answer depends on that row alone.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from typing import TYPE_CHECKING, Any
+
+try:
+    import pyarrow
+    from ray.data import Dataset
+except ImportError as cause:
+    raise ImportError('generica.ray needs Ray; install the extra "generica[ray]"') from cause
+
+from .. import _calls, _native
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from .. import _options
+
+__all__ = ["exemplars", "mine", "prevalence", "quantify"]
+
+# Rows in a task: about a minute of one core's work, which is the most that a killed worker loses.
+_ROWS_A_TASK = {"quantify": 256, "prevalence": 256, "exemplars": 4}
+_ID_COLUMNS = {"doc_id", "id", "doc", "url"}
+
+
+def _named(documents: pyarrow.Table, options: dict[str, Any]) -> pyarrow.Table:
+    """Documents with no id get a digest of their row, since their place in a batch is chance."""
+    names = {name.lower() for name in documents.column_names}
+    if options.get("id_column") or names & _ID_COLUMNS:
+        return documents
+    digests = [hashlib.sha256(repr(row).encode()).hexdigest()[:16] for row in documents.to_pylist()]
+    return documents.append_column("doc_id", pyarrow.array(digests, pyarrow.string()))
+
+
+def _step(method: str, rows: Dataset, given: Any) -> Dataset:
+    options = {"threads": 1, **given}
+    _native.check(method, _calls.options_text(options))
+
+    def answer(batch: pyarrow.Table) -> Any:
+        return _calls.answer(method, _named(batch, options) if method == "mine" else batch, options)
+
+    answer.__name__ = answer.__qualname__ = method
+    if method in _ROWS_A_TASK:
+        rows = rows.repartition(target_num_rows_per_block=_ROWS_A_TASK[method])
+    return rows.map_batches(
+        answer, batch_format="pyarrow", batch_size=None, num_cpus=options["threads"]
+    )
+
+
+def mine(documents: Dataset, **options: Unpack[_options.Mine]) -> Dataset:
+    """As `generica.mine`. In every step, ``threads`` (1) is also the CPUs that a task reserves."""
+    return _step("mine", documents, options)
+
+
+def quantify(sentences: Dataset, **options: Unpack[_options.Quantify]) -> Dataset:
+    """As `generica.quantify` on a data frame."""
+    return _step("quantify", sentences, options)
+
+
+def prevalence(sentences: Dataset, **options: Unpack[_options.Prevalence]) -> Dataset:
+    """As `generica.prevalence` on a data frame."""
+    return _step("prevalence", sentences, options)
+
+
+def exemplars(sentences: Dataset, **options: Unpack[_options.Exemplars]) -> Dataset:
+    """As `generica.exemplars` on a data frame: a row for each exemplar."""
+    return _step("exemplars", sentences, options)

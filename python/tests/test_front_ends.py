@@ -1,0 +1,74 @@
+"""The command line, the API and Python give the same numbers, as the OpenAPI description has them."""
+
+import json
+
+import generica
+import jsonschema
+import openapi_spec_validator
+import pytest
+from conftest import command, fetch
+
+GENERICS = [{"id": 1, "text": "Birds can fly."}, {"text": "Hello!"}]
+CASES = {
+    "parse": (GENERICS, {}),
+    "quantify": (
+        [*GENERICS, {"text": "Piñatas hold 🍬 sweets", "context": "It was a party."}],
+        {"tokens": True, "stability": True, "precision": "fast"},
+    ),
+    "prevalence": (GENERICS, {}),
+    "exemplars": (GENERICS, {"templates": ["t4"]}),
+    "explain": (GENERICS, {"templates": ["t5"], "top": 2}),
+    "judge": ([{"generic": "Birds can fly", "exemplar": "Emus cannot fly"}], {"as": "exception"}),
+    "complete": ([{"prompt": "Owls", "require": [["mice", "rats"]]}], {"max_tokens": 8}),
+    "mine": ([{"id": "a", "text": "🦉! Most owls hunt at night."}], {}),
+}
+
+
+def flags(options):
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        yield (
+            flag
+            if value is True
+            else f"{flag}={','.join(value) if isinstance(value, list) else value}"
+        )
+
+
+def described_fields(schemas, schema):
+    if "$ref" in schema:
+        return described_fields(schemas, schemas[schema["$ref"].rpartition("/")[2]])
+    parts = (described_fields(schemas, part) for part in schema.get("allOf", []))
+    return set(schema.get("properties", {})).union(*parts)
+
+
+def test_the_description_is_valid_and_covers_every_command(server):
+    description = fetch(f"{server}api/v1/openapi.json")
+    openapi_spec_validator.validate(description)
+    commands = fetch(f"{server}api/v1/status")["commands"]
+    assert set(commands) == set(CASES)
+    assert all(f"/api/v1/{name}" in description["paths"] for name in commands)
+
+
+@pytest.mark.parametrize("method", CASES)
+def test_the_three_agree(method, server, tmp_path):
+    rows, options = CASES[method]
+    models = {} if method in ("parse", "judge", "mine") else {"small": True}
+    path = tmp_path / "in.json"
+    path.write_text(json.dumps(rows))
+    expected = command(method, "-i", path, *flags({**options, **models}))
+    assert expected[0].get("status", "ok") == "ok"
+
+    request = {"sentences": rows, "options": options}
+    reply = fetch(f"{server}api/v1/{method}", request)
+    assert reply["results"] == expected
+    keywords = {"task" if name == "as" else name: value for name, value in options.items()}
+    assert getattr(generica, method)(rows, **keywords, **models) == expected
+
+    description = fetch(f"{server}api/v1/openapi.json")
+    route, components = description["paths"][f"/api/v1/{method}"]["post"], description["components"]
+    for value, part in ((request, route["requestBody"]), (reply, route["responses"]["200"])):
+        jsonschema.validate(
+            value, {**part["content"]["application/json"]["schema"], "components": components}
+        )
+    fields = described_fields(components["schemas"], components["schemas"][f"{method}_result"])
+    assert set(expected[0]) - set(rows[0]) <= fields
