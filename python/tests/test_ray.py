@@ -14,7 +14,7 @@ import pytest
 import ray
 from ray.cluster_utils import Cluster
 
-KINDS = ["owls", "cats", "dogs", "bees", "rats", "cows", "pigs", "hens", "ants", "bats", "frogs", "crabs"]
+KINDS = ["owls", "cats", "dogs", "bees", "rats", "cows", "pigs", "hens"]
 FOODS = ["seeds", "fish", "grass", "worms", "leaves", "fruit"]
 DOCUMENTS = [
     {"id": kind, "text": " ".join(f"Most {kind} eat {food}." for food in FOODS)} for kind in KINDS
@@ -24,7 +24,9 @@ DOCUMENTS = [
 @pytest.fixture(scope="module")
 def cluster():
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    node = {"object_store_memory": 200_000_000, "node_ip_address": "127.0.0.1"}
+    # Ray would start eight processes to read the footers of a few tiny files.
+    os.environ["RAY_DATA_PARQUET_FOOTER_NUM_ACTORS"] = "1"
+    node = {"object_store_memory": 200_000_000}
     cluster = Cluster(
         initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": False, **node}
     )

@@ -48,7 +48,8 @@ def _step(method: str, rows: Dataset, given: Any) -> Dataset:
 
     answer.__name__ = answer.__qualname__ = method
     if method in _ROWS_A_TASK:
-        rows = rows.repartition(target_num_rows_per_block=_ROWS_A_TASK[method])
+        # Unless it is strict, Ray fuses the steps around it, and a whole shard is one task.
+        rows = rows.repartition(target_num_rows_per_block=_ROWS_A_TASK[method], strict=True)
     return rows.map_batches(
         answer, batch_format="pyarrow", batch_size=None, num_cpus=options["threads"]
     )
