@@ -153,7 +153,18 @@ def test_a_failure_has_a_type_and_a_cause(call, kind, cause):
 
 
 @pytest.mark.parametrize(
-    "method", ["explain", "quantify", "exemplars", "prevalence", "parse", "judge", "complete", "mine", "study"]
+    "method",
+    [
+        "explain",
+        "quantify",
+        "exemplars",
+        "prevalence",
+        "parse",
+        "judge",
+        "complete",
+        "mine",
+        "study",
+    ],
 )
 def test_the_typed_options_are_the_commands_flags(method):
     typed = typing.get_type_hints(getattr(_options, method.capitalize()))
@@ -203,7 +214,12 @@ def test_the_package_brings_the_command_and_imports_no_frame_library():
     assert (
         subprocess.check_output([script, "--version"], text=True).split()[1] == generica.__version__
     )
-    assert subprocess.run([*COMMAND, "quantify", "--nonsense"], capture_output=True, check=False).returncode == 2
+    assert (
+        subprocess.run(
+            [*COMMAND, "quantify", "--nonsense"], capture_output=True, check=False
+        ).returncode
+        == 2
+    )
     code = "import generica, json, sys; generica.parse('Owls fly'); print(json.dumps(list(sys.modules)))"
     assert not {"pandas", "polars", "pyarrow"} & set(
         json.loads(subprocess.check_output([sys.executable, "-c", code]))

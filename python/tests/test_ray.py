@@ -73,7 +73,10 @@ def test_a_killed_worker_costs_no_row_and_doubles_none(cluster, tmp_path, monkey
 
 def script(*arguments):
     return subprocess.run(
-        [sys.executable, "-m", "generica.ray", *map(str, arguments)], capture_output=True, text=True, check=False
+        [sys.executable, "-m", "generica.ray", *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        check=False,
     )
 
 

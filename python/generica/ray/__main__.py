@@ -10,7 +10,9 @@ from typing import Any
 
 from .. import GenericaError, _calls, _native
 from .. import ray as steps
+from ._json_lines import JsonLines
 
+_ROWS_A_FILE = 50_000
 _EXTENSIONS = {"parquet": ["parquet"], "jsonl": ["jsonl", "json", "ndjson"]}
 
 
@@ -122,11 +124,13 @@ def main() -> int:
     rows = read(source, file_extensions=None)
     for name, options in plan:
         rows = getattr(steps, name)(rows, **options)
+    # With the writer's min_rows_per_file, the last step would do a whole file's rows in one task.
+    rows = rows.repartition(target_num_rows_per_block=_ROWS_A_FILE, strict=True)
     try:
         if arguments.format == "parquet":
-            rows.write_parquet(destination, min_rows_per_file=10_000)
+            rows.write_parquet(destination)
         else:
-            rows.write_json(destination, min_rows_per_file=10_000, double_precision=15)
+            rows.write_datasink(JsonLines(destination))
     except GenericaError as cause:
         print(f"error: {getattr(cause, 'cause', cause)}", file=sys.stderr)
         return 1

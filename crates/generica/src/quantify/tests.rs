@@ -484,17 +484,19 @@ fn fast_precision_scores_near_ties_again_and_keeps_every_verdict() {
             fast.surprisal == exact.surprisal
         );
     }
-    let rescored = fast
-        .iter()
-        .filter(|answer| answer.precision == Precision::Exact)
-        .count();
-    let has_fast = model.session(Precision::Fast).precision() == Precision::Fast;
+    let (rescored, kept): (Vec<_>, Vec<_>) =
+        (fast.iter()).partition(|answer| answer.precision == Precision::Exact);
+    if model.session(Precision::Fast).precision() == Precision::Exact {
+        return assert_eq!(rescored.len(), 300);
+    }
+    let margin =
+        |answer: &Quantification| answer.margin.unwrap().min(answer.implicit_margin.unwrap());
+    // A property here has at most nine tokens.
     assert!(
-        if has_fast {
-            (1..60).contains(&rescored)
-        } else {
-            rescored == 300
-        },
-        "{rescored}"
+        !kept.is_empty()
+            && kept
+                .iter()
+                .all(|answer| margin(answer) >= RESCORE_BELOW / 3.0)
     );
+    assert!(!rescored.is_empty() && rescored.iter().all(|answer| margin(answer) < RESCORE_BELOW));
 }
