@@ -160,7 +160,10 @@ fn unload() {
 
 #[pyfunction]
 fn command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| generica_cli::run(arguments))
+    let status = py.detach(|| generica_cli::run(arguments));
+    // Python does not flush Rust's buffer when it exits.
+    let _ = std::io::Write::flush(&mut std::io::stdout());
+    status
 }
 
 #[pymodule]
