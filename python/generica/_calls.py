@@ -82,7 +82,13 @@ def answer(method: str, data: Any, options: Mapping[str, object]) -> Any:
     rows = frame.rows() if frame else _listed(data)
     if isinstance(data, str) and os.path.splitext(data)[1][1:] and os.path.isfile(data):
         _warn([f"{data!r} is taken as text; to read that file, give Path({data!r})"])
+    is_empty = frame is not None and not rows
+    if frame and is_empty and method != "mine":
+        # A row of nulls lets the columns be checked and renamed as for any other table.
+        rows = [dict.fromkeys(frame.names())]
     if method == "judge":
+        if isinstance(data, tuple) and _is_pair(data) and options["as"] != "viability":
+            rows = [data] if all(isinstance(part, str) for part in data) else rows
         names = (options.get("generic_column", "generic"), text_column)
         rows = [dict(zip(names, row, strict=True)) if _is_pair(row) else row for row in rows]
     paths = _paths(rows)
@@ -92,13 +98,14 @@ def answer(method: str, data: Any, options: Mapping[str, object]) -> Any:
 
     renamed = reply["renamed"]
     if frame:
+        flat = [] if is_empty else reply["flat"]
         columns = [
-            column(name, [cells[place] for _, cells in reply["flat"]])
+            column(name, [cells[place] for _, cells in flat])
             for place, name in enumerate(reply["columns"])
         ]
         if method == "mine":
             return frame.build(columns)
-        return frame.extend([place for place, _ in reply["flat"]], renamed, columns)
+        return frame.extend([place for place, _ in flat], renamed, columns)
     results = Results(json.loads(reply["nested"]))
     if method != "mine" and not paths:
         # The caller's own values come back as they were, and not as their JSON.

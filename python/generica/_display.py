@@ -48,7 +48,7 @@ def _item(item: object) -> str:
     if not isinstance(item, dict):
         return _escape(item)
     share = f" <small>{item['confidence']:.0%}</small>" if "confidence" in item else ""
-    return _escape(item.get("text", item)) + share
+    return f'<span style="white-space:nowrap">{_escape(item.get("text", item))}{share}</span>'
 
 
 _TEXTS = ("text", "sentence", "generic", "generic sentence", "prompt", "exemplar")

@@ -38,6 +38,9 @@ class Frame:
     def __init__(self, table: Any) -> None:
         self.table = table
 
+    def names(self) -> list[str]:
+        return [str(name) for name in self.table.columns]
+
     def rows(self) -> list[dict[str, Any]]:
         raise NotImplementedError
 
@@ -58,7 +61,7 @@ class Frame:
 
 class _Pandas(Frame):
     def rows(self) -> list[dict[str, Any]]:
-        names = self._check_distinct([str(name) for name in self.table.columns])
+        names = self._check_distinct(self.names())
         cells = self.table.astype(object).where(self.table.notna(), None)
         return [dict(zip(names, row, strict=True)) for row in cells.to_numpy().tolist()]
 
@@ -97,8 +100,11 @@ class _Polars(Frame):
 
 
 class _Arrow(Frame):
+    def names(self) -> list[str]:
+        return list(self.table.column_names)
+
     def rows(self) -> list[dict[str, Any]]:
-        self._check_distinct(self.table.column_names)
+        self._check_distinct(self.names())
         return list(self.table.to_pylist())
 
     def build(self, columns: list[Column]) -> Any:

@@ -91,6 +91,17 @@ def test_a_table_has_the_columns_of_csv_whatever_its_rows(make, tmp_path):
         assert completed([""])[name].type == completed([])[name].type == table[name].type
 
 
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_table_with_no_rows_gets_the_same_columns(make):
+    def parsed(text):
+        return pa.table(generica.parse(generica.mine(make({"text": [text]}))))
+
+    empty, full = parsed("It rained."), parsed("Most owls hunt at night.")
+    assert (len(empty), len(full)) == (0, 1)
+    assert "input_quantifier" in empty.column_names
+    assert empty.column_names[:15] == full.column_names[:15]
+
+
 def test_mined_offsets_slice_python_strings(tmp_path):
     text = "🍬 Piñatas hold sweets. Children are playing outside. Most owls hunt at night."
     found = generica.mine(text, min_confidence=0.3)

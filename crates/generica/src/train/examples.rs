@@ -90,9 +90,20 @@ impl Examples {
         } else {
             (path.display().to_string(), Reader::open(path, &options)?)
         };
-        let rows = reader.by_ref().map(|record| example(&record?));
-        let mut examples = Self::new(task, &name, rows.collect::<Result<_, _>>()?);
+        let (mut examples, mut others) = (Self::new(task, &name, Vec::new()), 0);
+        for record in reader.by_ref() {
+            let record = record?;
+            match is_of_other_kind(&record, task) {
+                true => others += 1,
+                false => examples.rows.push(example(&record)?),
+            }
+        }
         examples.warnings = reader.take_warnings();
+        if others > 0 {
+            let warning =
+                format!("{name}: rows left out because their kind is not {task}: {others}");
+            examples.warnings.push(warning);
+        }
         Ok(examples)
     }
 
@@ -118,6 +129,17 @@ impl Examples {
             cause: cause.to_string(),
         }
     }
+}
+
+/// Labels may rate exceptions and instantiations in one file. In a user's own, `kind` may mean
+/// something else.
+fn is_of_other_kind(record: &Record, task: Task) -> bool {
+    let other = match task {
+        Task::Exception => "instantiation",
+        Task::Instantiation => "exception",
+        Task::Viability => return false,
+    };
+    (record.get("kind")).is_some_and(|kind| kind.eq_ignore_ascii_case(other))
 }
 
 fn example(record: &Record) -> Result<Example, TrainError> {

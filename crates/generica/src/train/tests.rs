@@ -246,3 +246,20 @@ fn a_failed_write_keeps_the_earlier_file() {
     assert_eq!(std::fs::read(folder.path().join("file")).unwrap(), b"whole");
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn rows_of_the_other_kind_are_left_out_with_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("labels.csv");
+    let rows = "generic,exemplar,kind,label\na,b,exception,1\na,c,Instantiation,1\na,d,bird,0\n";
+    std::fs::write(&path, rows).unwrap();
+    for (task, expected, warnings) in [
+        (Task::Exception, "bd", 1),
+        (Task::Instantiation, "cd", 1),
+        (Task::Viability, "bcd", 0),
+    ] {
+        let examples = Examples::read(task, &path, &Default::default()).unwrap();
+        let exemplars = String::from_iter(examples.rows.iter().map(|row| &*row.exemplar));
+        assert_eq!((&*exemplars, examples.warnings.len()), (expected, warnings));
+    }
+}
