@@ -198,6 +198,8 @@ def test_a_model_is_loaded_once(tmp_path):
 
 def test_other_threads_run_and_ctrl_c_stops_the_work():
     first = generica.quantify("Owls fly", small=True)
+    # A shell starts a background job with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread needs the GIL to fire, and the call would take hours.
     threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):

@@ -107,6 +107,7 @@ impl Generator {
     }
 
     /// One line for each request.
+    #[doc(hidden)]
     pub fn sample(&self, requests: &[Sampling]) -> Result<Vec<Line>> {
         self.endpoint.each(requests, |request| {
             let line = self.ask(request).map_err(|failure| failure.cause);

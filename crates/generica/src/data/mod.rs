@@ -7,7 +7,9 @@ mod index;
 mod sets;
 mod store;
 
-pub use conceptnet::{ConceptNet, Link, LinkKind, WordClass};
+pub use conceptnet::ConceptNet;
+#[doc(hidden)]
+pub use conceptnet::{Link, LinkKind, WordClass};
 pub use error::DataError;
 #[doc(hidden)]
 pub use sets::DataSet;

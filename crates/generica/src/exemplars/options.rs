@@ -104,6 +104,7 @@ impl ExemplarOptions {
     }
 
     /// Refuses the source `conceptnet` unless it is `installed`.
+    #[doc(hidden)]
     pub fn check_conceptnet(&self, installed: Option<&ConceptNet>) -> Result<()> {
         if self.subtypes.contains(&Source::Conceptnet) && installed.is_none() {
             return Err(Error::Options(

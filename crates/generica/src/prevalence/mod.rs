@@ -17,10 +17,12 @@ use std::sync::Arc;
 use generica_engine::{LanguageModel, Precision};
 use serde::Serialize;
 
+#[doc(hidden)]
 pub use self::agreement::Agreement;
 pub use self::error::ProbeError;
 use self::features::Views;
 pub(crate) use self::norms::SHARE_COLUMNS;
+#[doc(hidden)]
 pub use self::norms::{Norm, Norms};
 pub use self::probe::Probe;
 use self::statement::Statement;
@@ -129,6 +131,7 @@ impl Estimator {
     }
 
     /// How well the estimates agree with `norms`, on the rows that get one.
+    #[doc(hidden)]
     pub fn evaluate(&self, norms: &Norms) -> Result<Agreement> {
         let mut pairs = Vec::new();
         for rows in norms.rows.chunks(features::BATCH) {

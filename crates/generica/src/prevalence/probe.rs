@@ -101,6 +101,7 @@ impl Probe {
     }
 
     /// Refuses, before anything is downloaded, a Hugging Face id that no embedded probe is for.
+    #[doc(hidden)]
     pub fn check_embedded(spec: &str) -> Result<(), ProbeError> {
         let id = spec.split('@').next().unwrap_or(spec);
         let is_for_it = |probe: Self| probe.model.name.eq_ignore_ascii_case(id);

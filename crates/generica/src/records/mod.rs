@@ -50,7 +50,6 @@ pub use format::InputFormat;
 pub use given::Given;
 pub(crate) use input::Input;
 pub use options::ReadOptions;
-#[doc(hidden)]
 pub use output::*;
 pub use progress::ReadProgress;
 pub use reader::Reader;

@@ -85,7 +85,6 @@ impl Layout {
     }
 
     /// Those of an input's `columns` that give way to a field, each with its name in the output.
-    #[doc(hidden)]
     pub fn renamed<'a>(
         &self,
         columns: impl Iterator<Item = &'a String>,
@@ -99,7 +98,7 @@ impl Layout {
             .collect()
     }
 
-    #[doc(hidden)]
+    /// The header of a flat table, after the input's columns.
     pub fn flat_columns(&self) -> Vec<String> {
         let mut paths = Vec::from_iter(self.fields.iter().map(String::as_str));
         if !self.lists.is_empty() {
@@ -110,7 +109,6 @@ impl Layout {
     }
 
     /// The cells under `flat_columns`: a row for each item of the lists, and at least one.
-    #[doc(hidden)]
     pub fn flat_rows(&self, fields: &Map<String, Value>) -> Vec<Vec<Value>> {
         let cell_at = |map, path: &str| look_up(map, path).cloned().unwrap_or_default();
         let shared = Vec::from_iter(self.fields.iter().map(|path| cell_at(fields, path)));

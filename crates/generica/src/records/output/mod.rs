@@ -16,8 +16,11 @@ mod parquet_file;
 mod writer;
 
 pub use error::WriteError;
+#[doc(hidden)]
 pub use format::OutputFormat;
+#[doc(hidden)]
 pub use layout::Layout;
+#[doc(hidden)]
 pub use writer::Writer;
 
 pub(crate) use encoder::{EncoderPosition, RowEncoder};
