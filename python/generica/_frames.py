@@ -33,7 +33,7 @@ def column(name: str, cells: list[Any]) -> Column:
 
 
 class Frame:
-    """A caller's table. Its own columns never leave it, so their types and its index survive."""
+    """A caller's table. Results take its columns from it, so their types and its index survive."""
 
     def __init__(self, table: Any) -> None:
         self.table = table

@@ -109,7 +109,6 @@ impl ExemplarArgs {
     }
 
     fn load_models(&self, host: &Host, server_suffices: bool) -> Result<ExemplarModels> {
-        self.options.check()?;
         let (conceptnet, small, compute) = (
             self.conceptnet()?,
             self.models.model.small,

@@ -1,8 +1,6 @@
 //! Whose fault a failure is, which decides its HTTP status and its Python exception.
 
 use generica::Error;
-use generica::decode::DecodeError;
-use generica::judge::JudgeError;
 use generica::records::{ReadError, WriteError};
 use generica::run::RunError;
 use generica::study::StudyError;
@@ -37,8 +35,6 @@ impl Fault {
         }
         let is_options = error.is::<Usage>()
             || matches!(error.downcast_ref(), Some(Error::Options(_)))
-            || matches!(error.downcast_ref(), Some(DecodeError::BadOption { .. }))
-            || matches!(error.downcast_ref(), Some(JudgeError::UnknownTask(_)))
             || matches!(error.downcast_ref(), Some(ReadError::UnknownEncoding(_)));
         if is_options {
             Self::Options

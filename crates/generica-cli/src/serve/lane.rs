@@ -8,13 +8,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::Instant;
 
 use anyhow::Result;
+use generica::Outcome;
 use generica::models::interruptible;
 use generica::records::{OutputFormat, Record};
 use generica::run::{Pace, Run, Tally};
-use generica::{Outcome, Status};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
@@ -129,7 +128,9 @@ impl Queue {
 
         let tickets = Vec::from_iter(jobs.iter().map(|job| job.order.ticket.clone()));
         let all_have_left = move || tickets.iter().all(|ticket| ticket.is_abandoned());
-        let outcomes = match interruptible(all_have_left, || answer(&rows, command, pace)) {
+        let records = rows.iter().map(|(_, record)| record);
+        let answer = || pace.answer(records, |readable| command.answer(readable));
+        let outcomes = match interruptible(all_have_left, answer) {
             Ok(outcomes) => outcomes,
             Err(error) => {
                 let failure = Failure::from(error);
@@ -176,33 +177,6 @@ fn take_turns(
         }
     }
     (rows, served)
-}
-
-fn answer(
-    rows: &[(usize, Record)],
-    command: &mut dyn Answerer,
-    pace: &mut Pace,
-) -> Result<Vec<Outcome<Value>>> {
-    let records = || rows.iter().map(|(_, record)| record);
-    let readable = Vec::from_iter(records().filter(|record| record.problem().is_none()));
-    let start = Instant::now();
-    let answers = command.answer(&readable)?;
-    let answered = readable
-        .iter()
-        .zip(&answers)
-        .filter(|(_, outcome)| outcome.status == Status::Ok);
-    pace.record(
-        answered.map(|(record, _)| Pace::work(record)).sum(),
-        start.elapsed(),
-    );
-    let mut answers = answers.into_iter();
-    let outcome = |record: &Record| {
-        record
-            .problem()
-            .map(Outcome::error)
-            .or_else(|| answers.next())
-    };
-    Ok(records().filter_map(outcome).collect())
 }
 
 impl Job {

@@ -65,8 +65,6 @@ struct Server {
     host: Arc<Host>,
     policy: Policy,
     token: Option<String>,
-    /// The name of the model that scores.
-    model: String,
     admission: Admission,
     quick: Lane,
     slow: Lane,
@@ -82,9 +80,8 @@ pub fn run(args: &Args, given: &ArgMatches) -> Result<()> {
     let (host, specs, model) = load(args)?;
     let host = Arc::new(host.limited_to(specs));
     let server = Server {
-        policy: Policy::new(given, &model),
+        policy: Policy::new(given, model),
         token,
-        model,
         admission: Admission::new(args.queue),
         quick: Lane::start(host.clone())?,
         slow: Lane::start(host.clone())?,

@@ -15,17 +15,18 @@ const LONGEST_LIST: usize = 64;
 pub struct Policy {
     /// The flags that the server was started with, by their ids.
     started: Vec<(String, OsString)>,
-    model: String,
+    /// The name of the model that scores.
+    pub model: String,
 }
 
 impl Policy {
-    pub fn new(given: &ArgMatches, model: &str) -> Self {
+    pub fn new(given: &ArgMatches, model: String) -> Self {
         let ids = given.ids().map(clap::Id::as_str);
         let typed = ids.filter(|id| given.value_source(id) == Some(ValueSource::CommandLine));
         let value = |id: &str| Some((id.to_owned(), given.get_raw(id)?.next()?.to_owned()));
         Self {
             started: typed.filter_map(value).collect(),
-            model: model.to_owned(),
+            model,
         }
     }
 

@@ -60,7 +60,7 @@ pub fn json_response(text: impl Into<Body>) -> Response {
 async fn status(State(server): State<Arc<Server>>) -> Response {
     let status = json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "model": server.model,
+        "model": server.policy.model,
         "commands": METHODS.each_ref().map(|method| method.name),
         "queue": {"length": server.admission.tickets().len(), "limit": server.admission.limit},
     });

@@ -25,4 +25,5 @@ pub use self::key::Key;
 pub use self::precision::{PrecisionAtK, RatedExemplar, precision_at};
 pub(crate) use self::scale::{is_yes, share_of_answer};
 pub use self::sheets::SheetOptions;
+pub(crate) use self::source::is_of_other_kind;
 pub use self::task::RatingTask;

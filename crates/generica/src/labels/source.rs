@@ -44,19 +44,23 @@ pub(super) fn rows(record: &Record, task: RatingTask) -> Result<Vec<Record>, Str
 
     let mut wanted = Vec::new();
     for row in rows.into_iter().map(|row| record.with_columns(row)) {
-        let kind = row.get("kind").map(|kind| kind.to_lowercase());
         if row.get("exemplar").is_none() {
             return Err(format!("{}: an exemplar has no text", record.place()));
         }
-        // In a user's own file, `kind` may mean something else.
-        let is_other = |kind: String| {
-            LISTS.iter().any(|(_, known)| *known == kind) && kind != task.to_string()
-        };
-        if task == RatingTask::Viability || !kind.is_some_and(is_other) {
+        if task == RatingTask::Viability || !is_of_other_kind(&row, task) {
             wanted.push(row);
         }
     }
     Ok(wanted)
+}
+
+/// Whether `row` is an exception where instantiations are `wanted`, or the reverse. In a user's own
+/// file, `kind` may mean something else.
+pub(crate) fn is_of_other_kind(row: &Record, wanted: impl ToString) -> bool {
+    let kind = row.get("kind").map(|kind| kind.to_lowercase());
+    kind.is_some_and(|kind| {
+        LISTS.iter().any(|(_, known)| *known == kind) && kind != wanted.to_string()
+    })
 }
 
 fn flatten(shared: &Map<String, Value>, kind: &str, rank: u64, item: &Value) -> Map<String, Value> {

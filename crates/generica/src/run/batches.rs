@@ -2,12 +2,12 @@
 
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::pace::Pace;
 use super::{Run, RunError};
+use crate::Outcome;
 use crate::records::{ReadError, Reader, Record};
-use crate::{Outcome, Status};
 
 /// How long a batch waits for its next row.
 const PATIENCE: Duration = Duration::from_millis(5);
@@ -98,22 +98,8 @@ impl Batches {
         if batch.is_empty() {
             return Ok(None);
         }
-        let readable = Vec::from_iter(batch.iter().filter(|record| record.problem().is_none()));
-        let start = Instant::now();
-        let answers = answer(&readable)?;
-        assert_eq!(answers.len(), readable.len(), "one outcome for each row");
-        // A row that is not ok costs next to nothing, and says nothing about the rest.
-        let answered = readable.iter().zip(&answers);
-        let answered = answered.filter(|(_, outcome)| outcome.status == Status::Ok);
-        let done = answered.map(|(record, _)| Pace::work(record)).sum();
-        self.pace.record(done, start.elapsed());
-
-        let mut answers = answers.into_iter();
-        let pair = |record: Record| {
-            let outcome = record.problem().map(Outcome::error);
-            Some((record, outcome.or_else(|| answers.next())?))
-        };
-        Ok(Some(batch.into_iter().filter_map(pair).collect()))
+        let outcomes = self.pace.answer(batch.iter(), answer)?;
+        Ok(Some(batch.into_iter().zip(outcomes).collect()))
     }
 
     fn gather(&mut self) -> Result<Vec<Record>, ReadError> {

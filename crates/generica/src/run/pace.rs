@@ -1,8 +1,9 @@
 //! Sizes batches by time, so that a killed run loses little whatever the model's speed.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::records::Record;
+use crate::{Outcome, Status};
 
 /// How long a batch should take.
 const TARGET_SECONDS: f64 = 2.0;
@@ -31,8 +32,32 @@ impl Pace {
         work == 0 || (work + more) as f64 <= self.budget
     }
 
-    /// Learns from a batch that did `work` in `time`.
-    pub fn record(&mut self, work: usize, time: Duration) {
+    /// One outcome for each row of `batch`, whose time it learns from. `answer` gets the rows that
+    /// could be read, and gives one outcome for each.
+    pub fn answer<'a, T, E>(
+        &mut self,
+        batch: impl Iterator<Item = &'a Record> + Clone,
+        answer: impl FnOnce(&[&Record]) -> Result<Vec<Outcome<T>>, E>,
+    ) -> Result<Vec<Outcome<T>>, E> {
+        let readable = Vec::from_iter(batch.clone().filter(|record| record.problem().is_none()));
+        let start = Instant::now();
+        let answers = answer(&readable)?;
+        assert_eq!(answers.len(), readable.len(), "one outcome for each row");
+        // A row that is not ok costs next to nothing, and says nothing about the rest.
+        let answered = readable.iter().zip(&answers);
+        let answered = answered.filter(|(_, outcome)| outcome.status == Status::Ok);
+        let done = answered.map(|(record, _)| Self::work(record)).sum();
+        self.record(done, start.elapsed());
+
+        let mut answers = answers.into_iter();
+        let outcome = |record: &Record| {
+            let refusal = record.problem().map(Outcome::error);
+            refusal.or_else(|| answers.next())
+        };
+        Ok(batch.filter_map(outcome).collect())
+    }
+
+    fn record(&mut self, work: usize, time: Duration) {
         if work == 0 {
             return;
         }

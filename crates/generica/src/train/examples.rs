@@ -6,6 +6,7 @@ use generica_engine::{Encoder, Token};
 
 use super::TrainError;
 use crate::judge::{Task, normalize};
+use crate::labels::is_of_other_kind;
 use crate::records::{ReadOptions, Reader, Record};
 
 const GENERIC: &str = "generic";
@@ -93,7 +94,7 @@ impl Examples {
         let (mut examples, mut others) = (Self::new(task, &name, Vec::new()), 0);
         for record in reader.by_ref() {
             let record = record?;
-            match is_of_other_kind(&record, task) {
+            match task != Task::Viability && is_of_other_kind(&record, task) {
                 true => others += 1,
                 false => examples.rows.push(example(&record)?),
             }
@@ -129,17 +130,6 @@ impl Examples {
             cause: cause.to_string(),
         }
     }
-}
-
-/// Labels may rate exceptions and instantiations in one file. In a user's own, `kind` may mean
-/// something else.
-fn is_of_other_kind(record: &Record, task: Task) -> bool {
-    let other = match task {
-        Task::Exception => "instantiation",
-        Task::Instantiation => "exception",
-        Task::Viability => return false,
-    };
-    (record.get("kind")).is_some_and(|kind| kind.eq_ignore_ascii_case(other))
 }
 
 fn example(record: &Record) -> Result<Example, TrainError> {
