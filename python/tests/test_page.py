@@ -1,6 +1,7 @@
 """The page, in Chromium. With GENERICA_SCREENSHOTS set to a folder, each test leaves a picture there."""
 
 import csv
+import json
 import os
 import shutil
 import time
@@ -11,6 +12,7 @@ import pytest
 from conftest import command, fetch, serving
 from playwright.sync_api import expect, sync_playwright
 
+STORED = Path(__file__).parents[2] / "crates/generica-cli/tests/stored"
 MARKUP = '<img src=x onerror="alert(1)">'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 expect.set_options(timeout=180_000)
@@ -87,6 +89,22 @@ def test_results_arrive_and_marks_become_labels(page, tmp_path):
     assert [(row["exemplar"], row["kind"], row["label"]) for row in labels] == [
         (claims[0], "exception", "1"),
         (claims[-1], "instantiation", "0"),
+    ]
+
+
+def test_marks_of_version_1_are_shown_and_exported_whole(page):
+    stored = (STORED / "v1/marks.json").read_text(encoding="utf-8")
+    marks = json.loads(stored)["marks"]
+    page.evaluate("stored => localStorage.setItem('generica.marks', stored)", stored)
+    page.reload()
+    page.get_by_role("link", name="Marks (3)").click()
+    expect(page.locator('#mark-list .mark[aria-pressed="true"]')).to_have_text(["✓", "✗", "✓"])
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export as CSV").click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [{name: row[name] for name in marks[0]} for row in rows] == [
+        {name: str(value) for name, value in mark.items()} for mark in marks
     ]
 
 

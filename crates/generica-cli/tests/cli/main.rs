@@ -14,4 +14,5 @@ mod remote;
 mod resume;
 mod rows;
 mod serve;
+mod stored;
 mod study;
