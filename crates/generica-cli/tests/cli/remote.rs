@@ -124,7 +124,7 @@ fn no_secret_reaches_a_message() {
             repeating(401).url,
             KEY,
             1,
-            "refused the key in OPENAI_API_KEY",
+            "refused the key in GENERICA_API_KEY",
         ),
         (repeating(400).url, KEY, 1, "bad Bearer [key]"),
         (repeating(503).url, KEY, 1, "bad Bearer [key]; trying again"),
@@ -132,16 +132,28 @@ fn no_secret_reaches_a_message() {
             repeating(200).url,
             "hunter2\nhunter2",
             2,
-            "OPENAI_API_KEY is not usable",
+            "GENERICA_API_KEY is not usable",
         ),
         (with_password, KEY, 2, "put a key in GENERICA_API_KEY"),
     ] {
         let mut command = desk.command(&format!("quantify 'Birds fly' -m lm --endpoint {url}"));
-        command.env("OPENAI_API_KEY", key);
+        command.env("GENERICA_API_KEY", key);
         let run = Run::of(command);
         run.assert_refused(status, cause);
         assert!(!format!("{run:?}").contains("hunter2"), "{run:?}");
     }
+}
+
+#[test]
+fn openais_key_is_not_sent_to_this_machine() {
+    let desk = Desk::new();
+    let server = Server::start(|_| Reply::status(401));
+    let line = format!("quantify 'Birds fly' -m lm --endpoint {}", server.url);
+    let mut command = desk.command(&line);
+    command.env("OPENAI_API_KEY", KEY);
+    Run::of(command).assert_refused(1, "wants a key (HTTP 401); set GENERICA_API_KEY");
+    let requests = server.requests();
+    assert!(!requests.is_empty() && !format!("{requests:?}").contains(KEY));
 }
 
 #[test]

@@ -49,13 +49,13 @@ pub(super) fn is_this_machine(url: &Uri) -> bool {
 }
 
 /// The name of the variable that holds the key for `url`, and the key. Many people have OpenAI's
-/// variable set all the time, so it is not handed to just any host.
+/// variable set all the time, so it goes to no other host: a port of this machine may be a tunnel.
 pub(super) fn key(
     url: &Uri,
     variable: impl Fn(&str) -> Option<String>,
 ) -> Option<(&'static str, String)> {
     let is_openai = url.scheme_str() == Some("https") && url.host() == Some("api.openai.com");
-    let fallback = (is_openai || is_this_machine(url)).then_some(OPENAI_KEY_VARIABLE);
+    let fallback = is_openai.then_some(OPENAI_KEY_VARIABLE);
     [KEY_VARIABLE].into_iter().chain(fallback).find_map(|name| {
         let key = variable(name)?.trim().to_owned();
         (!key.is_empty()).then_some((name, key))
@@ -90,13 +90,13 @@ mod tests {
     }
 
     #[test]
-    fn openais_key_goes_only_to_openai_and_this_machine() {
+    fn openais_key_goes_only_to_openai() {
         for (typed, is_sent) in [
             ("https://api.openai.com", true),
-            ("http://LocalHost:8000", true),
-            ("http://127.0.0.2", true),
-            ("http://0.0.0.0:8000", true),
-            ("http://[::1]:8000", true),
+            ("http://LocalHost:8000", false),
+            ("http://127.0.0.2", false),
+            ("http://0.0.0.0:8000", false),
+            ("http://[::1]:8000", false),
             ("http://api.openai.com", false),
             ("https://api.openai.com.a.test", false),
             ("http://localhost.a.test", false),
