@@ -103,6 +103,7 @@ impl<B: Inference> LanguageModel for Loaded<B> {
             backend: self.backend.at(precision),
             tree: PrefixTree::default(),
             cache: B::Cache::default(),
+            cached_layers: 0,
         })
     }
 }
@@ -166,6 +167,8 @@ struct TreeSession<'a, B: Inference> {
     backend: B,
     tree: PrefixTree,
     cache: B::Cache,
+    /// How many layers the cache has keys and values for.
+    cached_layers: usize,
 }
 
 /// The distinct `prefixes` in sorted order, and where each of the given ones is found among them.
@@ -186,20 +189,26 @@ impl<B: Inference> TreeSession<'_, B> {
         (self.tree, self.cache) = Default::default();
     }
 
-    /// Runs `layers` layers on distinct, sorted `prefixes`. `read` gets the hidden states of each pass,
-    /// with the indices of its prefixes, and returns a result for each row.
+    /// Runs the model on distinct, sorted `prefixes`, up to the last of `layers`. `read` gets each pass's
+    /// hidden states after each of those, with the indices of its prefixes, and returns a result for each row.
     fn run<T: Send>(
         &mut self,
         prefixes: &[&[Token]],
-        layers: usize,
+        layers: &[usize],
         remember: bool,
-        read: impl Fn(Range<usize>, &B::Tensor) -> Result<Vec<T>> + Sync,
+        read: impl Fn(Range<usize>, &[B::Tensor]) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
+        let depth = layers[layers.len() - 1];
+        if depth > self.cached_layers || (remember && depth < self.cached_layers) {
+            self.forget();
+            self.cached_layers = depth;
+        }
         let Self {
             model,
             backend,
             tree,
             cache,
+            ..
         } = self;
         prefixes
             .iter()
@@ -211,17 +220,25 @@ impl<B: Inference> TreeSession<'_, B> {
                 let pass = tree.pack(
                     &prefixes[results.len()..],
                     ROW_BUDGET,
-                    layers,
+                    depth,
                     model.decoder.sliding_window,
                 );
                 if !remember {
                     tree.truncate(cached);
                 }
-                let hidden = model.decoder.forward(
+                let mut hidden = Vec::new();
+                let last = model.decoder.forward(
                     backend,
                     &pass,
                     &mut backend.attention(&pass, cache, remember)?,
+                    &mut |done, states| {
+                        if layers.contains(&done) {
+                            hidden.push(backend.select(states, &pass.wanted)?);
+                        }
+                        Ok(())
+                    },
                 )?;
+                hidden.push(last);
                 results.extend(read(
                     results.len()..results.len() + pass.wanted.len(),
                     &hidden,
@@ -230,6 +247,47 @@ impl<B: Inference> TreeSession<'_, B> {
             Ok(results)
         });
         results.inspect_err(|_| self.forget())
+    }
+
+    fn states(
+        &mut self,
+        prefixes: &[&[Token]],
+        layers: &[usize],
+        remember: bool,
+    ) -> Result<Vec<Vec<f32>>> {
+        let Loaded {
+            info,
+            decoder,
+            backend,
+            ..
+        } = self.model;
+        let (width, most) = (decoder.sizes.width, decoder.sizes.layers);
+        if let Some(layer) = layers.iter().find(|layer| !(1..=most).contains(layer)) {
+            return Err(EngineError::BadRequest(format!(
+                "{} has layers 1 to {most}, not {layer}",
+                info.name
+            )));
+        }
+        if layers.is_empty() || !layers.is_sorted_by(|lower, upper| lower < upper) {
+            return Err(EngineError::BadRequest(
+                "the layers to read must ascend".into(),
+            ));
+        }
+        let (prefixes, places) = distinct(prefixes);
+        let states = self.run(&prefixes, layers, remember, |rows, hidden| {
+            let mut states = vec![Vec::new(); rows.len()];
+            for tensor in hidden {
+                for (state, row) in states.iter_mut().zip(backend.values(tensor)?.chunks(width)) {
+                    state.extend_from_slice(row);
+                }
+            }
+            Ok(states)
+        })?;
+        info.check_finite(states.iter().flatten().copied())?;
+        Ok(places
+            .into_iter()
+            .map(|place| states[place].clone())
+            .collect())
     }
 
     fn answer(&mut self, queries: &[Query<'_>], remember: bool) -> Result<Vec<Prediction>> {
@@ -244,10 +302,15 @@ impl<B: Inference> TreeSession<'_, B> {
             asked[place].chosen.extend(query.chosen);
             asked[place].top = asked[place].top.max(query.top);
         }
-        let merged = self.run(&prefixes, decoder.sizes.layers, remember, |rows, hidden| {
-            let normed = decoder.final_norm.apply(&backend, hidden)?;
-            backend.predict(&normed, &decoder.head, None, &asked[rows])
-        })?;
+        let merged = self.run(
+            &prefixes,
+            &[decoder.sizes.layers],
+            remember,
+            |rows, hidden| {
+                let normed = decoder.final_norm.apply(&backend, &hidden[0])?;
+                backend.predict(&normed, &decoder.head, None, &asked[rows])
+            },
+        )?;
         let split = |((query, place), first): ((&Query<'_>, usize), usize)| {
             let merged: &Prediction = &merged[place];
             let prediction = Prediction {
@@ -290,31 +353,11 @@ impl<B: Inference> Session for TreeSession<'_, B> {
         self.backend.precision()
     }
 
-    fn hidden_states(&mut self, prefixes: &[&[Token]], layer: usize) -> Result<Vec<Vec<f32>>> {
-        let Loaded {
-            info,
-            decoder,
-            backend,
-            ..
-        } = self.model;
-        if !(1..=decoder.sizes.layers).contains(&layer) {
-            return Err(EngineError::BadRequest(format!(
-                "{} has layers 1 to {}, not {layer}",
-                info.name, decoder.sizes.layers
-            )));
-        }
-        let (prefixes, places) = distinct(prefixes);
-        let states: Vec<Vec<f32>> = self.run(&prefixes, layer, false, |_, hidden| {
-            let values = backend.values(hidden)?;
-            Ok(values
-                .chunks(decoder.sizes.width)
-                .map(<[_]>::to_vec)
-                .collect())
-        })?;
-        info.check_finite(states.iter().flatten().copied())?;
-        Ok(places
-            .into_iter()
-            .map(|place| states[place].clone())
-            .collect())
+    fn hidden_states(&mut self, prefixes: &[&[Token]], layers: &[usize]) -> Result<Vec<Vec<f32>>> {
+        self.states(prefixes, layers, false)
+    }
+
+    fn prepare_states(&mut self, prefix: &[Token], layers: &[usize]) -> Result<()> {
+        self.states(&[prefix], layers, true).map(drop)
     }
 }

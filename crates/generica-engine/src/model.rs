@@ -138,11 +138,21 @@ pub trait Session: Send {
         Precision::Exact
     }
 
-    /// The hidden state of each prefix's last token after `layer` layers.
-    fn hidden_states(&mut self, _prefixes: &[&[Token]], _layer: usize) -> Result<Vec<Vec<f32>>> {
+    /// For each prefix, its last token's hidden states after each of `layers`, which ascend, end to end.
+    fn hidden_states(
+        &mut self,
+        _prefixes: &[&[Token]],
+        _layers: &[usize],
+    ) -> Result<Vec<Vec<f32>>> {
         Err(EngineError::BadRequest(
             "this model does not expose hidden states".into(),
         ))
+    }
+
+    /// Remembers `prefix` as far up as `layers` reach, for hidden states behind it. Work at any other
+    /// depth may make the session forget it.
+    fn prepare_states(&mut self, _prefix: &[Token], _layers: &[usize]) -> Result<()> {
+        Ok(())
     }
 
     /// The log-probability of each scored token of each continuation. Remembers nothing new.

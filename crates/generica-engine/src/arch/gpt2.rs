@@ -1,7 +1,7 @@
 //! GPT-2 (Radford et al. 2019, "Language Models are Unsupervised Multitask Learners").
 
 use super::layers::{Linear, Loader, Norm, narrowed};
-use super::{Body, Decoder, Sizes};
+use super::{Body, Decoder, Observer, Sizes};
 use crate::Result;
 use crate::backend::{Activation, Backend, Heads, Pass};
 use crate::config::Config;
@@ -142,6 +142,7 @@ impl<B: Backend> Gpt2<B> {
         backend: &B,
         pass: &Pass,
         attention: &mut B::Attention<'_>,
+        observe: &mut Observer<'_, B>,
     ) -> Result<B::Tensor> {
         let mut x = backend.add(
             backend.embed(&self.wte, &pass.tokens)?,
@@ -149,6 +150,7 @@ impl<B: Backend> Gpt2<B> {
         )?;
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
             crate::interrupt::check()?;
+            observe(layer, &x)?;
             let [query, key, value] = &block.c_attn;
             let normed = block.ln_1.apply(backend, &x)?;
             let (keys, values) = (key.apply(backend, &normed)?, value.apply(backend, &normed)?);

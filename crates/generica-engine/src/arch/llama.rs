@@ -4,7 +4,7 @@
 use super::feed_forward::{FeedForward, FeedForwardConfig};
 use super::layers::{Linear, Loader, Norm, narrowed};
 use super::rotary::Rotary;
-use super::{Body, Decoder, Sizes};
+use super::{Body, Decoder, Observer, Sizes};
 use crate::Result;
 use crate::backend::{Backend, Heads, Pass};
 use crate::config::Config;
@@ -177,11 +177,13 @@ impl<B: Backend> Llama<B> {
         backend: &B,
         pass: &Pass,
         attention: &mut B::Attention<'_>,
+        observe: &mut Observer<'_, B>,
     ) -> Result<B::Tensor> {
         let mut angles = self.rotary.angles(backend, pass)?;
         let mut x = backend.embed(&self.embed_tokens, &pass.tokens)?;
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
             crate::interrupt::check()?;
+            observe(layer, &x)?;
             let narrow = |tensor| narrowed(backend, pass, layer, tensor);
             let normed = block.input_layernorm.apply(backend, &x)?;
             let keys = angles.rotate(backend, block.k_proj.apply(backend, &normed)?)?;

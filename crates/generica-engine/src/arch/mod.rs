@@ -72,6 +72,9 @@ enum Body<B: Backend> {
     Neox(Neox<B>),
 }
 
+/// Sees every row's hidden state before each layer, with the number of layers that have run.
+pub(crate) type Observer<'a, B> = dyn FnMut(usize, &<B as Backend>::Tensor) -> Result<()> + 'a;
+
 /// A causal transformer.
 pub(crate) struct Decoder<B: Backend> {
     body: Body<B>,
@@ -109,11 +112,12 @@ impl<B: Backend> Decoder<B> {
         backend: &B,
         pass: &Pass,
         attention: &mut B::Attention<'_>,
+        observe: &mut Observer<'_, B>,
     ) -> Result<B::Tensor> {
         match &self.body {
-            Body::Gpt2(body) => body.forward(backend, pass, attention),
-            Body::Neox(body) => body.forward(backend, pass, attention),
-            Body::Llama(body) => body.forward(backend, pass, attention),
+            Body::Gpt2(body) => body.forward(backend, pass, attention, observe),
+            Body::Neox(body) => body.forward(backend, pass, attention, observe),
+            Body::Llama(body) => body.forward(backend, pass, attention, observe),
         }
     }
 }

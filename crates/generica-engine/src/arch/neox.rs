@@ -2,7 +2,7 @@
 
 use super::layers::{Linear, Loader, Norm, narrowed};
 use super::rotary::Rotary;
-use super::{Body, Decoder, Sizes};
+use super::{Body, Decoder, Observer, Sizes};
 use crate::Result;
 use crate::backend::{Activation, Backend, Heads, Pass};
 use crate::config::Config;
@@ -146,11 +146,13 @@ impl<B: Backend> Neox<B> {
         backend: &B,
         pass: &Pass,
         attention: &mut B::Attention<'_>,
+        observe: &mut Observer<'_, B>,
     ) -> Result<B::Tensor> {
         let mut angles = self.rotary.angles(backend, pass)?;
         let mut x = backend.embed(&self.embed_in, &pass.tokens)?;
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
             crate::interrupt::check()?;
+            observe(layer, &x)?;
             let [query, key, value] = &block.query_key_value;
             let normed = block.input_layernorm.apply(backend, &x)?;
             let (keys, values) = (

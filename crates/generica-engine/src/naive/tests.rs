@@ -108,7 +108,12 @@ fn decoders_match_the_naive_twin() {
         .unwrap();
         let last_state = |prefix: &[Token], layers| {
             naive
-                .forward(&Naive, &whole_pass(prefix, layers), &mut true)
+                .forward(
+                    &Naive,
+                    &whole_pass(prefix, layers),
+                    &mut true,
+                    &mut |_, _| Ok(()),
+                )
                 .unwrap()
                 .pop()
                 .unwrap()
@@ -149,11 +154,17 @@ fn decoders_match_the_naive_twin() {
                     );
                 }
             }
-            let states = model
-                .session(Precision::Exact)
-                .hidden_states(&[&prefixes[9]], 2)
-                .unwrap();
-            assert_close(states.concat(), last_state(&prefixes[9], 2), 1e-4);
+            // What is remembered at one depth must spoil nothing at another.
+            let (mut session, prefix) = (model.session(Precision::Exact), &prefixes[9]);
+            for (prepared, layers) in [(1, &[2][..]), (2, &[1, 2]), (2, &[1]), (1, &[1])] {
+                session.prepare_states(&prefix[..1], &[prepared]).unwrap();
+                let states = session.hidden_states(&[prefix], layers).unwrap();
+                let expected = layers.iter().flat_map(|&layer| last_state(prefix, layer));
+                assert_close(states.concat(), expected, 1e-4);
+            }
+            let answers = session.predict(&queries(&prefixes)).unwrap();
+            let fresh = model.session(Precision::Exact).peek(&queries(&prefixes));
+            assert_eq!(answers, fresh.unwrap());
         }
     }
 }

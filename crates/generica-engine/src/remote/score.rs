@@ -303,7 +303,11 @@ impl Session for RemoteSession<'_> {
         Precision::Server
     }
 
-    fn hidden_states(&mut self, _prefixes: &[&[Token]], _layer: usize) -> Result<Vec<Vec<f32>>> {
+    fn hidden_states(
+        &mut self,
+        _prefixes: &[&[Token]],
+        _layers: &[usize],
+    ) -> Result<Vec<Vec<f32>>> {
         Err(self.0.lacks("hidden states"))
     }
 

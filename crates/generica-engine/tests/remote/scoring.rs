@@ -112,7 +112,10 @@ fn chosen_tokens_are_scored_and_what_needs_a_local_model_is_refused() {
         session.predict(&[query(&[0], &[], 3)]),
         "needs a local model",
     );
-    assert_refused(session.hidden_states(&[&[0]], 1), "gives no hidden states");
+    assert_refused(
+        session.hidden_states(&[&[0]], &[1]),
+        "gives no hidden states",
+    );
     assert_refused(
         session.predict(&[query(&[0], &[9000], 0)]),
         "token 9000 is outside",

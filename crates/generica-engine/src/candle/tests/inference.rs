@@ -88,8 +88,8 @@ fn compare(files: &ModelFiles, count: usize, rounds: usize, tolerance: f32) {
             }
         }
         let some = Vec::from_iter(prefixes.iter().map(Vec::as_slice).rev().take(5));
-        let actual = session.hidden_states(&some, 1).unwrap().concat();
-        let expected = reference.hidden_states(&some, 1).unwrap().concat();
+        let actual = session.hidden_states(&some, &[1]).unwrap().concat();
+        let expected = reference.hidden_states(&some, &[1]).unwrap().concat();
         let largest = expected
             .iter()
             .fold(1.0, |most, value| value.abs().max(most));
