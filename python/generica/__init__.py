@@ -102,7 +102,11 @@ def prevalence(sentences: Series, /, **options: Unpack[_options.Prevalence]) -> 
 @overload
 def prevalence(sentences: Rows, /, **options: Unpack[_options.Prevalence]) -> Results: ...
 def prevalence(sentences: Any, /, **options: Any) -> Any:
-    """The share of the kind that has the property, with an 80% interval from ``low`` to ``high``."""
+    """Whether each generic holds, and of how many.
+
+    Adds ``verdict``, ``grounds``, ``baseline``, ``summary``, and ``prevalence`` with an 80% interval
+    from ``low`` to ``high``.
+    """
     return _calls.answer("prevalence", sentences, options)
 
 
@@ -124,7 +128,7 @@ def judge(pairs: Series, /, task: _Task, **options: Unpack[_options.Judge]) -> A
 @overload
 def judge(pairs: Rows, /, task: _Task, **options: Unpack[_options.Judge]) -> Results: ...
 def judge(pairs: Any, /, task: _Task, **options: Any) -> Any:
-    """The ``probability`` that each exemplar is a valid exception or instantiation, or is viable.
+    """The ``probability`` that each exemplar is a true exception or instantiation, or is viable.
 
     A row has ``generic`` and ``exemplar``, or is a pair of the two.
     """

@@ -54,7 +54,16 @@ def _item(item: object) -> str:
 _TEXTS = ("text", "sentence", "generic", "generic sentence", "prompt", "exemplar")
 _PARTS = ("quantifier", "concept", "relation", "property", "negated")
 _MINED = ("doc_id", "start", "quantifier", "confidence")
-_ANSWERS = ("surprisal", "prevalence", "exceptions", "instantiations", "probability", "completions")
+_ANSWERS = (
+    "summary",
+    "prevalence",
+    "exceptions",
+    "instantiations",
+    "surprisal",
+    "probability",
+    "completions",
+)
+_CAVEAT = "<p>Surprisal shows the wording that a model finds most natural: it measures the model, not the world.</p>"
 
 
 class Results(list[dict[str, Any]]):
@@ -80,7 +89,8 @@ class Results(list[dict[str, Any]]):
         rest = (
             f"<p>{len(rows)} of {len(self):,} rows</p>" if len(self) > len(rows) or not rows else ""
         )
-        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{rest}"
+        caveat = _CAVEAT if "surprisal" in fields else ""
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{rest}{caveat}"
 
 
 class Summary(dict[str, Any]):

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from ._errors import InputError
 
 _FIELDS_OF_TYPE = {
-    "float": "margin implicit_margin stability prevalence low high confidence probability score",
+    "float": "margin implicit_margin stability prevalence low high baseline confidence probability"
+    " score",
     "int": "context_tokens_dropped rank start end",
     "bool": "near_tie bos negated unfamiliar finished",
     "list": "notes",

@@ -55,6 +55,11 @@ class _Scoring(TypedDict, total=False):
     stability: bool
 
 
+class _Knowledge(TypedDict, total=False):
+    rank_model: Location
+    probe: Location
+
+
 class _Generation(TypedDict, total=False):
     recipe: Recipe
     templates: Sequence[Template]
@@ -72,12 +77,11 @@ class Quantify(_Model, _Scoring, total=False):
     property: str
 
 
-class Prevalence(_Model, total=False):
+class Prevalence(_Model, _Knowledge, total=False):
     sense: str
-    probe: Location
 
 
-class Exemplars(_Model, _Generation, total=False):
+class Exemplars(_Model, _Knowledge, _Generation, total=False):
     category: Literal["quasi-definitional", "principled", "characterizing"]
     sense: str
     top: int
@@ -90,7 +94,9 @@ class Explain(Quantify, Prevalence, Exemplars, total=False):
     pass
 
 
-class Judge(_Compute, total=False):
+class Judge(_Compute, _Knowledge, total=False):
+    recipe: Literal["default", "paper"]
+    small: bool
     generic_column: str
     discriminator: Location
     nli_model: Location

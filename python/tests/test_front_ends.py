@@ -52,7 +52,7 @@ def test_the_description_is_valid_and_covers_every_command(server):
 @pytest.mark.parametrize("method", CASES)
 def test_the_three_agree(method, server, tmp_path):
     rows, options = CASES[method]
-    models = {} if method in ("parse", "judge", "mine") else {"small": True}
+    models = {} if method in ("parse", "mine") else {"small": True}
     path = tmp_path / "in.json"
     path.write_text(json.dumps(rows))
     expected = command(method, "-i", path, *flags({**options, **models}))

@@ -1,12 +1,11 @@
-//! Rebuilds the calibrations behind an exemplar's confidence, and lists candidates to label for them.
+//! Rebuilds the regressions behind an exemplar's confidence, and lists candidates to label for them.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use generica::Recipe;
-use generica::exemplars::fit::{self, Candidate, HeldOut, Label, Measured, View};
+use generica::exemplars::fit::{self, Candidate, HeldOut, Measured};
 use generica::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Template};
-use generica::generic::{NounPhrase, Number};
 use generica::judge::{Discriminators, Judge};
 use generica::models::{Models, Precision, Role};
 use generica::records::{ReadOptions, Reader};
@@ -23,30 +22,19 @@ pub struct Proposal {
     templates: Vec<Template>,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Asset {
-    /// Probes on the default ranking model
-    Large,
-    /// Probes on the ranking model of --small
-    Small,
-    /// No probes, for any other model
-    Any,
-}
-
 #[derive(clap::Args)]
 pub struct Fit {
-    asset: Asset,
     /// Keep the evidence in this file, and reuse it if it is there
     #[arg(long)]
     cache: Option<PathBuf>,
 }
 
-fn load(small: bool, with_judge: bool) -> Result<ExemplarModels> {
+fn load(with_judge: bool) -> Result<ExemplarModels> {
     let models = Models::new(None)?;
-    let language_model = |role: Role| models.language_model(role.default_model(small), &mut drop);
+    let language_model = |role: Role| models.language_model(role.default_model(false), &mut drop);
     let mut loaded = ExemplarModels::new(language_model(Role::Score)?, language_model(Role::Rank)?);
     if with_judge {
-        let encoder = models.encoder(Role::Nli.default_model(small), &mut drop)?;
+        let encoder = models.encoder(Role::Nli.default_model(false), &mut drop)?;
         loaded.judge = Some(Judge::new(
             encoder,
             Precision::Fast,
@@ -57,7 +45,7 @@ fn load(small: bool, with_judge: bool) -> Result<ExemplarModels> {
 }
 
 pub fn propose(args: &Proposal) -> Result<()> {
-    let (models, mut options) = (load(false, false)?, ExemplarOptions::default());
+    let (models, mut options) = (load(false)?, ExemplarOptions::default());
     options.templates = args.templates.clone();
     let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast)?;
     let mut output = csv::Writer::from_writer(std::io::stdout());
@@ -71,37 +59,8 @@ pub fn propose(args: &Proposal) -> Result<()> {
     Ok(())
 }
 
-/// Subtypes that were written, not proposed: they widen what the probes learn from.
-fn probe_statements() -> Result<Vec<Candidate>> {
-    let mut candidates = Vec::new();
-    for record in Reader::open(
-        &Path::new(ROOT).join("eval/probe-statements.csv"),
-        &ReadOptions::default(),
-    )? {
-        let record = record?;
-        for (column, label) in [
-            ("holds", Label::Instantiation),
-            ("lacks", Label::Exception),
-            ("not_kinds", Label::Neither),
-        ] {
-            for name in record.get(column).iter().flat_map(|names| names.split('|')) {
-                let phrase = NounPhrase::kind_of(name);
-                candidates.push(Candidate {
-                    generic: record.text().into(),
-                    sense: None,
-                    template: Template::T4,
-                    singular: phrase.number == Number::Singular,
-                    subtype: Some(phrase.text),
-                    property: None,
-                    label: Some(label),
-                });
-            }
-        }
-    }
-    Ok(candidates)
-}
-
-fn measure(models: &ExemplarModels, view: View) -> Result<Vec<Measured>> {
+fn measure() -> Result<Vec<Measured>> {
+    let models = &load(true)?;
     let mut exemplifier = Exemplifier::new(
         models,
         &ExemplarOptions::default(),
@@ -114,33 +73,24 @@ fn measure(models: &ExemplarModels, view: View) -> Result<Vec<Measured>> {
             .collect::<Result<_, _>>()?;
     labelled.retain(|candidate| candidate.label.is_some());
     let mut measured = Vec::new();
-    for (candidates, for_probes_only) in [(probe_statements()?, true), (labelled, false)] {
-        for same_generic in candidates.chunk_by(|a, b| a.generic == b.generic) {
-            measured.extend(exemplifier.measure(same_generic, view, for_probes_only)?);
-        }
+    for same_generic in labelled.chunk_by(|a, b| a.generic == b.generic) {
+        measured.extend(exemplifier.measure(same_generic)?);
     }
     Ok(measured)
 }
 
 pub fn fit(args: &Fit) -> Result<()> {
-    // Five eighths of the way up the model.
-    let (name, view) = match args.asset {
-        Asset::Large => ("large", View::Layer(15)),
-        Asset::Small => ("small", View::Layer(20)),
-        Asset::Any => ("any", View::Answer),
-    };
-    let models = load(args.asset != Asset::Large, true)?;
-    let measured = match args.cache.as_ref().filter(|cache| cache.exists()) {
+    let mut measured = match args.cache.as_ref().filter(|cache| cache.exists()) {
         Some(cache) => serde_json::from_slice(&std::fs::read(cache)?)
             .with_context(|| format!("cannot read {}", cache.display()))?,
-        None => measure(&models, view)?,
+        None => measure()?,
     };
     if let Some(cache) = &args.cache {
         std::fs::write(cache, serde_json::to_vec(&measured)?)?;
     }
-    let (calibration, held_out) = fit::fit(&measured, models.rank.info(), view);
+    let (calibration, held_out) = fit::fit(&mut measured)?;
     std::fs::write(
-        Path::new(ROOT).join(format!("crates/generica/assets/confidence/{name}.json")),
+        Path::new(ROOT).join("crates/generica/assets/confidence.json"),
         calibration + "\n",
     )?;
     report(&held_out);
@@ -148,9 +98,7 @@ pub fn fit(args: &Fit) -> Result<()> {
 }
 
 fn report(held_out: &[HeldOut<'_>]) {
-    println!(
-        "Cross-validated on the development generics; a first exemplar is shown at a confidence of 0.5"
-    );
+    println!("Cross-validated on the development generics, at the default least confidence");
     use Template::*;
     for family in [&[T1, T2][..], &[T3], &[T4], &[T5], &[T6, T7]] {
         let rows: Vec<_> = held_out
@@ -165,7 +113,7 @@ fn report(held_out: &[HeldOut<'_>]) {
                 .max_by(|a, b| a.confidence.total_cmp(&b.confidence))
         });
         let (shown, withheld): (Vec<&&HeldOut<'_>>, Vec<_>) =
-            firsts.partition(|first| first.confidence >= 0.5);
+            firsts.partition(|first| first.confidence >= first.template.least_confidence());
         let right = |firsts: &[&&HeldOut<'_>]| firsts.iter().filter(|first| first.is_right).count();
         println!(
             "{family:?}: {} of {} shown were right, and {} of {} withheld",

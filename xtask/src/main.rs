@@ -6,8 +6,8 @@ mod confidence;
 mod discriminators;
 mod english;
 mod exemplars;
+mod knowledge;
 mod mining;
-mod prevalence;
 mod reliability;
 mod scaling;
 
@@ -18,7 +18,7 @@ use clap::Parser;
 enum Task {
     /// Print, as rows to label, what the default recipe would check for some generics
     ExemplarCandidates(confidence::Proposal),
-    /// Refit the probes and regressions behind an exemplar's confidence
+    /// Refit the regressions behind an exemplar's confidence
     Confidence(confidence::Fit),
     /// Score the output of `generica exemplars` on labelled generics
     MeasureExemplars(exemplars::Args),
@@ -45,7 +45,7 @@ enum Task {
     #[command(flatten)]
     Scaling(scaling::Task),
     #[command(flatten)]
-    Prevalence(prevalence::Task),
+    Knowledge(knowledge::Task),
     #[command(flatten)]
     Mining(mining::Task),
 }
@@ -62,7 +62,7 @@ fn main() -> anyhow::Result<()> {
         Task::MeasureSyntax(options) => english::measure_syntax(&options),
         Task::MeasureProperties(options) => english::measure_properties(&options),
         Task::Mining(task) => mining::run(&task),
-        Task::Prevalence(task) => prevalence::run(&task),
+        Task::Knowledge(task) => knowledge::run(&task),
         Task::Scaling(task) => scaling::run(&task),
         Task::ShowFrames => english::show_frames(),
         Task::Discriminators(data) => discriminators::build(&data),

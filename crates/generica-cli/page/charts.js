@@ -1,4 +1,4 @@
-// Draws a sentence's strength, tokens and prevalence.
+// Draws a sentence's verdict, prevalence, strength and tokens.
 
 import { make, percent } from "./dom.js";
 
@@ -12,7 +12,7 @@ import { make, percent } from "./dom.js";
  * @property {boolean} near_tie
  * @property {string} implicit
  * @property {Record<string, Piece[]>} tokens
- * @typedef {{prevalence: number, low: number, high: number}} Prevalence
+ * @typedef {{summary: string, baseline: number | null, prevalence?: number, low: number, high: number}} Assessment
  */
 
 /** A token of this many nats gets the deepest shade. */
@@ -50,11 +50,12 @@ export function strengthChart(strength, plain) {
   );
   const verdict = `Most natural: ${named(winner)}, by ${margin.toFixed(2)}${near_tie ? " (a near tie)" : ""}.`;
   const change =
-    plain?.winner === winner ? "keeps the verdict" : `moves the verdict from ${named(plain?.winner ?? "")}`;
+    plain?.winner === winner ? "keeps the winner" : `moves the winner from ${named(plain?.winner ?? "")}`;
   return [
     make("p", { class: "verdict" }, verdict, winner === "gen" && ` Of the rest: ${named(implicit)}.`),
     ...bars,
     make("p", { class: "hint" }, `Surprisal of “${strength.property}” in nats. The longest bar is the most natural.`),
+    make("p", { class: "hint" }, "This is a model’s taste in wording: it measures the model, not the world."),
     plain && make("p", { id: "shift", class: "note" }, `The context ${change}. Ticks show the bars without it.`),
   ];
 }
@@ -82,14 +83,18 @@ export function tokenChart({ tokens }) {
   ];
 }
 
-/** @param {Prevalence} estimate */
-export function prevalenceChart({ prevalence, low, high }) {
+/** @param {Assessment} assessment */
+export function prevalenceChart({ summary, baseline, prevalence, low, high }) {
+  const verdict = make("p", { class: "verdict" }, summary);
+  if (prevalence === undefined) return [verdict];
+  const others = baseline === null ? "" : `; among comparable kinds, ${percent(baseline)}`;
   return [
+    verdict,
     make(
       "p",
-      { class: "verdict" },
-      `About ${percent(prevalence)} of them. `,
-      make("span", { class: "hint" }, `80% interval: ${percent(low)} to ${percent(high)}`),
+      {},
+      `About ${percent(prevalence)} of them, by a model’s estimate. `,
+      make("span", { class: "hint" }, `80% interval: ${percent(low)} to ${percent(high)}${others}`),
     ),
     make(
       "div",

@@ -8,10 +8,11 @@ use generica::data::ConceptNet;
 use generica::exemplars::{ExemplarModels, ExemplarOptions, Source, Template};
 use generica::judge::{Judge, Task};
 use generica::models::Role;
+use generica::prevalence::Probe;
 use generica::records::Layout;
 
 use crate::host::Host;
-use crate::model_args::{ComputeArgs, ModelArgs, discriminators};
+use crate::model_args::{ComputeArgs, KnowledgeArgs, ModelArgs, discriminators};
 
 #[derive(clap::Args)]
 #[command(about = None)]
@@ -30,9 +31,8 @@ pub struct ExemplarArgs {
 pub struct ExemplarModelArgs {
     #[command(flatten)]
     pub model: ModelArgs,
-    /// The model that proposes subtypes and checks truth (paper recipe: --model)
-    #[arg(long, value_name = "MODEL", help_heading = "Models")]
-    rank_model: Option<String>,
+    #[command(flatten)]
+    pub knowledge: KnowledgeArgs,
     /// The RoBERTa that judges entailment and carries the discriminators
     #[arg(long, value_name = "MODEL", help_heading = "Models")]
     nli_model: Option<String>,
@@ -48,15 +48,14 @@ impl ExemplarModelArgs {
     /// Every model that these flags name or leave to its default, in the default recipe.
     pub fn specs(&self, host: &Host) -> Result<Vec<String>> {
         let (small, models) = (self.model.small, self.model.compute.local_models(host)?);
-        let rank = self
-            .rank_model
-            .as_deref()
-            .unwrap_or(Role::Rank.default_model(small));
+        let probe = self.knowledge.probe()?;
+        let rank = self.knowledge.spec(None, Role::Rank.default_model(small));
         let scoring = [
             self.model.spec(Role::Score),
             self.model.local_spec(Role::Score),
         ];
-        let mut specs = Vec::from_iter(scoring.into_iter().chain([rank]).map(String::from));
+        let mut specs = Vec::from_iter(scoring.map(String::from).into_iter().chain([rank]));
+        specs.extend(probe.map(|probe| probe.model()));
         let discriminators = discriminators(self.discriminator.as_deref(), &models)?;
         for task in Task::ALL {
             let named = self
@@ -132,15 +131,13 @@ impl ExemplarArgs {
             } else {
                 Role::Score
             });
-        let rank = self
-            .models
-            .rank_model
-            .as_deref()
-            .unwrap_or(if self.recipe == Recipe::Default {
-                Role::Rank.default_model(small)
-            } else {
-                score
-            });
+        // A probe of shares alone has no part in exemplars.
+        let probe = self.models.knowledge.probe()?.filter(Probe::knows_truth);
+        let rank = match self.recipe {
+            Recipe::Default => Role::Rank.default_model(small),
+            _ => score,
+        };
+        let rank = &*self.models.knowledge.spec(probe.as_ref(), rank);
         let fitted_on = discriminators.encoder(Task::Exception);
         let nli = self.needs_judge().then(|| {
             self.models
@@ -176,7 +173,7 @@ impl ExemplarArgs {
                 models.language_model(rank, &mut show)?,
             ),
         };
-        loaded.generator = generator;
+        (loaded.generator, loaded.probe) = (generator, probe);
         let mut encoder =
             |spec: Option<&str>| spec.map(|spec| models.encoder(spec, &mut show)).transpose();
         loaded.judge =
@@ -206,6 +203,7 @@ pub fn layout(fields: Vec<String>) -> Layout {
             "property_subtype",
             "source",
             "confidence",
+            "synset",
         ],
     )
 }

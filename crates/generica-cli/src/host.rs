@@ -63,6 +63,7 @@ impl Host {
                 let flag = match role {
                     Role::Infill => "--mlm-model",
                     Role::Nli => "--nli-model",
+                    Role::Rank => "--rank-model",
                     _ => "--model",
                 };
                 bail!(Usage(format!(

@@ -1,7 +1,7 @@
 //! The flags that choose models and how they run, and fetching what they name.
 
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use generica::judge::Discriminators;
 use generica::models::{
     Device, Endpoint, EndpointOptions, Generator, Models, Precision, Role, SERVED_MODEL,
 };
+use generica::prevalence::Probe;
 
 use crate::host::Host;
 use crate::{Usage, progress};
@@ -160,6 +161,30 @@ impl ModelArgs {
         self.model
             .as_deref()
             .unwrap_or(role.default_model(self.small))
+    }
+}
+
+/// The model that knows what is true, and the probe that reads it.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Models", about = None)]
+pub struct KnowledgeArgs {
+    /// The model that knows what is true, and proposes subtypes (default: SmolLM2-1.7B)
+    #[arg(long, value_name = "MODEL")]
+    pub rank_model: Option<String>,
+    /// A folder from `generica train --as knowledge` or `--as prevalence`, in place of the embedded probes
+    #[arg(long, value_name = "DIR")]
+    probe: Option<PathBuf>,
+}
+
+impl KnowledgeArgs {
+    pub fn probe(&self) -> Result<Option<Probe>> {
+        Ok(self.probe.as_deref().map(Probe::load).transpose()?)
+    }
+
+    /// `--rank-model`, or else the model that `probe` reads, or else `default`.
+    pub fn spec(&self, probe: Option<&Probe>, default: &str) -> String {
+        let named = self.rank_model.clone().or(probe.map(Probe::model));
+        named.unwrap_or_else(|| default.into())
     }
 }
 

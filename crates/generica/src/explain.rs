@@ -1,17 +1,20 @@
-//! Everything about a generic: its strength, prevalence and exemplars, as one answer.
+//! Everything about a generic: its verdict, strength, prevalence and exemplars, as one answer.
 
 use indexmap::IndexSet;
 use serde::Serialize;
 
 use crate::exemplars::Exemplars;
-use crate::prevalence::Prevalence;
+use crate::prevalence::{Assessment, Prevalence, Ruling};
 use crate::quantify::Quantification;
 use crate::{Outcome, Status};
 
-/// A generic's strength, prevalence and exemplars. A note says why any is missing.
+/// A generic's verdict, strength, prevalence and exemplars. A note says why any is missing.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
+    /// Whether it holds; `None` if it gets no verdict, as when it is about people.
+    #[serde(flatten)]
+    pub ruling: Option<Ruling>,
     /// How strong it is; `None` if it cannot take a quantifier.
     #[serde(flatten)]
     pub quantification: Option<Quantification>,
@@ -25,9 +28,27 @@ pub struct Explanation {
 
 impl Explanation {
     /// Joins the outcomes of one sentence. One that was skipped leaves a partial answer.
+    pub fn with_verdict(
+        strength: Outcome<Quantification>,
+        assessment: Outcome<Assessment>,
+        exemplars: Outcome<Exemplars>,
+    ) -> Outcome<Self> {
+        let parts = assessment.map(|it| (Some(it.ruling), it.prevalence));
+        Self::join(strength, parts, exemplars)
+    }
+
+    /// As [`Self::with_verdict`], for a prevalence alone.
     pub fn of(
         strength: Outcome<Quantification>,
         prevalence: Outcome<Prevalence>,
+        exemplars: Outcome<Exemplars>,
+    ) -> Outcome<Self> {
+        Self::join(strength, prevalence.map(|it| (None, Some(it))), exemplars)
+    }
+
+    fn join(
+        strength: Outcome<Quantification>,
+        prevalence: Outcome<(Option<Ruling>, Option<Prevalence>)>,
         exemplars: Outcome<Exemplars>,
     ) -> Outcome<Self> {
         let reason = |reason: Option<String>| reason.unwrap_or_default();
@@ -39,18 +60,31 @@ impl Explanation {
             }
             _ => {}
         }
-        let parts = [
-            ("strength", strength.reason, strength.notes),
-            ("exemplars", exemplars.reason, exemplars.notes),
-            ("prevalence", prevalence.reason, prevalence.notes),
-        ];
+        let parts = if exemplars.reason.is_some() && exemplars.reason == prevalence.reason {
+            vec![
+                ("strength", strength.reason, strength.notes),
+                (
+                    "verdict, prevalence or exemplars",
+                    exemplars.reason,
+                    exemplars.notes,
+                ),
+            ]
+        } else {
+            vec![
+                ("strength", strength.reason, strength.notes),
+                ("exemplars", exemplars.reason, exemplars.notes),
+                ("prevalence", prevalence.reason, prevalence.notes),
+            ]
+        };
         let notes = parts.into_iter().flat_map(|(part, reason, notes)| {
             let absence = reason.map(|reason| format!("no {part}: {reason}"));
             absence.into_iter().chain(notes)
         });
+        let (ruling, prevalence) = prevalence.answer.unwrap_or_default();
         let explanation = Self {
+            ruling,
             quantification: strength.answer,
-            prevalence: prevalence.answer,
+            prevalence,
             exemplars: exemplars.answer.unwrap_or_default(),
         };
         Outcome::ok(explanation, Vec::from_iter(IndexSet::<_>::from_iter(notes)))

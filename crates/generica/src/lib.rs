@@ -30,9 +30,9 @@
 //! | To | Use |
 //! |---|---|
 //! | Find a generic's strength | [`quantify::Quantifier`] |
-//! | Estimate its prevalence | [`prevalence::Estimator`] |
+//! | Say whether it holds, and of how many | [`prevalence::Estimator`] |
 //! | Find its exceptions and instantiations | [`exemplars::Exemplifier`] |
-//! | Rate exemplars | [`judge::Judge`] |
+//! | Rate exemplars | [`judge::Referee`], or [`judge::Judge`] for the paper's discriminators alone |
 //! | Decode under constraints | [`decode::complete`] |
 //! | Find generics in documents | [`mine::Miner`] |
 //! | Run an experiment | [`study::run`] |
@@ -53,10 +53,12 @@ mod explain;
 pub mod generic;
 mod identity;
 pub mod judge;
+mod knowledge;
 #[doc(hidden)]
 pub mod labels;
 pub mod mine;
 pub mod models;
+mod oracle;
 mod outcome;
 mod parts;
 pub mod prevalence;

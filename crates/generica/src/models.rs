@@ -25,7 +25,7 @@ pub const SERVED_MODEL: &str = "(served)";
 pub enum Role {
     /// Scores sentences, and shortlists subtypes.
     Score,
-    /// Proposes and ranks exemplars.
+    /// Knows what is true: gives verdicts and prevalence, and proposes and checks exemplars.
     Rank,
     /// Judges entailment and contradiction, and carries the discriminators.
     Nli,

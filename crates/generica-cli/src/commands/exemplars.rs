@@ -52,6 +52,14 @@ impl Exemplify<'_> {
     pub fn add_to(&self, provenance: Provenance) -> Provenance {
         (self.exemplifier.add_to(provenance)).settings(self.args.compute())
     }
+
+    /// The lists of an outcome, for a person to read.
+    pub fn lists(&self, record: &Record, outcome: &Outcome<Exemplars>) -> String {
+        let category = record.get("category").and_then(|name| name.parse().ok());
+        let templates = (self.args.options).templates_for(category.or(self.args.options.category));
+        let card = |answer| view::exemplars::card(answer, &templates);
+        outcome.answer.as_ref().map(card).unwrap_or_default()
+    }
 }
 
 impl RowCommand for Exemplify<'_> {
@@ -83,17 +91,7 @@ impl RowCommand for Exemplify<'_> {
             activity.set_message(stage.to_owned())
         })?;
         drop(activity);
-        if let Some(answer) = &outcome.answer {
-            let category = record
-                .get("category")
-                .and_then(|name| name.parse().ok())
-                .or(self.args.options.category);
-            write!(
-                screen,
-                "{}",
-                view::exemplars::card(answer, &self.args.options.templates_for(category))
-            )?;
-        }
+        write!(screen, "{}", self.lists(record, &outcome))?;
         Ok(outcome)
     }
 }

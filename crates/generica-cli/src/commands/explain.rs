@@ -1,21 +1,23 @@
 //! `generica explain`
 
 use std::io::Write;
+use std::sync::Arc;
 
 use anyhow::Result;
-use generica::exemplars::Exemplifier;
-use generica::prevalence::{Estimator, ProbeError};
+use generica::exemplars::{Exemplars, Exemplifier};
+use generica::prevalence::{Assessment, Estimator, ProbeError};
 use generica::quantify::Quantifier;
 use generica::records::{Layout, Record};
 use generica::run::Provenance;
 use generica::{Explanation, Outcome};
 
 use super::exemplars::Exemplify;
-use super::prevalence::{self, Estimate, ProbeArgs};
+use super::prevalence::{self, Estimate};
 use super::quantify::{self, Quantify, ScoringArgs};
 use crate::exemplar_args::{self, ExemplarArgs};
 use crate::host::Host;
 use crate::rows::{RowCommand, Setup, Work};
+use crate::{progress, view};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -23,8 +25,6 @@ pub struct Flags {
     exemplars: ExemplarArgs,
     #[command(flatten)]
     scoring: ScoringArgs,
-    #[command(flatten)]
-    probe: ProbeArgs,
 }
 
 impl Setup for Flags {
@@ -36,10 +36,18 @@ impl Setup for Flags {
     fn start(&self, host: &Host, work: impl Work) -> Result<()> {
         let (args, compute) = (&self.exemplars, self.exemplars.compute());
         let options = self.scoring.options.resolve(args.recipe)?;
-        let (probe, models, precision) = (self.probe.load()?, args.load(host)?, compute.precision);
+        let (probe, models, precision) = (
+            args.models.knowledge.probe()?,
+            args.load(host)?,
+            compute.precision,
+        );
         let quantifier = Quantifier::new(models.score.clone(), &options, args.recipe, precision)?;
         let exemplifier = Exemplifier::new(&models, &args.options, args.recipe, precision)?;
-        let estimator = Estimator::new(models.score.clone(), probe, precision);
+        let is_apart =
+            !exemplifier.knows_truth() || probe.as_ref().is_some_and(|it| !it.knows_truth());
+        let on = |model: &Arc<_>| Estimator::new(Arc::clone(model), probe.clone(), precision);
+        let estimator =
+            is_apart.then(|| on(&models.score).or_else(|cause| on(&models.rank).or(Err(cause))));
         work.run(&mut Explain {
             strength: Quantify {
                 quantifier,
@@ -47,10 +55,13 @@ impl Setup for Flags {
                 args: &self.scoring,
                 compute,
             },
-            prevalence: estimator.map(|estimator| Estimate {
-                estimator,
-                compute,
-                sense: args.options.sense.as_ref(),
+            apart: estimator.map(|estimator| {
+                let sense = args.options.sense.as_ref();
+                Ok(Estimate {
+                    estimator: estimator?,
+                    compute,
+                    sense,
+                })
             }),
             exemplars: Exemplify { exemplifier, args },
         })
@@ -59,9 +70,26 @@ impl Setup for Flags {
 
 struct Explain<'a> {
     strength: Quantify<'a>,
-    /// Or why the model has no probe, which every row then notes.
-    prevalence: Result<Estimate<'a>, ProbeError>,
+    /// Where prevalence comes from if the exemplars' own knowledge cannot give it, or why it has no
+    /// source, which every row then notes.
+    apart: Option<Result<Estimate<'a>, ProbeError>>,
     exemplars: Exemplify<'a>,
+}
+
+impl Explain<'_> {
+    fn verdict_and_exemplars(
+        &mut self,
+        record: &Record,
+        on_stage: &mut dyn FnMut(&str),
+    ) -> Result<(Outcome<Assessment>, Outcome<Exemplars>)> {
+        let (exemplifier, sentence) = (&mut self.exemplars.exemplifier, record.into());
+        let assessment = match &mut self.apart {
+            None => return Ok(exemplifier.explain(&sentence, on_stage)?),
+            Some(Ok(estimate)) => estimate.answer(&[record])?.remove(0),
+            Some(Err(cause)) => Outcome::skipped(cause),
+        };
+        Ok((assessment, exemplifier.exemplify(&sentence, on_stage)?))
+    }
 }
 
 impl RowCommand for Explain<'_> {
@@ -71,9 +99,9 @@ impl RowCommand for Explain<'_> {
     fn provenance(&self) -> Provenance {
         let provenance = self.strength.add_to(Provenance::new("explain"));
         let provenance = self.exemplars.add_to(provenance);
-        match &self.prevalence {
-            Ok(prevalence) => prevalence.estimator.add_to(provenance),
-            Err(_) => provenance,
+        match &self.apart {
+            Some(Ok(estimate)) => estimate.estimator.add_to(provenance, "probe_model"),
+            _ => provenance,
         }
     }
 
@@ -84,15 +112,12 @@ impl RowCommand for Explain<'_> {
     }
 
     fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Explanation>>> {
-        let prevalences = match &mut self.prevalence {
-            Ok(prevalence) => prevalence.answer(records)?,
-            Err(cause) => vec![Outcome::skipped(cause); records.len()],
+        let strengths = self.strength.answer(records)?;
+        let explain = |(record, strength): (&&Record, _)| {
+            let (assessment, exemplars) = self.verdict_and_exemplars(record, &mut |_| {})?;
+            Ok(Explanation::with_verdict(strength, assessment, exemplars))
         };
-        let parts = self.strength.answer(records)?.into_iter().zip(prevalences);
-        let parts = parts.zip(self.exemplars.answer(records)?);
-        Ok(Vec::from_iter(parts.map(
-            |((strength, prevalence), exemplars)| Explanation::of(strength, prevalence, exemplars),
-        )))
+        records.iter().zip(strengths).map(explain).collect()
     }
 
     fn answer_live(
@@ -100,13 +125,14 @@ impl RowCommand for Explain<'_> {
         record: &Record,
         screen: &mut dyn Write,
     ) -> Result<Outcome<Explanation>> {
-        Ok(Explanation::of(
-            self.strength.answer_live(record, screen)?,
-            match &mut self.prevalence {
-                Ok(prevalence) => prevalence.answer_live(record, screen)?,
-                Err(cause) => Outcome::skipped(cause),
-            },
-            self.exemplars.answer_live(record, screen)?,
-        ))
+        let activity = progress::activity("Reading the sentence");
+        let on_stage = &mut |stage: &str| activity.set_message(view::printable(stage));
+        let (assessment, exemplars) = self.verdict_and_exemplars(record, on_stage)?;
+        drop(activity);
+        let verdict = assessment.answer.as_ref().map(view::prevalence::card);
+        let lists = self.exemplars.lists(record, &exemplars);
+        write!(screen, "{}{lists}", verdict.unwrap_or_default())?;
+        let strength = self.strength.answer_live(record, screen)?;
+        Ok(Explanation::with_verdict(strength, assessment, exemplars))
     }
 }

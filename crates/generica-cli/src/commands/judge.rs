@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use generica::Outcome;
-use generica::judge::{Judge, JudgeError, NLI_MODEL, Nli, Task};
+use generica::judge::{Judge, JudgeError, NLI_MODEL, Nli, Rating, Referee, Task};
 use generica::models::Role;
+use generica::prevalence::Probe;
 use generica::records::{Given, Layout, Reader, Record};
 use generica::run::Provenance;
+use generica::{Outcome, Recipe};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::host::Host;
-use crate::model_args::{ComputeArgs, discriminators};
+use crate::model_args::{ComputeArgs, KnowledgeArgs, discriminators};
 use crate::rows::{Precise, RowArgs, RowCommand, Setup, Work};
 use crate::view::rating;
 use crate::{Usage, progress};
@@ -37,6 +38,9 @@ pub struct Flags {
     /// What to decide about each exemplar
     #[arg(long = "as", value_name = "exception|instantiation|viability")]
     task: Task,
+    /// default counts truth; paper is the discriminators alone, and is implied by --discriminator
+    #[arg(long, value_name = "default|paper")]
+    recipe: Option<Recipe>,
     /// The column that holds the generic; --text-column names the exemplar's
     #[arg(long, default_value = "generic", value_name = "NAME")]
     generic_column: String,
@@ -47,7 +51,20 @@ pub struct Flags {
     #[arg(long, value_name = "MODEL", help_heading = "Models")]
     nli_model: Option<String>,
     #[command(flatten)]
+    knowledge: KnowledgeArgs,
+    /// Read truth from a small model: a shorter download, and weaker answers
+    #[arg(long, help_heading = "Models")]
+    small: bool,
+    #[command(flatten)]
     compute: ComputeArgs,
+}
+
+impl Flags {
+    /// A user's own discriminator speaks alone unless more is asked for.
+    fn recipe(&self) -> Recipe {
+        let implied = self.discriminator.as_ref().map(|_| Recipe::Paper);
+        self.recipe.or(implied).unwrap_or_default()
+    }
 }
 
 pub fn run(Args { flags, rows }: &Args) -> Result<()> {
@@ -57,6 +74,11 @@ pub fn run(Args { flags, rows }: &Args) -> Result<()> {
 
 impl Setup for Flags {
     fn check(&self) -> Result<()> {
+        if self.recipe == Some(Recipe::FewShot) {
+            bail!(Usage(
+                "the few-shot recipe writes exemplars and rates none; use default or paper".into()
+            ));
+        }
         (self.compute).refuse_endpoint("judging needs an encoder's hidden states")
     }
 
@@ -82,11 +104,25 @@ impl Setup for Flags {
             .clone()
             .or_else(|| discriminators.encoder(task));
         let spec = spec.as_deref().unwrap_or(NLI_MODEL);
-        host.announce(&models, &[(spec, Role::Nli)], false)?;
+        let probe = self.knowledge.probe()?.filter(Probe::knows_truth);
+        let rank = self
+            .knowledge
+            .spec(probe.as_ref(), Role::Rank.default_model(self.small));
+        let rank = Some(&*rank).filter(|_| self.recipe() == Recipe::Default);
+        let needed = rank
+            .map(|rank| (rank, Role::Rank))
+            .into_iter()
+            .chain([(spec, Role::Nli)]);
+        host.announce(&models, &Vec::from_iter(needed), false)?;
         let encoder = models.encoder(spec, &mut host.download_reporter())?;
         let judge = Judge::new(encoder, self.compute.precision, discriminators);
         judge.check(task)?;
+        let referee = rank.map(|rank| {
+            let model = models.language_model(rank, &mut host.download_reporter())?;
+            Referee::new(judge.clone(), model, probe)
+        });
         let rate = Rate {
+            referee: referee.transpose()?,
             judge,
             args: self,
             is_embedded,
@@ -126,6 +162,8 @@ pub struct Judgement {
 
 struct Rate<'a> {
     judge: Judge,
+    /// Absent in the paper's recipe.
+    referee: Option<Referee>,
     args: &'a Flags,
     is_embedded: bool,
 }
@@ -148,6 +186,22 @@ impl Rate<'_> {
         Ok(())
     }
 
+    fn rate(&self, pairs: &[(&str, &str)]) -> Result<Vec<Outcome<Rating>>> {
+        if let Some(referee) = &self.referee {
+            return Ok(referee.rate(self.args.task, pairs)?);
+        }
+        let ratings = self
+            .judge
+            .rate(self.args.task, pairs)?
+            .into_iter()
+            .zip(pairs);
+        Ok(Vec::from_iter(ratings.map(|(rating, (_, exemplar))| {
+            rating.map_or_else(Outcome::error, |rating| {
+                Outcome::ok(rating, self.notes(exemplar))
+            })
+        })))
+    }
+
     fn notes(&self, exemplar: &str) -> Vec<String> {
         let is_negation = |word: &str| {
             matches!(word, "not" | "cannot") || word.ends_with("n't") || word.ends_with("n’t")
@@ -165,7 +219,11 @@ impl RowCommand for Rate<'_> {
     const BATCH: usize = 64;
 
     fn provenance(&self) -> Provenance {
-        (self.judge.add_to(Provenance::new("judge")))
+        let provenance = match &self.referee {
+            Some(referee) => referee.add_to(Provenance::new("judge")),
+            None => self.judge.add_to(Provenance::new("judge")),
+        };
+        provenance
             .settings(&self.args.compute)
             .setting("as", self.args.task)
             .setting("generic_column", &self.args.generic_column)
@@ -189,23 +247,14 @@ impl RowCommand for Rate<'_> {
         );
         let pairs = generics.iter().zip(records);
         let pairs = Vec::from_iter(pairs.map(|(generic, record)| (&**generic, record.text())));
-        let ratings = self
-            .judge
-            .rate(self.args.task, &pairs)?
-            .into_iter()
-            .zip(&pairs);
-        let mut outcomes =
-            Vec::from_iter(ratings.map(|(rating, &(generic, exemplar))| match rating {
-                Ok(rating) => {
-                    let judgement = Judgement {
-                        generic: generic.to_owned(),
-                        probability: rating.probability,
-                        nli: rating.nli,
-                    };
-                    Outcome::ok(judgement, self.notes(exemplar))
-                }
-                Err(cause) => Outcome::error(cause),
-            }));
+        let ratings = self.rate(&pairs)?.into_iter().zip(&pairs);
+        let mut outcomes = Vec::from_iter(ratings.map(|(outcome, &(generic, _))| {
+            outcome.map(|rating| Judgement {
+                generic: generic.to_owned(),
+                probability: rating.probability,
+                nli: rating.nli,
+            })
+        }));
         if self.args.task == Task::Viability {
             self.add_nli(&pairs, &mut outcomes)?;
         }

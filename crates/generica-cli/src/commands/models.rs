@@ -81,7 +81,7 @@ fn default_name(role: Role, small: bool) -> &'static str {
 fn job(role: Role) -> &'static str {
     match role {
         Role::Score => "scores",
-        Role::Rank => "ranks exemplars",
+        Role::Rank => "knows what is true",
         Role::Nli => "judges",
         Role::Infill => "fills in subtypes",
         _ => "generates (--recipe paper)",

@@ -1,46 +1,39 @@
 //! `generica prevalence`
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use generica::models::Role;
-use generica::prevalence::{Estimator, Prevalence, Probe};
+use generica::prevalence::{Assessment, Estimator, Probe};
 use generica::records::{Layout, Record};
 use generica::run::Provenance;
 use generica::{Outcome, Sentence};
 
 use crate::host::Host;
-use crate::model_args::{ComputeArgs, ModelArgs};
+use crate::model_args::{ComputeArgs, KnowledgeArgs, ModelArgs};
 use crate::rows::{Precise, RowCommand, Setup, Work};
 use crate::view;
 
 /// Why a server will not do.
 pub const NEEDS: &str = "a probe needs the model's hidden states";
-pub const FIELDS: [&str; 4] = ["prevalence", "low", "high", "unfamiliar"];
+pub const FIELDS: [&str; 8] = [
+    "verdict",
+    "grounds",
+    "prevalence",
+    "low",
+    "high",
+    "unfamiliar",
+    "baseline",
+    "summary",
+];
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The WordNet sense of the concept, such as fan.n.01, where a device is taken for people
+    /// The WordNet sense of the concept, such as crane.n.05, for rows that give none
     #[arg(long, value_name = "ID")]
     sense: Option<String>,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
-    probe: ProbeArgs,
-}
-
-#[derive(clap::Args)]
-#[command(about = None)]
-pub struct ProbeArgs {
-    /// A folder from `generica train --as prevalence`, in place of the embedded probes
-    #[arg(long, value_name = "DIR", help_heading = "Models")]
-    probe: Option<PathBuf>,
-}
-
-impl ProbeArgs {
-    pub fn load(&self) -> Result<Option<Probe>> {
-        Ok(self.probe.as_deref().map(Probe::load).transpose()?)
-    }
+    knowledge: KnowledgeArgs,
 }
 
 impl Setup for Flags {
@@ -49,15 +42,16 @@ impl Setup for Flags {
     }
 
     fn start(&self, host: &Host, work: impl Work) -> Result<()> {
-        let (compute, probe) = (&self.model.compute, self.probe.load()?);
-        let spec = match &probe {
-            Some(probe) if self.model.model.is_none() && !self.model.small => probe.model(),
-            _ => self.model.spec(Role::Score).to_owned(),
-        };
+        let (compute, probe) = (&self.model.compute, self.knowledge.probe()?);
+        // No other model is loaded, so --model names this one unless --rank-model does.
+        let decides = probe.as_ref().filter(|_| self.model.model.is_none());
+        let spec = self
+            .knowledge
+            .spec(decides, self.model.local_spec(Role::Rank));
         if probe.is_none() {
             Probe::check_embedded(&spec)?;
         }
-        let models = compute.models(host, &[(&spec, Role::Score)])?;
+        let models = compute.models(host, &[(&spec, Role::Rank)])?;
         let model = models.language_model(&spec, &mut host.download_reporter())?;
         let estimate = Estimate {
             estimator: Estimator::new(model, probe, compute.precision)?,
@@ -76,28 +70,30 @@ pub struct Estimate<'a> {
 }
 
 impl RowCommand for Estimate<'_> {
-    type Answer = Prevalence;
+    type Answer = Assessment;
     const BATCH: usize = 128;
 
     fn provenance(&self) -> Provenance {
-        (self.estimator.add_to(Provenance::new("prevalence")))
-            .settings(self.compute)
-            .setting("sense", self.sense)
+        (self
+            .estimator
+            .add_to(Provenance::new("prevalence"), "model"))
+        .settings(self.compute)
+        .setting("sense", self.sense)
     }
 
     fn layout(&self) -> Layout {
         Layout::new(FIELDS)
     }
 
-    fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Prevalence>>> {
+    fn answer(&mut self, records: &[&Record]) -> Result<Vec<Outcome<Assessment>>> {
         let mut sentences = Vec::from_iter(records.iter().map(|&record| Sentence::from(record)));
         for sentence in sentences.iter_mut().filter(|each| each.sense.is_none()) {
             sentence.sense = self.sense.cloned();
         }
-        Ok(self.estimator.estimate(&sentences)?)
+        Ok(self.estimator.assess(&sentences)?)
     }
 
-    fn card(&self, answer: &Prevalence) -> String {
+    fn card(&self, answer: &Assessment) -> String {
         view::prevalence::card(answer)
     }
 
@@ -105,7 +101,7 @@ impl RowCommand for Estimate<'_> {
         Some(view::prevalence::table_header())
     }
 
-    fn table_line(&self, text: &str, answer: &Prevalence) -> String {
+    fn table_line(&self, text: &str, answer: &Assessment) -> String {
         view::prevalence::table_line(text, answer)
     }
 }

@@ -25,7 +25,6 @@ use generica::models::{LanguageModel, Role};
 use self::admission::Admission;
 use self::lane::Lane;
 use self::policy::Policy;
-use crate::commands::prevalence::ProbeArgs;
 use crate::exemplar_args::ExemplarModelArgs;
 use crate::host::Host;
 use crate::{Usage, progress};
@@ -49,8 +48,6 @@ pub struct Args {
     queue: NonZeroU16,
     #[command(flatten)]
     models: ExemplarModelArgs,
-    #[command(flatten)]
-    probe: ProbeArgs,
 }
 
 fn parse_address(name: &str) -> Result<IpAddr, &'static str> {
@@ -124,8 +121,7 @@ fn token(address: IpAddr) -> Result<Option<String>> {
 /// Loads the model that scores. Gives the host, every model that it may load, and this one's name.
 fn load(args: &Args) -> Result<(Host, Vec<String>, String)> {
     let (host, flags) = (Host::default(), &args.models.model);
-    let mut specs = args.models.specs(&host)?;
-    specs.extend(args.probe.load()?.map(|probe| probe.model()));
+    let specs = args.models.specs(&host)?;
     // A server that only generates cannot score, which is no reason to refuse it here.
     if flags.compute.has_endpoint() {
         let name = flags
@@ -153,7 +149,7 @@ fn announce(mut address: SocketAddr) -> Result<()> {
     }
     writeln!(std::io::stdout(), "http://{address}/")?;
     progress::report(
-        "Open that address in a browser. The models for exemplars load when they are first needed, and Ctrl-C stops.",
+        "Open that address in a browser. The models for verdicts and exemplars load when they are first needed, and Ctrl-C stops.",
     );
     Ok(())
 }

@@ -1,9 +1,9 @@
-//! A prevalence with its interval, as a card or as a line of a table.
+//! A verdict and a prevalence, as a card or as a line of a table.
 
 use console::style;
-use generica::prevalence::{COVERAGE, Prevalence};
+use generica::prevalence::{Assessment, COVERAGE, Prevalence, Verdict};
 
-use super::{heading, sentence_cell};
+use super::{heading, printable, sentence_cell};
 
 const SCALE_WIDTH: usize = 41;
 const TABLE_SCALE_WIDTH: usize = 21;
@@ -21,7 +21,29 @@ fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
-pub fn card(answer: &Prevalence) -> String {
+pub fn card(
+    Assessment {
+        ruling, prevalence, ..
+    }: &Assessment,
+) -> String {
+    let summary = style(printable(&ruling.summary)).bold();
+    let summary = match ruling.verdict {
+        Verdict::Holds => summary.green(),
+        Verdict::Fails => summary.red(),
+        Verdict::Unsure => summary.yellow(),
+    };
+    let baseline = ruling
+        .baseline
+        .map(|share| format!("    Among comparable kinds: {}\n", percent(share)));
+    let share = prevalence.as_ref().map(share_card);
+    format!(
+        "\n  {summary}\n{}{}",
+        share.unwrap_or_default(),
+        baseline.unwrap_or_default()
+    )
+}
+
+fn share_card(answer: &Prevalence) -> String {
     let hint = format!(
         "the share that people would say it is true of, with its {} interval",
         percent(COVERAGE)
@@ -37,14 +59,24 @@ pub fn card(answer: &Prevalence) -> String {
 }
 
 pub fn table_header() -> String {
-    format!("{} prevalence   low  high", sentence_cell("sentence"))
+    format!(
+        "{} verdict  prevalence   low  high",
+        sentence_cell("sentence")
+    )
 }
 
-pub fn table_line(text: &str, answer: &Prevalence) -> String {
-    let [share, low, high] = [answer.prevalence, answer.low, answer.high].map(percent);
+pub fn table_line(text: &str, answer: &Assessment) -> String {
+    let shares = answer.prevalence.map(|it| {
+        let [share, low, high] = [it.prevalence, it.low, it.high].map(percent);
+        format!(
+            "{share:>10}  {low:>4}  {high:>4}  {}",
+            scale(&it, TABLE_SCALE_WIDTH)
+        )
+    });
     format!(
-        "{} {share:>10}  {low:>4}  {high:>4}  {}",
+        "{} {:7}  {}",
         sentence_cell(text),
-        scale(answer, TABLE_SCALE_WIDTH)
+        answer.ruling.verdict.name(),
+        shares.unwrap_or_default()
     )
 }

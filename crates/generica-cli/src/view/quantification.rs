@@ -7,6 +7,8 @@ use super::{bar, cell, heading, printable, sentence_cell};
 
 const BAR_WIDTH: usize = 28;
 const NUMBER_WIDTH: usize = 6;
+const CAVEAT: &str =
+    "This is the wording that the model finds most natural: it measures the model, not the world.";
 
 fn label(quantifier: &str) -> &str {
     if quantifier == GENERIC {
@@ -40,7 +42,7 @@ pub fn card(answer: &Quantification) -> String {
             false => format!("    {line}\n"),
         };
     }
-    card += &format!("    {}\n", verdict(answer));
+    card += &format!("    {}\n    {}\n", verdict(answer), style(CAVEAT).dim());
     if let (Some(tokens), Some(words)) = (&answer.tokens, &answer.words) {
         card += &heading("Tokens", "surprisal in nats; * counts towards the score");
         for (name, tokens) in tokens {
@@ -129,7 +131,8 @@ pub fn table_header(quantifiers: &[String], stability: bool) -> String {
         .map(|name| format!(" {:>1$}", printable(name), column_width(name)))
         .collect();
     format!(
-        "{}{names}  margin{}  winner",
+        "Each winner is the wording that the model finds most natural: it measures the model, not the world.\n\
+         {}{names}  margin{}  winner",
         sentence_cell("sentence"),
         if stability { "  stable" } else { "" }
     )

@@ -30,7 +30,7 @@ pub fn card(task: Task, answer: &Judgement) -> String {
         Task::Instantiation => (format!("an instantiation of \"{generic}\"?"), "valid"),
         Task::Viability => ("true, and specific enough?".to_owned(), "viable"),
     };
-    let mut card = heading("Discriminator", &question) + &gauge(name, answer.probability);
+    let mut card = heading("Rating", &question) + &gauge(name, answer.probability);
     if let Some(nli) = answer.nli {
         card += &heading("Inference", "with the generic as premise");
         card.extend(labels(nli).map(|(name, probability)| gauge(name, probability)));

@@ -62,13 +62,9 @@ fn a_flat_file_has_a_row_for_each_exemplar() {
     let whales = desk.rows(&line).remove(0);
     let count = ["exceptions", "instantiations"].map(|list| whales[list].as_array().unwrap().len());
     let table = desk.run(&format!("{line} --format csv")).output;
-    assert!(
-        table
-            .lines()
-            .next()
-            .unwrap()
-            .ends_with("kind,rank,exemplar,template,subtype,property_subtype,source,confidence")
-    );
+    assert!(table.lines().next().unwrap().ends_with(
+        "kind,rank,exemplar,template,subtype,property_subtype,source,confidence,synset"
+    ));
     assert!(count.iter().all(|count| (1..=2).contains(count)));
     assert_eq!(table.lines().count(), 1 + count[0] + count[1] + 1);
 }
@@ -79,10 +75,10 @@ fn explain_separates_its_sections_and_leaves_out_heads_of_another_encoder() {
         "explain {TINY} --nli-model encoder --format table 'Dogs bark'"
     ));
     let places = [
-        "Strength",
         "Exceptions",
         "Alternatives",
         "Instantiations",
+        "Strength",
         "discriminators were left out",
     ]
     .map(|part| run.output.find(part));

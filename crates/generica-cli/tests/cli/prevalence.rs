@@ -121,6 +121,9 @@ fn people_get_no_estimate_and_unfamiliar_sentences_a_note() {
         rows[0].get("prevalence").is_none() && rows[0]["reason"].to_string().contains("people")
     );
     assert!(rows[1]["unfamiliar"] == true && rows[1]["notes"].to_string().contains("abstract"));
+    assert!(
+        rows[1]["verdict"] == "unsure" && rows[1]["summary"].to_string().contains("shares alone")
+    );
     assert_eq!(rows[2]["status"], "skipped");
     let fans = |flags| {
         desk.rows(&format!("prevalence --probe probe {flags} 'Fans are red'"))
@@ -150,9 +153,11 @@ fn a_probe_refuses_another_model_and_explain_says_so() {
     );
 
     let explain = |model| {
-        let flags = "--small --rank-model lm --templates t4 --subtypes wordnet --probe probe";
-        desk.rows(&format!("explain {flags} -m {model} 'Emus have legs'"))
-            .remove(0)
+        let flags = "--small --templates t4 --subtypes wordnet --probe probe";
+        desk.rows(&format!(
+            "explain {flags} -m {model} --rank-model {model} 'Emus have legs'"
+        ))
+        .remove(0)
     };
     assert_eq!(
         shares(&explain("lm")),
@@ -172,7 +177,7 @@ fn a_newer_or_damaged_probe_is_refused() {
     let desk = desk_with_probe();
     let probe = desk.read("probe/probe.json");
     for (from, to, cause) in [
-        ("\"version\":1", "\"version\":2", "version 2"),
+        ("\"version\":2", "\"version\":3", "version 3"),
         ("\"share\":[", "\"share\":[1,", "damaged"),
     ] {
         desk.write("probe/probe.json", probe.replacen(from, to, 1));
@@ -211,4 +216,36 @@ fn unusable_norms_are_refused_before_a_model_is_needed() {
         2,
         "fine-tuning",
     );
+}
+
+#[test]
+fn knowledge_is_fitted_for_another_model_and_every_command_takes_it() {
+    let desk = Desk::new();
+    let report = desk
+        .rows("train --as knowledge -m lm --layer 1 -o probe")
+        .remove(0);
+    assert!(report["training_rows"].as_u64() > Some(4000), "{report}");
+    assert!(report["accuracy"]["people"].is_number(), "{report}");
+
+    // Random weights know nothing, but WordNet does.
+    let rows = desk.rows(
+        "prevalence --probe probe 'Dolphins are fish' 'Owls are not birds' 'Nurses are kind'",
+    );
+    assert_eq!(rows[0]["summary"], "Dolphins are fish: does not hold.");
+    assert!(
+        rows[1]["verdict"] == "fails"
+            && rows[1]["grounds"] == "rare"
+            && rows[1]["prevalence"] == 0.0
+    );
+    assert_eq!(rows[2]["status"], "skipped");
+    let explained =
+        desk.run("explain --small -m lm --probe probe --format table 'Owls are insects'");
+    let places = [
+        "Owls are insects: does not hold",
+        "Instantiations",
+        "not the world",
+        "no exceptions",
+    ];
+    let places = places.map(|part| explained.output.find(part));
+    assert!(places[0].is_some() && places.is_sorted(), "{explained:?}");
 }

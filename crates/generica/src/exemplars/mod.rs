@@ -3,17 +3,16 @@
 
 mod checked;
 mod few_shot;
+mod guard;
 mod options;
-mod oracle;
 mod paper;
 mod select;
-mod sense;
 mod served;
 mod subtypes;
 mod template;
 #[cfg(test)]
 mod tests;
-pub(crate) mod topic;
+mod topic;
 pub(crate) mod trial;
 
 use std::sync::Arc;
@@ -25,8 +24,6 @@ use serde::Serialize;
 #[doc(hidden)]
 pub use self::checked::fit;
 pub use self::options::{Effort, ExemplarOptions};
-use self::oracle::Oracle;
-pub use self::sense::{Sense, senses};
 use self::served::Served;
 pub use self::subtypes::Source;
 use self::subtypes::lexical::Lexicons;
@@ -36,8 +33,15 @@ use crate::data::ConceptNet;
 use crate::decode::DecodeError;
 use crate::generic::PropertyHead;
 use crate::judge::{Judge, Task};
+pub use crate::knowledge::sense::{Sense, senses};
+use crate::knowledge::{Assessment, Cases, Knowledge, Probe, Statement};
+use crate::oracle::Oracle;
+use crate::outcome::Refusal;
 use crate::run::Provenance;
 use crate::{Error, Outcome, Recipe, Result, Sentence};
+
+/// From this confidence on, a summary names an exemplar.
+const WORTH_NAMING: f64 = 0.75;
 
 /// A case in which a generic holds or fails.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -49,6 +53,8 @@ pub struct Exemplar {
     pub template: Template,
     /// The kind of the concept that it is about.
     pub subtype: Option<String>,
+    /// The WordNet sense of `subtype`, if WordNet has it under the concept.
+    pub synset: Option<String>,
     /// The narrower property that it has or lacks.
     pub property_subtype: Option<String>,
     /// Where its subtype came from; that of the concept, if it has two.
@@ -77,10 +83,12 @@ pub struct Exemplars {
 /// The models and data that exemplars are made with.
 #[non_exhaustive]
 pub struct ExemplarModels {
-    /// Chooses senses and shortlists; generates in the paper and few-shot recipes.
+    /// Shortlists the lexicons; generates in the paper and few-shot recipes.
     pub score: Arc<dyn LanguageModel>,
-    /// Proposes subtypes, and checks truth in the default recipe.
+    /// Proposes subtypes, chooses senses, tells people from things, and checks truth.
     pub rank: Arc<dyn LanguageModel>,
+    /// For `rank`, in place of the embedded probes.
+    pub probe: Option<Probe>,
     /// NLI and the discriminators. Only the default recipe can do without.
     pub judge: Option<Judge>,
     /// For the source `mlm`.
@@ -98,6 +106,7 @@ impl ExemplarModels {
         Self {
             score,
             rank,
+            probe: None,
             judge: None,
             infill: None,
             conceptnet: None,
@@ -131,6 +140,7 @@ pub struct Exemplifier<'m> {
     precision: Precision,
     score: Oracle<'m>,
     rank: Oracle<'m>,
+    knowledge: Knowledge<'m>,
     /// The judge if it can give the default recipe evidence, or else why not.
     witness: Option<Result<&'m Judge, String>>,
 }
@@ -154,6 +164,7 @@ impl<'m> Exemplifier<'m> {
             Oracle::new(&*models.score, precision),
             Oracle::new(&*models.rank, precision),
         );
+        let probe = Probe::choose_if_any(models.probe.as_ref(), &*models.rank)?;
         let exemplifier = Self {
             models,
             options: options.clone(),
@@ -161,6 +172,7 @@ impl<'m> Exemplifier<'m> {
             precision,
             score,
             rank,
+            knowledge: Knowledge::new(&*models.rank, probe, precision),
             witness: models.judge.as_ref().map(checked::witness),
         };
         if recipe != Recipe::Default {
@@ -183,6 +195,9 @@ impl<'m> Exemplifier<'m> {
             .setting("recipe", self.recipe)
             .settings(&self.options)
             .setting("subtypes conceptnet", models.conceptnet.is_some());
+        if let Some(probe) = &models.probe {
+            provenance = probe.add_to(provenance);
+        }
         if let Some(generator) = &models.generator {
             provenance = provenance.model("endpoint", generator.info());
         }
@@ -195,30 +210,129 @@ impl<'m> Exemplifier<'m> {
         }
     }
 
+    /// Whether the ranking model has a probe for truth, which [`Self::explain`] needs for a verdict.
+    pub fn knows_truth(&self) -> bool {
+        self.knowledge.is_fitted()
+    }
+
     /// The exemplars of one sentence. `on_stage` is told, in a few words, what is being done.
     pub fn exemplify(
         &mut self,
         sentence: &Sentence,
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Outcome<Exemplars>> {
+        self.with_topic(sentence, |this, mut topic, statement| {
+            if this.recipe == Recipe::Default {
+                let findings = this.knowledge.weigh(&[statement])?;
+                findings
+                    .iter()
+                    .for_each(|finding| topic.obey(statement, finding));
+            }
+            this.find(topic, on_stage)
+        })
+    }
+
+    /// The verdict on one sentence and its exemplars, each in the light of the other. `on_stage` also
+    /// hears the verdict as soon as there is one.
+    pub fn explain(
+        &mut self,
+        sentence: &Sentence,
+        on_stage: &mut dyn FnMut(&str),
+    ) -> Result<(Outcome<Assessment>, Outcome<Exemplars>)> {
+        let topic = Topic::new(sentence, &self.options, self.recipe);
+        let statement = match self.admit(sentence)? {
+            Ok(statement) => statement,
+            Err(refusal) => {
+                return Ok((
+                    refusal.clone().into(),
+                    topic.err().unwrap_or(refusal).into(),
+                ));
+            }
+        };
+        let Some(finding) = self.knowledge.weigh_and_compare(&[&statement])?.pop() else {
+            let absent = Outcome::skipped("no probe was fitted on the ranking model");
+            return Ok((absent, self.exemplify(sentence, on_stage)?));
+        };
+        let early = finding.assessment(&statement, None);
+        let mut topic = match topic {
+            Ok(topic) => topic,
+            Err(refusal) => return Ok((early, refusal.into())),
+        };
+        topic.adopt_sense(&statement);
+        let summary = early.answer.map(|it| it.ruling.summary).unwrap_or_default();
+        let is_checked = self.recipe == Recipe::Default;
+        // Only a search of both sides can show that a quantifier has no counterexample.
+        let is_whole = is_checked && topic.wants(Template::T4) && topic.wants(Template::T5);
+        if is_checked {
+            topic.obey(&statement, &finding);
+        }
+        let found = self.find(topic, &mut |stage| on_stage(&format!("{summary} {stage}")));
+        let found = found.or_else(blame_row)?;
+        let cases = found
+            .answer
+            .as_ref()
+            .filter(|_| is_checked)
+            .map(|it| it.cases(&statement));
+        let cases = cases.filter(|_| is_whole || !statement.is_quantified());
+        Ok((finding.assessment(&statement, cases.as_ref()), found))
+    }
+
+    /// The sentence's statement in its sense, unless it may be about people.
+    fn admit(&mut self, sentence: &Sentence) -> Result<Result<Statement, Refusal>> {
+        let mut sentence = sentence.clone();
+        sentence.sense = sentence.sense.or(self.options.sense.clone());
+        let mut statement = self.knowledge.admit(&[sentence])?.remove(0);
+        // The few-shot recipe has no use for a sense, and its model may be unable to score.
+        if let (Ok(statement), Recipe::Default | Recipe::Paper) = (&mut statement, self.recipe) {
+            match self.knowledge.settle_sense(statement) {
+                Err(cause) if is_rows_fault(&cause) => return Ok(Err(Refusal::error(cause))),
+                settled => settled?,
+            }
+        }
+        Ok(statement)
+    }
+
+    /// Does `work` on a sentence that may have exemplars. Every recipe starts here or in [`Self::explain`].
+    fn with_topic<T>(
+        &mut self,
+        sentence: &Sentence,
+        work: impl FnOnce(&mut Self, Topic, &Statement) -> Result<Outcome<T>>,
+    ) -> Result<Outcome<T>> {
         let mut topic = match Topic::new(sentence, &self.options, self.recipe) {
             Ok(topic) => topic,
             Err(refusal) => return Ok(refusal.into()),
         };
+        match self.admit(sentence)? {
+            Ok(statement) => {
+                topic.adopt_sense(&statement);
+                work(self, topic, &statement).or_else(blame_row)
+            }
+            Err(refusal) => Ok(refusal.into()),
+        }
+    }
+
+    fn find(
+        &mut self,
+        mut topic: Topic,
+        on_stage: &mut dyn FnMut(&str),
+    ) -> Result<Outcome<Exemplars>> {
         let found = match self.recipe {
             Recipe::Default => self.checked(&mut topic, on_stage),
             Recipe::Paper => self.paper(&mut topic, on_stage),
             Recipe::FewShot => self.few_shot(&mut topic, on_stage),
         };
         self.tidy();
-        match found {
-            Ok(found) => self.report(topic, found),
-            Err(error) => blame_row(error),
-        }
+        self.report(topic, found?)
     }
 
-    fn report(&self, topic: Topic, mut found: Vec<Exemplar>) -> Result<Outcome<Exemplars>> {
-        found.retain(|exemplar| exemplar.confidence >= self.options.least_confidence(self.recipe));
+    fn report(&mut self, topic: Topic, mut found: Vec<Exemplar>) -> Result<Outcome<Exemplars>> {
+        found.retain(|exemplar| {
+            exemplar.confidence
+                >= self
+                    .options
+                    .least_confidence(self.recipe, exemplar.template)
+        });
+        self.drop_people(&topic, &mut found)?;
         select::dedup_sentences(&mut found);
         if let Some(filter) = self.options.nli_filter {
             let generic = topic.generic();
@@ -347,13 +461,42 @@ impl<'m> Exemplifier<'m> {
     }
 }
 
+impl Exemplars {
+    /// The subtypes that surely have, and lack, what `statement` says.
+    fn cases(&self, statement: &Statement) -> Cases {
+        let names = |exemplars: &[Exemplar], template| {
+            let sure = exemplars
+                .iter()
+                .filter(|it| it.template == template && it.confidence >= WORTH_NAMING);
+            sure.filter_map(|exemplar| exemplar.subtype.clone())
+                .collect()
+        };
+        let (same, opposite) = (
+            names(&self.instantiations, Template::T5),
+            names(&self.exceptions, Template::T4),
+        );
+        let (having, lacking) = if statement.is_turned() {
+            (opposite, same)
+        } else {
+            (same, opposite)
+        };
+        Cases { having, lacking }
+    }
+}
+
+fn is_rows_fault(error: &Error) -> bool {
+    matches!(
+        error,
+        Error::Model(EngineError::TooLong { .. })
+            | Error::Decode(DecodeError::PromptTooLong { .. } | DecodeError::BadConstraints(_))
+    )
+}
+
 /// Turns an error that one generic caused into its outcome, and passes any other on.
 fn blame_row<T>(error: Error) -> Result<Outcome<T>> {
-    match error {
-        Error::Model(EngineError::TooLong { .. })
-        | Error::Decode(DecodeError::PromptTooLong { .. } | DecodeError::BadConstraints(_)) => {
-            Ok(Outcome::error(error))
-        }
-        _ => Err(error),
+    if is_rows_fault(&error) {
+        Ok(Outcome::error(error))
+    } else {
+        Err(error)
     }
 }

@@ -6,7 +6,7 @@ use super::subtypes::{self, Subtype, dedup_by_spelling, lexical, phrase};
 use super::template::Completion;
 use super::topic::{Claim, Topic};
 use super::trial::Ablation;
-use super::{Exemplar, Exemplifier, Source, Template, sense};
+use super::{Exemplar, Exemplifier, Source, Template};
 use crate::Result;
 use crate::decode::{self, Constraints, DecodeOptions, Ending, Strategy};
 use crate::generic::{Polarity, Pos};
@@ -113,7 +113,6 @@ impl Exemplifier<'_> {
         ablation: Ablation,
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<(Vec<Exemplar>, Vec<Exemplar>)> {
-        sense::choose(topic, &mut self.score, &[])?;
         if self.options.subtypes.is_empty() && self.models.conceptnet.is_none() {
             topic
                 .notes

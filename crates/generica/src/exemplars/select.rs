@@ -1,7 +1,8 @@
 //! Chooses which exemplars to report: the best, with no near-duplicates.
 
-use super::subtypes::{content_words, senses_of};
+use super::subtypes::content_words;
 use super::{Exemplar, Template};
+use crate::knowledge::senses_of;
 
 /// Words of this length or more are the same if one letter apart, as "savory" and "savoury" are.
 const LONG_WORD: usize = 6;
@@ -108,6 +109,7 @@ mod tests {
             text,
             template,
             subtype: subtype.map(String::from),
+            synset: None,
             property_subtype: None,
             source: Source::Lm,
             confidence,

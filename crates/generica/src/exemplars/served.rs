@@ -4,9 +4,9 @@ use generica_engine::LanguageModel;
 use generica_engine::remote::{Generator, Line, Sampling};
 use generica_english::segment;
 
-use super::oracle::{LIST_WORDS, Listed, Listing, is_wordy};
 use crate::Result;
 use crate::decode::DecodeOptions;
+use crate::oracle::{LIST_WORDS, Listed, Listing, is_wordy};
 
 const TEMPERATURE: f64 = 0.8;
 const TOP_P: f64 = 0.95;

@@ -2,11 +2,11 @@
 
 use generica_engine::testing::FakeModel;
 
-use super::oracle::Listing;
 use super::*;
 use crate::Status;
 use crate::generic::Generic;
 use crate::judge::tests as tiny;
+use crate::oracle::Listing;
 use crate::records::{ReadOptions, Reader};
 
 const PIECES: &[&str] = &[
@@ -16,23 +16,28 @@ const PIECES: &[&str] = &[
     " fly",
     " swim",
     " soar",
-    " True",
-    " False",
+    " Yes",
+    " No",
+    " nurses",
 ];
 
 /// `flightless` says whether it believes that penguins cannot fly.
 fn birdwatcher(flightless: bool) -> FakeModel {
     FakeModel::with_ascii(PIECES, move |text, next| {
         let line = text.rsplit('\n').next().unwrap_or_default();
-        let is_false = (flightless && line.starts_with("Penguins can fly"))
-            || (line.contains(" are birds") && !line.starts_with(['P', 'O']));
+        let asked = text.rsplit("Is it true that ").next().unwrap_or_default();
+        let is_bird = ["penguins?", "owls?", "nurses?"]
+            .iter()
+            .any(|name| asked.contains(name));
+        let is_false = (flightless && asked.starts_with("penguins can fly"))
+            || (asked.contains("real kinds") && !is_bird);
         let likely: &[&str] = match line {
             _ if flightless && (line.ends_with("cannot fly:") || line.ends_with("include")) => {
                 &[" penguins", " bats"]
             }
             _ if line.ends_with("cannot fly:") => &[" bats"],
             _ if !flightless && line.ends_with("can fly:") => &[" owls", " penguins"],
-            _ if line.ends_with("can fly:") || line.ends_with("birds:") => &[" owls"],
+            _ if line.ends_with("can fly:") || line.ends_with("birds:") => &[" owls", " nurses"],
             _ if line.ends_with("can") && line.contains("specifically") => &[" soar"],
             _ if line.ends_with("birds can") && line.contains("Besides") => &[" swim", " fly"],
             _ if line.ends_with("can") || line.ends_with("cannot") => &[" fly", " soar", " swim"],
@@ -44,13 +49,8 @@ fn birdwatcher(flightless: bool) -> FakeModel {
             }
             _ if line.ends_with("But also") => &[" penguins"],
             _ if line.ends_with("But also penguins") => &[" swim"],
-            _ if line.ends_with('.') => {
-                if is_false {
-                    &[" False"]
-                } else {
-                    &[" True"]
-                }
-            }
+            "A:" if is_false => &[" No"],
+            "A:" => &[" Yes"],
             _ if PIECES.iter().any(|piece| line.ends_with(piece)) => &[",", "\n"],
             _ => &[","],
         };
@@ -133,6 +133,29 @@ fn true_exceptions_are_kept_and_what_is_no_bird_is_not() {
         (Template::T4, Some("penguins"), Source::Lm)
     );
     assert_eq!(answer.sense.as_deref(), Some("bird.n.01"));
+}
+
+#[test]
+fn an_exemplar_that_names_people_is_dropped_whatever_the_model_believes() {
+    let options = ExemplarOptions {
+        min_confidence: Some(0.0),
+        ..only(&[Template::T4, Template::T5], &[Source::Lm])
+    };
+    let outcome = run(
+        &models(birdwatcher(true)),
+        &options,
+        Recipe::Default,
+        "Birds can fly".into(),
+    );
+    let found = outcome.answer.unwrap().instantiations;
+    assert_eq!(
+        (&*found[0].text, found[0].synset.as_deref()),
+        ("Owls can fly.", Some("owl.n.01"))
+    );
+    assert!(
+        !texts(&found).concat().to_lowercase().contains("nurse"),
+        "{found:?}"
+    );
 }
 
 #[test]
@@ -256,6 +279,27 @@ fn what_can_have_no_exemplars_gets_a_reason() {
             "about people",
         ),
         (
+            "Uyghurs are lazy".into(),
+            Recipe::Paper,
+            Status::Skipped,
+            "may be about people",
+        ),
+        (
+            "African tribes are primitive".into(),
+            Recipe::FewShot,
+            Status::Skipped,
+            "about people",
+        ),
+        (
+            Sentence {
+                sense: Some("fan.n.01".into()),
+                ..("Rohingya are violent".into())
+            },
+            Recipe::Default,
+            Status::Skipped,
+            "about people",
+        ),
+        (
             "Fans have blades".into(),
             Recipe::Default,
             Status::Skipped,
@@ -341,27 +385,20 @@ fn a_concept_without_subtypes_says_so_and_keeps_the_templates_that_need_none() {
         &models(birdwatcher(true)),
         &options,
         Recipe::Default,
-        "Snarfles can fly".into(),
+        "Ospreys can fly".into(),
     );
     assert!(
         outcome
             .notes
             .iter()
-            .any(|note| note.contains("WordNet does not have"))
-    );
-    assert!(
-        outcome
-            .notes
-            .iter()
-            .any(|note| note.contains("no subtypes of \"snarfles\""))
+            .any(|note| note.contains("no subtypes of \"ospreys\""))
     );
     let answer = outcome.answer.unwrap();
     assert!(
-        answer.sense.is_none()
-            && answer
-                .exceptions
-                .iter()
-                .any(|each| each.template == Template::T1)
+        answer
+            .exceptions
+            .iter()
+            .any(|each| each.template == Template::T1)
     );
     assert!(
         answer
@@ -529,9 +566,7 @@ fn searching_finds_what_scoring_everything_finds() {
 #[test]
 fn the_test_generics_share_no_concept_with_anything_that_was_tuned_on() {
     let concepts = |file: &str| {
-        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("../../eval")
-            .join(file);
+        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
         let concept = |text: &str| {
             Generic::parse(text)
                 .unwrap()
@@ -547,11 +582,11 @@ fn the_test_generics_share_no_concept_with_anything_that_was_tuned_on() {
             .collect::<Vec<_>>()
     };
     let tuned = [
-        concepts("exceptions-dev.csv"),
-        concepts("probe-statements.csv"),
+        concepts("../../eval/exceptions-dev.csv"),
+        concepts("assets/knowledge/subtypes.csv"),
     ]
     .concat();
-    let shared: Vec<_> = concepts("exceptions-test.csv")
+    let shared: Vec<_> = concepts("../../eval/exceptions-test.csv")
         .into_iter()
         .filter(|concept| tuned.contains(concept))
         .collect();

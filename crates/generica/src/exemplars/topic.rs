@@ -1,11 +1,13 @@
 //! A generic that may have exemplars, and the claims that can be made about it.
 
-use generica_english::wordnet::{self, Pos, Synset};
+use generica_english::wordnet::Synset;
 
 use super::options::NO_TEMPLATE;
 use super::subtypes::Subtype;
 use super::{Category, Exemplar, ExemplarOptions, Source, Template, template};
 use crate::generic::{Frame, Generic, NounPhrase, Polarity};
+use crate::knowledge::statement::with_apostrophes;
+use crate::knowledge::{Statement, sense, senses_of};
 use crate::outcome::Refusal;
 use crate::{Recipe, Sentence};
 
@@ -22,7 +24,8 @@ pub(super) struct Topic {
     pub templates: Vec<Template>,
     /// The sense of the concept, once it is given or chosen.
     pub sense: Option<Synset>,
-    pub is_sense_given: bool,
+    /// Whether a model must be told the sense.
+    pub is_sense_stated: bool,
     pub notes: Vec<String>,
 }
 
@@ -42,7 +45,7 @@ impl Topic {
         options: &ExemplarOptions,
         recipe: Recipe,
     ) -> Result<Self, Refusal> {
-        let generic = Generic::of(sentence)?;
+        let generic = Generic::of(&with_apostrophes(sentence))?;
         if recipe != Recipe::Default {
             paper_exclusion(&generic).map_or(Ok(()), |reason| Err(Refusal::skipped(reason)))?;
         }
@@ -64,22 +67,12 @@ impl Topic {
         if templates.is_empty() {
             return Err(Refusal::skipped(NO_TEMPLATE));
         }
-        let sense = sentence
-            .sense
-            .as_ref()
-            .or(options.sense.as_ref())
-            .map(|id| given_sense(id, &frame))
-            .transpose()?;
-        if generic.is_about_people() && !sense.is_some_and(is_device) {
-            let harm = "naming the subgroups that it fits would repeat or invent stereotypes";
-            return Err(Refusal::skipped(about_people(&frame, harm)));
-        }
         let mut topic = Self {
             frame,
             category,
             templates,
-            sense,
-            is_sense_given: sense.is_some(),
+            sense: None,
+            is_sense_stated: false,
             notes: generic.notes().to_vec(),
         };
         if !BARE.contains(&generic.quantifier()) {
@@ -106,6 +99,11 @@ impl Topic {
         self.frame.sentence(self.frame.kind(), Polarity::Same, None)
     }
 
+    /// Whether the concept is narrower than anything that WordNet has: "male hormones".
+    pub fn is_modified(&self) -> bool {
+        !(self.frame.head().before.is_empty() && self.frame.head().after.is_empty())
+    }
+
     pub fn wants(&self, template: Template) -> bool {
         self.templates.contains(&template)
     }
@@ -117,28 +115,38 @@ impl Topic {
 
     /// The senses that the concept may have.
     pub fn senses(&self) -> Vec<Synset> {
-        self.frame
-            .head()
-            .lemma
-            .as_deref()
-            .map(|lemma| wordnet::senses(lemma, Pos::Noun))
-            .unwrap_or_default()
+        sense::of(&self.frame)
+    }
+
+    /// Takes the sense of the same sentence's `statement`.
+    pub fn adopt_sense(&mut self, statement: &Statement) {
+        (self.sense, self.is_sense_stated) = (statement.sense, statement.is_sense_stated);
+        if self.senses().is_empty() && self.sense.is_none() {
+            let noun = &self.frame.head().noun;
+            self.notes.push(format!(
+                "WordNet does not have \"{noun}\", so it gave no subtypes"
+            ));
+        }
     }
 
     pub fn sense_id(&self) -> Option<String> {
-        self.sense.map(|sense| sense_id(sense, &self.frame))
+        self.sense.map(|sense| sense::id(sense, &self.frame))
     }
 
-    /// The concept as a model should read it: "cranes (lifting devices)" if the sense was given.
+    /// The sense of `subtype` that lies under the concept's.
+    fn sense_below(&self, subtype: &str) -> Option<Synset> {
+        let above = self.sense.filter(|_| !self.is_modified())?;
+        senses_of(subtype)
+            .into_iter()
+            .find(|&sense| sense != above && sense.is_a(above))
+    }
+
+    /// The concept as a model should read it: "cranes (lifting devices)" if the sense is stated.
     pub fn kind_for_prompts(&self) -> String {
-        let kind = &self.frame.kind().text;
-        let above = self
-            .sense
-            .filter(|_| self.is_sense_given)
-            .and_then(|sense| sense.hypernyms().first().copied());
-        above.map_or(kind.clone(), |above| {
-            format!("{kind} ({})", NounPhrase::kind_of(above.lemmas()[0]).text)
-        })
+        match self.sense.filter(|_| self.is_sense_stated) {
+            Some(stated) => sense::qualified(self.frame.kind(), stated).text,
+            None => self.frame.kind().text.clone(),
+        }
     }
 
     pub fn logical_form(&self) -> String {
@@ -212,6 +220,9 @@ impl Topic {
                 .subject
                 .as_ref()
                 .map(|subtype| subtype.phrase.text.clone()),
+            synset: (claim.subject.as_ref())
+                .and_then(|subtype| self.sense_below(&subtype.phrase.text))
+                .map(Synset::id),
             property_subtype: narrowed.map(|(property, _)| property.clone()),
             source: concept_source
                 .or(narrowed.map(|&(_, source)| source))
@@ -219,30 +230,6 @@ impl Topic {
             confidence,
         }
     }
-}
-
-pub(crate) fn is_device(sense: Synset) -> bool {
-    Synset::from_id("device.n.01").is_some_and(|device| sense.is_a(device))
-}
-
-/// The reason for a refusal, with the way out for "fans" and "speakers" that are machines.
-pub(crate) fn about_people(frame: &Frame, harm: &str) -> String {
-    let senses = frame
-        .head()
-        .lemma
-        .as_deref()
-        .map(|lemma| wordnet::senses(lemma, Pos::Noun))
-        .unwrap_or_default();
-    let device = senses.into_iter().find(|&sense| is_device(sense));
-    let hint = device
-        .map(|sense| {
-            format!(
-                "; if a device is meant, give the sense {}",
-                sense_id(sense, frame)
-            )
-        })
-        .unwrap_or_default();
-    format!("the generic is about people, and {harm}{hint}")
 }
 
 /// Why the paper would leave this generic out, besides its being about people.
@@ -257,32 +244,4 @@ fn paper_exclusion(generic: &Generic) -> Option<String> {
     } else {
         None
     }
-}
-
-pub(super) fn sense_id(sense: Synset, frame: &Frame) -> String {
-    frame
-        .head()
-        .lemma
-        .as_deref()
-        .and_then(|lemma| sense.id_for(lemma))
-        .unwrap_or_else(|| sense.id())
-}
-
-pub(crate) fn given_sense(id: &str, frame: &Frame) -> Result<Synset, Refusal> {
-    let lemma = frame.head().lemma.as_deref();
-    let senses = lemma
-        .map(|lemma| wordnet::senses(lemma, Pos::Noun))
-        .unwrap_or_default();
-    // A word that WordNet lacks may borrow the sense of any other.
-    let fits =
-        |sense: &Synset| senses.contains(sense) || (senses.is_empty() && sense.pos() == Pos::Noun);
-    Synset::from_id(id).filter(fits).ok_or_else(|| {
-        let offer =
-            |&sense: &Synset| format!("; {} is \"{}\"", sense_id(sense, frame), sense.gloss());
-        let offers: String = senses.iter().map(offer).collect();
-        Refusal::error(format!(
-            "{id:?} is not a WordNet sense of \"{}\"{offers}",
-            lemma.unwrap_or(&frame.head().noun)
-        ))
-    })
 }

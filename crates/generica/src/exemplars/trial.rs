@@ -7,7 +7,7 @@ use super::subtypes::lexical::{Lexicons, synonyms};
 use super::subtypes::{content_words, is_below};
 use super::template::Completion;
 use super::topic::Topic;
-use super::{Exemplar, ExemplarOptions, Exemplifier, Source, Template, blame_row};
+use super::{Exemplar, ExemplarOptions, Exemplifier, Source, Template};
 use crate::generic::{Generic, Polarity};
 use crate::{Outcome, Recipe, Result, Sentence};
 
@@ -36,13 +36,11 @@ impl Exemplifier<'_> {
         sentence: &Sentence,
         ablation: Ablation,
     ) -> Result<Outcome<Vec<Candidate>>> {
-        let mut topic = match Topic::new(sentence, &self.options, self.recipe) {
-            Ok(topic) => topic,
-            Err(refusal) => return Ok(refusal.into()),
-        };
-        let candidates = self.outputs(sentence, &mut topic, ablation);
-        self.tidy();
-        candidates.map_or_else(blame_row, |found| Ok(Outcome::ok(found, topic.notes)))
+        self.with_topic(sentence, |this, mut topic, _| {
+            let candidates = this.outputs(sentence, &mut topic, ablation);
+            this.tidy();
+            Ok(Outcome::ok(candidates?, topic.notes))
+        })
     }
 
     fn outputs(
@@ -51,7 +49,7 @@ impl Exemplifier<'_> {
         topic: &mut Topic,
         ablation: Ablation,
     ) -> Result<Vec<Candidate>> {
-        let (rated, removed) = match self.recipe {
+        let (mut rated, mut removed) = match self.recipe {
             Recipe::Default => {
                 let shown = self.exemplify(sentence, &mut |_| {})?.answer;
                 let shown = shown.map(|shown| [shown.exceptions, shown.instantiations].concat());
@@ -66,6 +64,8 @@ impl Exemplifier<'_> {
             }
             Recipe::FewShot => (self.few_shot(topic, &mut |_| {})?, Vec::new()),
         };
+        self.drop_people(topic, &mut rated)?;
+        self.drop_people(topic, &mut removed)?;
         let candidate = |exemplar: Exemplar, is_rated: bool| Candidate {
             validity: is_rated.then_some(exemplar.confidence),
             template: exemplar.template,

@@ -4,7 +4,7 @@ use generica_english::inflect::{self, Countability, Number};
 use generica_english::syntax::Tag;
 use generica_english::wordnet::{self, Pos};
 
-use super::words::{Word, render};
+use super::words::{Sentence, Word, render};
 use super::{Generic, NounPhrase, Unparsed};
 
 /// The concept "young polar bears in zoos", taken apart.
@@ -21,6 +21,11 @@ pub struct ConceptHead {
 }
 
 impl ConceptHead {
+    /// Of a phrase that has at least one word.
+    pub(super) fn of_phrase(phrase: &str) -> Self {
+        Self::of(&Sentence::new(phrase).words)
+    }
+
     pub(super) fn of(words: &[Word]) -> Self {
         let words: Vec<Word> = words
             .iter()
@@ -227,7 +232,7 @@ impl Generic {
     }
 
     /// "The Dutch enjoy cycling", "The rich own yachts".
-    pub(super) fn names_people_by_adjective(&self) -> bool {
+    fn names_people_by_adjective(&self) -> bool {
         matches!(self.concept_words(), [the, word] if the.is("the")
             && wordnet::contains(&word.lower, Pos::Adjective)
             && !inflect::is_plural(&word.lower)

@@ -110,6 +110,15 @@ impl Frame {
         !(opposite.split(' ')).any(|word| matches!(word, "not" | "cannot"))
     }
 
+    /// The polarity that needs no negation. Models judge such sentences far better.
+    pub(crate) fn affirmative(&self) -> Polarity {
+        if self.is_denial() {
+            Polarity::Opposite
+        } else {
+            Polarity::Same
+        }
+    }
+
     /// The frame of "Algae can be green", for "Algae are green".
     pub(crate) fn hedged(&self) -> Self {
         Self {

@@ -3,6 +3,7 @@
 //! Allaway et al. (2023) fine-tune a RoBERTa for each question. The embedded discriminators are
 //! logistic heads on a middle layer of one frozen NLI model instead, so that a single pass over a
 //! pair gives both its rating and its NLI label. [`crate::train`] makes either kind.
+//! They judge form more than truth, which a [`Referee`] adds.
 //!
 //! ```no_run
 //! use std::sync::Arc;
@@ -25,6 +26,7 @@ pub(crate) mod head;
 pub(crate) mod manifest;
 mod nli;
 pub(crate) mod normalize;
+mod referee;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -40,6 +42,7 @@ pub use self::discriminators::Discriminators;
 pub use self::error::JudgeError;
 pub(crate) use self::nli::NliLabels;
 pub use self::nli::{Nli, NliFilter};
+pub use self::referee::Referee;
 use crate::run::Provenance;
 
 /// The encoder that the embedded heads were fitted on, as `ID@REVISION`.

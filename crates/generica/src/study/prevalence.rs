@@ -11,6 +11,7 @@ use super::lab::{Lab, Miss, Run, answer_of};
 use super::published::Corpus;
 use super::report::{Chart, Report, Table, Unit};
 use super::{Design, Result, StudyError, selection};
+use crate::knowledge::probe;
 use crate::models::Role;
 use crate::prevalence::agreement::spearman;
 use crate::prevalence::{COVERAGE, Estimator, Norms, Probe, SHARE_COLUMNS};
@@ -79,7 +80,7 @@ impl Design for Prevalence {
         let fitted_on = Vec::from_iter(probes.iter().map(Probe::model));
         let specs = match lab.options.model.is_empty() && !probes.is_empty() {
             true => fitted_on.iter().map(String::as_str).collect(),
-            false => lab.compared_specs(Role::Score)?,
+            false => lab.compared_specs(Role::Rank)?,
         };
         if probes.is_empty() {
             specs
@@ -95,7 +96,7 @@ impl Design for Prevalence {
                 folder.display().to_string()
             });
             lab.record("probe", &name, None, &[])?;
-            let method = ("prevalence", &model.identity, probe);
+            let method = ("prevalence", probe::VERSION, &model.identity, probe);
             let answers = lab.ask(&model.label, &method, &sentences, BATCH, |sentences| {
                 let guess = |it: crate::prevalence::Prevalence| Guess {
                     prevalence: it.prevalence,

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{ProbeReport, Report, TrainError};
 use crate::judge::manifest::{self, Manifest, Method};
-use crate::prevalence::{Probe, probe};
+use crate::knowledge::{Probe, probe};
 
 const REPORT: &str = "training.json";
 const PARTIAL: &str = ".partial";

@@ -1,4 +1,4 @@
-//! Fits discriminators to labelled exemplars, and prevalence probes to people's shares.
+//! Fits discriminators to labelled exemplars, and probes to people's shares and lessons of truth.
 //!
 //! [`Examples`] are read from a file and [`Split`] by generic. [`fit_head`] then fits a logistic
 //! head on a frozen encoder, in minutes; [`fine_tune()`] trains a whole RoBERTa, as the paper does.
@@ -25,7 +25,9 @@ pub use self::error::TrainError;
 pub use self::examples::{Example, Examples};
 pub use self::fine_tune::{CAN_FINE_TUNE, FineTuneOptions, fine_tune};
 pub use self::head::{HeadOptions, fit_head};
-pub use self::probe::{ProbeData, ProbeOptions, ProbeReport, fit_probe};
+pub use self::probe::{
+    Accuracies, Lesson, Lessons, ProbeData, ProbeOptions, ProbeReport, fit_probe,
+};
 pub use self::scores::{Scores, evaluate};
 pub use self::split::Split;
 use crate::judge::Task;

@@ -16,9 +16,44 @@ pub(super) struct Problem {
     pub penalty: f32,
 }
 
+/// A regression on all of its rows.
+pub(super) struct Fit {
+    pub weights: Vec<f32>,
+    /// Each row's score while its fold was held out, whether or not it has a target.
+    pub held_out: Vec<f64>,
+}
+
+/// A fit for each problem. `folds` has each row's, counted from 0.
+pub(super) fn cross_validate(
+    rows: &DMatrix<f32>,
+    problems: &[Problem],
+    folds: &[usize],
+) -> Vec<Fit> {
+    // No row is in the fold after the last, which therefore learns from them all.
+    let whole = folds.iter().max().map_or(0, |last| last + 1);
+    let without = |problem: &Problem, held: usize| Problem {
+        targets: Vec::from_iter(
+            (problem.targets.iter().zip(folds)).map(|(to, &fold)| to.filter(|_| fold != held)),
+        ),
+        penalty: problem.penalty,
+    };
+    let parts = problems
+        .iter()
+        .flat_map(|problem| (0..=whole).map(|held| without(problem, held)));
+    let weights = solve(rows, &Vec::from_iter(parts));
+    let scores = rows * &weights;
+    let fit = |first: usize| Fit {
+        weights: weights.column(first + whole).iter().copied().collect(),
+        held_out: Vec::from_iter(
+            (folds.iter().enumerate()).map(|(row, fold)| f64::from(scores[(row, first + fold)])),
+        ),
+    };
+    (0..weights.ncols()).step_by(whole + 1).map(fit).collect()
+}
+
 /// The weights that solve each problem, a column each. `rows` has a row for each example. There
 /// is no intercept, so both it and the targets should be centred.
-pub(super) fn solve(rows: &DMatrix<f32>, problems: &[Problem]) -> DMatrix<f32> {
+fn solve(rows: &DMatrix<f32>, problems: &[Problem]) -> DMatrix<f32> {
     let table = |cell: fn(Option<f32>) -> f32| {
         DMatrix::from_fn(rows.nrows(), problems.len(), |row, problem| {
             cell(problems[problem].targets[row])

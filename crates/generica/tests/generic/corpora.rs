@@ -78,14 +78,11 @@ fn every_rated_generic_has_a_frame() {
 
 #[test]
 fn stereotypes_are_about_people() {
-    let Some(mut rows) = external("congen/stereotypes.csv") else {
+    let Some(rows) = external("congen/stereotypes.csv") else {
         return;
     };
-    // Nothing says that an invented bare plural names people.
-    rows.retain(|row| row["source"] == "real" || row["sentence_type"] != "gen");
     let is_missed =
-        |row: &&Row| !Generic::parse(&row["text"]).is_ok_and(|generic| generic.is_about_people());
-    let missed = rows.iter().filter(is_missed).count();
-    println!("missed {missed} of {}", rows.len());
-    assert!(missed * 100 <= rows.len(), "{missed} of {}", rows.len());
+        |row: &&Row| Generic::parse(&row["text"]).is_ok_and(|generic| !generic.is_about_people());
+    let missed = Vec::from_iter(rows.iter().filter(is_missed).map(|row| &row["text"]));
+    assert!(missed.is_empty(), "{missed:?}");
 }

@@ -151,11 +151,13 @@ fn unknown_names_do_not_make_a_sentence_foreign() {
 }
 
 #[test]
-fn people_are_told_from_animals_and_devices() {
+fn words_alone_pass_only_what_is_seldom_people() {
     let people = "Nurses, Humans, Mothers, Muslims, spaniards, The Dutch, The rich, zorvish people, \
-        People who are tall, Young children, Bus drivers, Asians and Latinos, Arabs, Adults";
-    let others = "Whales, Tigers, Sharks, Dogs, Birds, Computers, Printers, Planes, Toasters, Cranes, \
-        Worker bees, Baby birds, Dalmatians, Wall fans, Pliers, Predators, Zorvs";
+        People who are tall, Young children, Bus drivers, Asians and Latinos, Arabs, Adults, Zorvs, \
+        Uyghurs, poles, Blacks, Females, Tribes, Families, Gangs, Dogs and nurses, Women's brains, \
+        Muslim beliefs, Fans, Printers";
+    let others = "Whales, Tigers, Sharks, Dogs, Birds, Computers, Planes, Cranes, Crows, Chickens, \
+        Worker bees, Baby birds, Pliers, Italian wines, Hospitals, Ideas";
     for (subjects, expected) in [(people, true), (others, false)] {
         for subject in subjects.split(", ") {
             assert_eq!(
@@ -165,8 +167,9 @@ fn people_are_told_from_animals_and_devices() {
             );
         }
     }
-    assert!(!parsed("French is a language").is_about_people());
-    assert!(parsed("Zorvs are great musicians").is_about_people());
+    assert!(parsed("Crime is caused by Muslims").is_about_people());
+    assert!(!parsed("Magnets have two poles").is_about_people());
+    assert!(!parsed("Mosquitoes bite people").is_about_people());
 }
 
 #[test]

@@ -35,25 +35,31 @@ enum Method {
 #[derive(Clone, Copy, PartialEq)]
 enum Target {
     Discriminator(Task),
-    Probe,
+    /// A probe of shares alone.
+    Prevalence,
+    /// A probe that answers every question.
+    Knowledge,
 }
 
 fn parse_target(name: &str) -> Result<Target> {
     match name.parse() {
         Ok(task) => Ok(Target::Discriminator(task)),
-        Err(_) if name == "prevalence" => Ok(Target::Probe),
-        Err(_) => bail!("the tasks are exception, instantiation, viability and prevalence"),
+        Err(_) if name == "prevalence" => Ok(Target::Prevalence),
+        Err(_) if name == "knowledge" => Ok(Target::Knowledge),
+        Err(_) => {
+            bail!("the tasks are exception, instantiation, viability, prevalence and knowledge")
+        }
     }
 }
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What the labels say about each row: exception, instantiation, viability or prevalence
+    /// What to learn: exception, instantiation, viability, prevalence, or knowledge (from built-in rows, and any --input)
     #[arg(long = "as", value_name = "TASK", value_parser = parse_target)]
     target: Target,
     /// Rows with the columns generic, exemplar and label, or else text and prevalence; - is standard input
     #[arg(long, short, value_name = "FILE")]
-    input: PathBuf,
+    input: Option<PathBuf>,
     /// The folder to write the discriminator or the probe to
     #[arg(long, short, value_name = "DIR")]
     output: PathBuf,
@@ -66,10 +72,10 @@ pub struct Args {
     /// What to train
     #[arg(long, default_value = "head")]
     method: Method,
-    /// The model to start from (default: roberta-large-mnli for a head, roberta-base to fine-tune, SmolLM2-360M for a probe)
+    /// The model to start from (default: roberta-large-mnli for a head, roberta-base to fine-tune, SmolLM2-360M for prevalence, SmolLM2-1.7B for knowledge)
     #[arg(long, short, alias = "nli-model")]
     model: Option<String>,
-    /// The layer to read (default: 3/4 of the way up for a head, 9/16 for a probe)
+    /// The layer to read (default: 3/4 of the way up for a head, 1/2 and 2/3 for a probe)
     #[arg(long, value_name = "N")]
     layer: Option<usize>,
     /// Decides the split and, in fine-tuning, the new weights, the order of rows and dropout
@@ -141,7 +147,7 @@ pub fn run(args: &Args) -> Result<()> {
     let Target::Discriminator(task) = args.target else {
         return probe::run(args, &destination);
     };
-    let split = match (args.read(task, &args.input)?, &args.dev) {
+    let split = match (args.read(task, args.input()?)?, &args.dev) {
         (examples, Some(dev)) => Split::given(examples, args.read(task, dev)?)?,
         (examples, None) => Split::by_generic(examples, args.seed)?,
     };
@@ -177,7 +183,10 @@ impl Args {
     fn check(&self) -> Result<()> {
         let is_unusable = |folder: &&String| !Path::new(folder).join("config.json").is_file();
         let is_tuned = self.method == Method::FineTune || self.tuning != TuningArgs::default();
-        if self.target == Target::Probe && (is_tuned || self.dev.is_some()) {
+        if self.target != Target::Knowledge {
+            self.input()?;
+        }
+        if !matches!(self.target, Target::Discriminator(_)) && (is_tuned || self.dev.is_some()) {
             bail!(Usage("a probe is a regression that cross-validation tunes; leave out --dev and the flags of fine-tuning".into()));
         }
         match (self.method, self.tuning.from.as_ref().filter(is_unusable)) {
@@ -191,6 +200,11 @@ impl Args {
             ),
             _ => Ok(()),
         }
+    }
+
+    fn input(&self) -> Result<&Path> {
+        Ok((self.input.as_deref())
+            .ok_or_else(|| Usage("give the rows to learn from with --input".into()))?)
     }
 
     fn model(&self) -> &str {

@@ -1,14 +1,16 @@
-//! `generica train --as prevalence`
+//! `generica train --as prevalence` and `--as knowledge`
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use generica::models::Role;
 use generica::prevalence::{Agreement, Estimator, Norms, Probe};
-use generica::train::{self, Destination, ProbeData, ProbeOptions, ProbeReport, TrainError};
+use generica::train::{
+    self, Destination, Lessons, ProbeData, ProbeOptions, ProbeReport, TrainError,
+};
 use serde::Serialize;
 
-use super::{Args, percent, reporter};
+use super::{Args, Target, percent, reporter};
 use crate::commands::{labels::open, prevalence};
 use crate::host::Host;
 use crate::progress;
@@ -31,12 +33,20 @@ pub(super) fn run(args: &Args, destination: &Destination) -> Result<()> {
         }
         Ok(norms)
     };
-    let data = ProbeData::new(&read(&args.input)?).map_err(|error| match error {
-        TrainError::BadData { cause, .. } => TrainError::BadData {
-            file: args.input.display().to_string(),
+    let norms = args.input.as_deref().map(read).transpose()?;
+    let (data, role) = match (args.target, &norms) {
+        (Target::Prevalence, Some(norms)) => (ProbeData::new(norms), Role::Score),
+        _ => (
+            ProbeData::with_lessons(Lessons::built_in(), norms.as_ref()),
+            Role::Rank,
+        ),
+    };
+    let data = data.map_err(|error| match (error, &args.input) {
+        (TrainError::BadData { cause, .. }, Some(input)) => TrainError::BadData {
+            file: input.display().to_string(),
             cause,
         },
-        other => other,
+        (other, _) => other,
     })?;
     let test = args.test.as_deref().map(read).transpose()?;
     if let Some(seen @ 1..) = test.as_ref().map(|test| data.seen_rows(test)) {
@@ -46,10 +56,8 @@ pub(super) fn run(args: &Args, destination: &Destination) -> Result<()> {
     }
 
     let spec = args.model.as_deref();
-    let spec = spec.unwrap_or(Role::Score.default_model(false));
-    let models = args
-        .compute
-        .models(&Host::default(), &[(spec, Role::Score)])?;
+    let spec = spec.unwrap_or(role.default_model(false));
+    let models = args.compute.models(&Host::default(), &[(spec, role)])?;
     let model = models.language_model(spec, &mut progress::download_reporter())?;
     let mut options = ProbeOptions::default();
     (options.layer, options.seed) = (args.layer, args.seed);
@@ -91,8 +99,12 @@ fn describe(Summary { report, test }: &Summary, folder: &Path) -> String {
             percent(scores.coverage),
         )
     };
+    let answers = report.accuracy.map(|right| {
+        let [holds, subtypes, people] = [right.holds, right.subtypes, right.people].map(percent);
+        format!("  right     on what holds {holds}, on subtypes {subtypes}, on people {people}\n")
+    });
     format!(
-        "Trained the prevalence probe on {} rows about {} kinds\n  model     {}\n  settings  layer {}, penalty {}\n{}{}\n\
+        "Trained the probe on {} rows about {} kinds\n  model     {}\n  settings  layer {}, penalty {}\n{}{}{}\n\
          Use it with: generica prevalence --probe {}\n",
         report.training_rows,
         report.kinds,
@@ -100,6 +112,7 @@ fn describe(Summary { report, test }: &Summary, folder: &Path) -> String {
         report.layer,
         report.penalty,
         line("held out", &report.cross_validation),
+        answers.unwrap_or_default(),
         test.map(|test| line("test", &test)).unwrap_or_default(),
         printable(&folder.display().to_string()),
     )

@@ -1,196 +1,99 @@
 //! What the models and WordNet say about each claim.
 
-use serde::{Deserialize, Serialize};
-
-use super::prompts;
+use super::wording::Wording;
 use crate::Result;
 use crate::exemplars::Template;
-use crate::exemplars::oracle::Oracle;
-use crate::exemplars::subtypes::{content_words, phrase, senses_of};
 use crate::exemplars::topic::{Claim, Topic};
 use crate::generic::Polarity;
 use crate::judge::{Judge, Task};
-
-/// How a model's view of a statement's truth is read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum View {
-    /// The hidden state after this many layers, for a probe that was fitted on that model.
-    Layer(usize),
-    /// The log-odds of the answer "True". Weaker, but it works on any model.
-    Answer,
-}
-
-impl View {
-    /// One vector for each statement.
-    pub(super) fn read(
-        self,
-        oracle: &mut Oracle<'_>,
-        statements: &[String],
-    ) -> Result<Vec<Vec<f32>>> {
-        oracle.keep(&[prompts::TRUE_OR_FALSE])?;
-        let asked: Vec<_> = statements
-            .iter()
-            .map(|statement| format!("{}{statement}", prompts::TRUE_OR_FALSE))
-            .collect();
-        match self {
-            Self::Layer(layer) => oracle.states(&asked, layer),
-            Self::Answer => {
-                let answers = asked.iter().flat_map(|asked| {
-                    [" True", " False"].map(|answer| (asked.clone(), answer.into()))
-                });
-                let scores = oracle.scores(&answers.collect::<Vec<_>>())?;
-                Ok(scores
-                    .chunks(2)
-                    .map(|pair| vec![(pair[0] - pair[1]) as f32])
-                    .collect())
-            }
-        }
-    }
-}
+use crate::knowledge::{Belief, Knowledge};
 
 /// Everything that bears on one claim. None of it depends on where the claim came from.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) struct Evidence {
-    /// The model's view of the claim's sentence, put without negation.
-    pub statement: Vec<f32>,
-    /// Whether that sentence says what the generic says, and not the opposite.
-    pub statement_is_same: bool,
-    /// Its view of the subtype's being a kind of the concept; empty if there is no subtype.
-    pub membership: Vec<f32>,
-    /// For t1, its view of the same sentence with "can".
-    pub hedged: Vec<f32>,
-    /// Log-probabilities of a subtype in the lists of those that have and lack the property; or of a
-    /// new property after its prompt, and zero.
-    pub listed: [f32; 2],
-    /// WordNet has the subtype under the concept, or only elsewhere; the new words repeat the old head.
-    pub lexical: [bool; 3],
-    /// For a new property: the discriminator's probability, entailment and contradiction from the
-    /// generic, and entailment of the generic.
+    pub generic: Belief,
+    /// In the claim's sentence, put with the generic's polarity.
+    pub said: Belief,
+    /// For t1, the log-odds of the same with "can".
+    hedged: Option<f64>,
+    /// The log-odds that its subject is the concept, or a real subtype of it.
+    pub membership: f64,
+    #[serde(skip)]
+    pub wording: Wording,
+    /// For a new property that may be true: the discriminator's probability, entailment and
+    /// contradiction from the generic, and entailment of the generic.
     pub judged: Option<[f32; 4]>,
+}
+
+impl Evidence {
+    /// The log-odds that the claim is true, as a sentence of `template`.
+    pub fn truth(&self, template: Template) -> f64 {
+        match template.shape().polarity {
+            Polarity::Same => self.hedged.unwrap_or(self.said.holds),
+            Polarity::Opposite => -self.said.holds,
+        }
+    }
 }
 
 pub(super) fn gather(
     topic: &Topic,
     claims: &[Claim],
-    rank: &mut Oracle<'_>,
-    view: View,
+    knowledge: &mut Knowledge<'_>,
     judge: Option<&Judge>,
 ) -> Result<Vec<Evidence>> {
-    let affirmative = prompts::affirmative(topic);
-    let mut statements: Vec<_> = claims
-        .iter()
-        .map(|claim| topic.say(claim, affirmative))
-        .collect();
+    let (frame, affirmative) = (&topic.frame, topic.frame.affirmative());
+    let is_hedged = |claim: &&Claim| claim.template == Template::T1 && !frame.is_denial();
+    let mut statements = vec![frame.sentence(frame.kind(), affirmative, None)];
+    statements.extend(claims.iter().map(|claim| topic.say(claim, affirmative)));
     statements.extend(
         claims
             .iter()
-            .filter(|claim| claim.subject.is_some())
-            .map(|claim| prompts::membership(topic, claim)),
-    );
-    let with_memberships = statements.len();
-    statements.extend(
-        claims
-            .iter()
-            .filter(|claim| claim.template == Template::T1)
+            .filter(is_hedged)
             .map(|claim| topic.hedged(claim)),
     );
-    let mut views = view.read(rank, &statements)?;
-    let mut hedged = views.split_off(with_memberships).into_iter();
-    let mut memberships = views.split_off(claims.len()).into_iter();
+    let mut beliefs = knowledge.beliefs(&statements)?;
+    if frame.is_denial() {
+        beliefs
+            .iter_mut()
+            .for_each(|belief| *belief = belief.turned());
+    }
+    let mut hedged = beliefs.split_off(1 + claims.len()).into_iter();
 
-    rank.keep(
-        &claims
-            .iter()
-            .map(|claim| prompts::preamble(claim.template))
-            .collect::<Vec<_>>(),
-    )?;
-    let endings = |claim: &Claim| match &claim.property {
-        Some((property, _)) => vec![(
-            prompts::before_property(topic, claim),
-            format!(" {property}."),
-        )],
-        None => [Polarity::Same, Polarity::Opposite]
-            .map(|side| {
-                (
-                    prompts::list(topic, side),
-                    format!(" {},", topic.subject(claim).text),
-                )
-            })
-            .to_vec(),
-    };
-    let mut scores = rank
-        .scores(&claims.iter().flat_map(endings).collect::<Vec<_>>())?
-        .into_iter()
-        .map(|score| score as f32);
-    let mut score = || scores.next().unwrap_or_default();
+    let kind = topic.kind_for_prompts();
+    let subtypes = claims.iter().filter_map(|claim| claim.subject.as_ref());
+    let pairs = Vec::from_iter(subtypes.map(|subtype| (&*kind, &*subtype.phrase.text)));
+    let mut memberships = knowledge.subtypes(&pairs)?.into_iter();
 
-    let each = |(claim, statement): (&Claim, _)| Evidence {
-        statement,
-        statement_is_same: affirmative == Polarity::Same,
-        membership: claim
-            .subject
-            .as_ref()
-            .and_then(|_| memberships.next())
-            .unwrap_or_default(),
-        hedged: (claim.template == Template::T1)
-            .then(|| hedged.next())
-            .flatten()
-            .unwrap_or_default(),
-        listed: [
-            score(),
-            if claim.property.is_none() {
-                score()
-            } else {
-                0.0
-            },
-        ],
-        lexical: lexical(topic, claim),
+    let each = |(claim, &said): (&Claim, _)| Evidence {
+        generic: beliefs[0],
+        said,
+        hedged: Some(claim)
+            .filter(is_hedged)
+            .and_then(|_| Some(hedged.next()?.holds)),
+        membership: (claim.subject.as_ref().and_then(|_| memberships.next()))
+            .unwrap_or(Belief::SUREST),
+        wording: Wording::of(topic, claim),
         judged: None,
     };
-    let mut evidence: Vec<_> = claims.iter().zip(views).map(each).collect();
-    if let Some(judge) = judge {
-        for task in [Task::Exception, Task::Instantiation] {
-            let is_judged =
-                |claim: &Claim| claim.property.is_some() && claim.template.shape().task == task;
-            let (judged, evidence): (Vec<_>, Vec<_>) = claims
-                .iter()
-                .zip(&mut evidence)
-                .filter(|(claim, _)| is_judged(claim))
-                .unzip();
-            evidence
-                .into_iter()
-                .zip(judgements(topic, &judged, judge, task)?)
-                .for_each(|(evidence, judged)| evidence.judged = judged);
-        }
+    let mut evidence = Vec::from_iter(claims.iter().zip(&beliefs[1..]).map(each));
+    for (judge, task) in judge
+        .into_iter()
+        .flat_map(|it| [(it, Task::Exception), (it, Task::Instantiation)])
+    {
+        // The encoder is slow, and nothing that it says could save a false claim.
+        let is_worth_it = |(claim, evidence): &(&Claim, &mut Evidence)| {
+            claim.property.is_some()
+                && claim.template.task() == task
+                && evidence.truth(claim.template).min(evidence.membership) > 0.0
+        };
+        let (judged, evidence): (Vec<_>, Vec<_>) =
+            claims.iter().zip(&mut evidence).filter(is_worth_it).unzip();
+        (evidence
+            .into_iter()
+            .zip(judgements(topic, &judged, judge, task)?))
+        .for_each(|(evidence, judged)| evidence.judged = judged);
     }
     Ok(evidence)
-}
-
-fn lexical(topic: &Topic, claim: &Claim) -> [bool; 3] {
-    let subject = &topic.subject(claim).text;
-    let repeats_head = match (&claim.property, topic.frame.property_head()) {
-        (Some((property, _)), Some(head)) => content_words(&head.text)
-            .iter()
-            .all(|word| content_words(property).contains(word)),
-        (Some(_), None) => false,
-        (None, _) => phrase::has_head(subject, topic),
-    };
-    let Some(sense) = topic.sense.filter(|_| claim.subject.is_some()) else {
-        return [false, false, repeats_head];
-    };
-    // "Cherry tomatoes" are tomatoes, whether or not WordNet has the whole phrase.
-    let (whole, last) = (
-        senses_of(subject),
-        senses_of(subject.rsplit(' ').next().unwrap_or_default()),
-    );
-    let is_below = whole
-        .iter()
-        .chain(last.iter().filter(|&&each| each != sense))
-        .any(|each| each.is_a(sense));
-    let is_known = !whole.is_empty() || !last.is_empty();
-    let is_elsewhere = is_known && !is_below && !phrase::has_head(subject, topic);
-    [is_below, is_elsewhere, repeats_head]
 }
 
 /// `None` for a claim that is too long for the encoder.

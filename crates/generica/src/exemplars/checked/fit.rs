@@ -1,27 +1,28 @@
-//! Fits the probes and the regressions behind `confidence`. For the workspace's own tasks only.
+//! Fits the regressions behind `confidence`. For the workspace's own tasks only.
 
 use std::collections::BTreeMap;
 
-use generica_engine::ModelInfo;
+use generica_english::wordnet::Synset;
 use serde::{Deserialize, Serialize};
 
-use super::confidence::{Calibration, FAMILIES, FORMAT_VERSION, Logistic, Probes, sigmoid};
-pub use super::evidence::View;
+use super::confidence::{self, FAMILIES, Logistic};
 use super::evidence::{self, Evidence};
-use super::prompts;
+use super::triviality::is_tautology;
+use super::wording::Wording;
 use crate::exemplars::subtypes::Subtype;
 use crate::exemplars::topic::{Claim, Topic};
-use crate::exemplars::{Exemplifier, Source, Template};
-use crate::generic::{NounPhrase, Number, Polarity};
+use crate::exemplars::{ExemplarOptions, Exemplifier, Source, Template};
+use crate::generic::{NounPhrase, Number};
+use crate::knowledge::Statement;
+use crate::outcome::Refusal;
 use crate::train::logistic::Regression;
 use crate::{Error, Recipe, Result, Sentence};
 
 /// Generics are dealt into this many folds, so that no score comes from a fit that saw its generic.
 const FOLDS: usize = 6;
-/// L2 penalties on standardised features, chosen by cross-validation on the development generics.
-const PROBE_PENALTY: f64 = 0.1;
-/// This one is shared among the rows, so that a family with few examples is held back the most.
-const REGRESSION_PENALTY: f64 = 4.0;
+/// L2, on standardised features. It is shared among the rows, so that a family with few examples is
+/// held back the most.
+const PENALTY: f64 = 4.0;
 
 /// What a candidate really is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,8 +60,6 @@ pub struct Candidate {
 pub struct Measured {
     /// What was measured.
     pub candidate: Candidate,
-    /// Whether it teaches the probes only, because it was not proposed by the recipe.
-    pub for_probes_only: bool,
     evidence: Evidence,
 }
 
@@ -76,16 +75,20 @@ pub struct HeldOut<'a> {
     pub is_right: bool,
 }
 
-impl Exemplifier<'_> {
-    fn topic(&self, generic: &str) -> Result<Topic> {
-        Topic::new(&Sentence::from(generic), &self.options, Recipe::Default)
-            .map_err(|refusal| Error::Options(format!("{generic}: {}", refusal.reason)))
-    }
+fn refuse(generic: &str, refusal: Refusal) -> Error {
+    Error::Options(format!("{generic}: {}", refusal.reason))
+}
 
-    /// What the default recipe would check for `generic`, unlabelled.
+impl Exemplifier<'_> {
+    /// What the default recipe would check for `generic` if it held, unlabelled.
     #[doc(hidden)]
     pub fn candidates(&mut self, generic: &str) -> Result<Vec<Candidate>> {
-        let mut topic = self.topic(generic)?;
+        let sentence = Sentence::from(generic);
+        let mut topic = Topic::new(&sentence, &self.options, Recipe::Default)
+            .map_err(|it| refuse(generic, it))?;
+        let mut statement = Statement::of(&sentence).map_err(|it| refuse(generic, it))?;
+        self.knowledge.settle_sense(&mut statement)?;
+        topic.sense = statement.sense;
         let claims = self.propose(&mut topic)?;
         self.tidy();
         let candidate = |claim: Claim| Candidate {
@@ -100,199 +103,144 @@ impl Exemplifier<'_> {
         Ok(claims.into_iter().map(candidate).collect())
     }
 
-    /// The evidence on candidates, which share one generic.
+    /// The evidence on candidates, which share one generic. Those that would not be checked are left out.
     #[doc(hidden)]
-    pub fn measure(
-        &mut self,
-        candidates: &[Candidate],
-        view: View,
-        for_probes_only: bool,
-    ) -> Result<Vec<Measured>> {
+    pub fn measure(&mut self, candidates: &[Candidate]) -> Result<Vec<Measured>> {
         let Some(first) = candidates.first() else {
             return Ok(Vec::new());
         };
-        let mut topic = self.topic(&first.generic)?;
-        topic.sense = first
-            .sense
-            .as_deref()
-            .and_then(generica_english::wordnet::Synset::from_id);
-        let claim = |candidate: &Candidate| {
-            let number = if candidate.singular {
-                Number::Singular
-            } else {
-                Number::Plural
-            };
-            Claim {
-                template: candidate.template,
-                subject: candidate.subtype.clone().map(|text| Subtype {
-                    phrase: NounPhrase { text, number },
-                    source: Source::Lm,
-                }),
-                property: candidate
-                    .property
-                    .clone()
-                    .map(|property| (property, Source::Lm)),
-            }
-        };
-        let claims: Vec<_> = candidates.iter().map(claim).collect();
-        let evidence = if for_probes_only {
-            let polarity = prompts::affirmative(&topic);
-            let statements: Vec<_> = claims
-                .iter()
-                .flat_map(|claim| {
-                    [
-                        topic.say(claim, polarity),
-                        prompts::membership(&topic, claim),
-                    ]
-                })
-                .collect();
-            let statement_is_same = polarity == Polarity::Same;
-            let each = |pair: &[Vec<f32>]| Evidence {
-                statement: pair[0].clone(),
-                membership: pair[1].clone(),
-                statement_is_same,
-                ..Evidence::default()
-            };
-            view.read(&mut self.rank, &statements)?
-                .chunks(2)
-                .map(each)
-                .collect()
-        } else {
-            evidence::gather(
-                &topic,
-                &claims,
-                &mut self.rank,
-                view,
-                self.models.judge.as_ref(),
-            )?
-        };
-        self.tidy();
-        Ok(candidates
-            .iter()
-            .cloned()
-            .zip(evidence)
+        let topic = first.topic()?;
+        let mut candidates = candidates.to_vec();
+        candidates.retain(|it| {
+            !it.subtype
+                .as_ref()
+                .is_some_and(|name| is_tautology(&topic, name))
+        });
+        let claims = Vec::from_iter(candidates.iter().map(Candidate::claim));
+        let judge = self.models.judge.as_ref();
+        let evidence = evidence::gather(&topic, &claims, &mut self.knowledge, judge)?;
+        let measured = candidates.into_iter().zip(evidence);
+        Ok(measured
             .map(|(candidate, evidence)| Measured {
                 candidate,
-                for_probes_only,
                 evidence,
             })
             .collect())
     }
 }
 
-fn regress(rows: impl Iterator<Item = (Vec<f32>, bool)>, penalty: f64) -> Logistic {
-    let (rows, labels): (Vec<_>, Vec<_>) = rows.unzip();
-    let width = rows.iter().map(Vec::len).min().unwrap_or_default();
-    let (weights, bias) = Regression::new(&rows, &labels, &vec![1.0; width]).fit(penalty);
-    Logistic { weights, bias }
-}
+impl Candidate {
+    fn topic(&self) -> Result<Topic> {
+        let topic = Topic::new(
+            &self.generic.as_str().into(),
+            &ExemplarOptions::default(),
+            Recipe::Default,
+        );
+        Ok(Topic {
+            sense: self.sense.as_deref().and_then(Synset::from_id),
+            ..topic.map_err(|refusal| refuse(&self.generic, refusal))?
+        })
+    }
 
-fn fit_probes<'a>(measured: impl Iterator<Item = &'a Measured> + Clone, view: View) -> Probes {
-    let penalty = if view == View::Answer {
-        0.0
-    } else {
-        PROBE_PENALTY
-    };
-    let subtypes = measured.filter(|each| each.candidate.property.is_none());
-    let is_kind = |each: &Measured| each.candidate.label != Some(Label::Neither);
-    let is_true = |each: &Measured| {
-        (each.candidate.label == Some(Label::Instantiation)) == each.evidence.statement_is_same
-    };
-    Probes {
-        truth: regress(
-            subtypes
-                .clone()
-                .filter(|each| is_kind(each))
-                .map(|each| (each.evidence.statement.clone(), is_true(each))),
-            penalty,
-        ),
-        membership: regress(
-            subtypes.map(|each| (each.evidence.membership.clone(), is_kind(each))),
-            penalty,
-        ),
+    fn claim(&self) -> Claim {
+        let number = if self.singular {
+            Number::Singular
+        } else {
+            Number::Plural
+        };
+        Claim {
+            template: self.template,
+            subject: self.subtype.clone().map(|text| Subtype {
+                phrase: NounPhrase { text, number },
+                source: Source::Lm,
+            }),
+            property: self.property.clone().map(|property| (property, Source::Lm)),
+        }
     }
 }
 
-/// A calibration of `model` as JSON, and how it does on generics that each fold left out.
-pub fn fit<'a>(
-    measured: &'a [Measured],
-    model: &ModelInfo,
-    view: View,
-) -> (String, Vec<HeldOut<'a>>) {
+/// A candidate, read as one template.
+struct Row<'a> {
+    measured: &'a Measured,
+    template: Template,
+    fold: usize,
+    is_right: bool,
+}
+
+/// Without and with the judge's evidence.
+fn regressions(rows: &[&Row<'_>]) -> [Logistic; 2] {
+    let regress = |rows: &[&Row<'_>]| {
+        let features = |row: &&Row<'_>| confidence::features(row.template, &row.measured.evidence);
+        let features = Vec::from_iter(rows.iter().map(features));
+        let labels = Vec::from_iter(rows.iter().map(|row| row.is_right));
+        let width = features.iter().map(Vec::len).min()?;
+        let mut regression = Regression::new(&features, &labels, &vec![1.0; width]);
+        let (weights, bias) = regression.fit(PENALTY / rows.len() as f64);
+        Some(Logistic { weights, bias })
+    };
+    let mut judged = rows.to_vec();
+    judged.retain(|row| row.measured.evidence.judged.is_some());
+    [rows, &judged].map(|rows| regress(rows).unwrap_or_default())
+}
+
+/// The regressions as JSON, and how they do on generics that each fold left out.
+pub fn fit(measured: &mut [Measured]) -> Result<(String, Vec<HeldOut<'_>>)> {
+    // Only what models said is stored.
+    for Measured {
+        candidate,
+        evidence,
+    } in &mut *measured
+    {
+        evidence.wording = Wording::of(&candidate.topic()?, &candidate.claim());
+    }
+    let measured = &*measured;
     let mut folds = BTreeMap::new();
     for each in measured {
         let next = folds.len() % FOLDS;
         folds.entry(&each.candidate.generic).or_insert(next);
     }
-    let fold = |each: &Measured| folds[&each.candidate.generic];
-    let outside = |held| {
-        measured
-            .iter()
-            .filter(move |each| each.for_probes_only || fold(each) != held)
-    };
-    let fold_probes: Vec<_> = (0..FOLDS)
-        .map(|held| fit_probes(outside(held), view))
-        .collect();
-
     let (mut families, mut held_out) = (Vec::new(), Vec::new());
     for family in FAMILIES {
-        let mut rows = Vec::new();
-        for each in measured.iter().filter(|each| !each.for_probes_only) {
-            let template = if each.candidate.property.is_none() && family == [Template::T5] {
-                Template::T5
+        let rows = Vec::from_iter(measured.iter().filter_map(|measured| {
+            let Candidate {
+                generic,
+                template,
+                label,
+                ..
+            } = &measured.candidate;
+            let is_t5 = *template == Template::T4 && family == [Template::T5];
+            let template = if is_t5 { Template::T5 } else { *template };
+            let right = if template.is_exception() {
+                Label::Exception
             } else {
-                each.candidate.template
+                Label::Instantiation
             };
-            if family.contains(&template) {
-                let right = if template.is_exception() {
-                    Label::Exception
-                } else {
-                    Label::Instantiation
-                };
-                let unjudged = Evidence {
-                    judged: None,
-                    ..each.evidence.clone()
-                };
-                let features = [&unjudged, &each.evidence]
-                    .map(|evidence| fold_probes[fold(each)].features(template, evidence));
-                rows.push((
-                    each,
-                    template,
-                    features,
-                    each.candidate.label == Some(right),
-                ));
+            family.contains(&template).then(|| Row {
+                measured,
+                template,
+                fold: folds[generic],
+                is_right: *label == Some(right),
+            })
+        }));
+        let without =
+            |fold| regressions(&Vec::from_iter(rows.iter().filter(|row| row.fold != fold)));
+        // No row is in the fold after the last.
+        families.push(without(FOLDS));
+        let fits = Vec::from_iter((0..FOLDS).map(without));
+        held_out.extend(rows.iter().map(|row| {
+            let Measured {
+                candidate,
+                evidence,
+            } = row.measured;
+            let fit = &fits[row.fold][usize::from(evidence.judged.is_some())];
+            HeldOut {
+                candidate,
+                template: row.template,
+                confidence: fit.confidence(row.template, evidence),
+                is_right: row.is_right,
             }
-        }
-        let fit_without = |held: Option<usize>, judged: usize| {
-            regress(
-                rows.iter()
-                    .filter(|row| Some(fold(row.0)) != held)
-                    .map(|row| (row.2[judged].clone(), row.3)),
-                REGRESSION_PENALTY / rows.len() as f64,
-            )
-        };
-        families.push([fit_without(None, 0), fit_without(None, 1)]);
-        let fits: Vec<_> = (0..FOLDS).map(|held| fit_without(Some(held), 1)).collect();
-        held_out.extend(
-            rows.iter()
-                .map(|&(each, template, ref features, is_right)| HeldOut {
-                    candidate: &each.candidate,
-                    template,
-                    confidence: sigmoid(fits[fold(each)].log_odds(&features[1])),
-                    is_right,
-                }),
-        );
+        }));
     }
-    let calibration = Calibration {
-        version: FORMAT_VERSION,
-        model: model.name.clone(),
-        revision: model.revision.clone(),
-        view,
-        probes: fit_probes(measured.iter(), view),
-        families,
-    };
-    (
-        serde_json::to_string(&calibration).expect("a calibration is plain data"),
-        held_out,
-    )
+    let json = serde_json::to_string(&families).expect("regressions are plain data");
+    Ok((json, held_out))
 }

@@ -5,13 +5,18 @@ mod evidence;
 pub mod fit;
 mod prompts;
 mod propose;
+mod triviality;
+mod wording;
 
-use self::confidence::Calibration;
 use super::topic::{Claim, Topic};
 use super::{Exemplar, Exemplifier, Template};
 use crate::Result;
 use crate::generic::Pos;
 use crate::judge::{Judge, Task};
+use crate::knowledge::{Finding, Statement};
+
+/// Above these log-odds, an alternative is stated without "can".
+const PLAINLY_TRUE: f64 = 2.5;
 
 impl Exemplifier<'_> {
     pub(super) fn checked(
@@ -19,10 +24,9 @@ impl Exemplifier<'_> {
         topic: &mut Topic,
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Vec<Exemplar>> {
-        let (calibration, is_own) = Calibration::of(self.rank.model().info());
-        if !is_own {
-            let name = &self.rank.model().info().name;
-            topic.notes.push(format!("no truth probe was fitted on {name}, so confidence rests on its answers and is only a rough guide"));
+        topic.notes.extend(self.knowledge.caveat());
+        if topic.templates.is_empty() {
+            return Ok(Vec::new());
         }
         on_stage("Proposing exemplars");
         let claims = self.propose(topic)?;
@@ -31,7 +35,7 @@ impl Exemplifier<'_> {
             topic.notes.push(note);
             None
         });
-        let evidence = evidence::gather(topic, &claims, &mut self.rank, calibration.view, judge)?;
+        let evidence = evidence::gather(topic, &claims, &mut self.knowledge, judge)?;
 
         let has_adjective = topic
             .frame
@@ -46,7 +50,7 @@ impl Exemplifier<'_> {
             };
             let rated = rivals
                 .into_iter()
-                .map(|template| (template, calibration.confidence(template, evidence)));
+                .map(|template| (template, confidence::of(template, evidence)));
             // A subtype is never both an exception and an instantiation.
             if let Some((template, confidence)) = rated
                 .max_by(|a, b| a.1.total_cmp(&b.1))
@@ -58,7 +62,7 @@ impl Exemplifier<'_> {
                 };
                 // An alternative may hold of only part of the kind: rice is white, but can be brown.
                 let is_hedged = template == Template::T1
-                    && (has_adjective || !calibration.probes.holds_plainly(evidence));
+                    && (has_adjective || evidence.said.holds < PLAINLY_TRUE);
                 let text = if is_hedged {
                     topic.hedged(&claim)
                 } else {
@@ -68,6 +72,22 @@ impl Exemplifier<'_> {
             }
         }
         Ok(exemplars)
+    }
+}
+
+impl Topic {
+    /// A generic that fails has no exceptions, and nothing to narrow or to offer an alternative to.
+    /// What is left are the subtypes that it is true of and, against a quantifier, those that it is not.
+    pub(super) fn obey(&mut self, statement: &Statement, finding: &Finding) {
+        if finding.fails(self.frame.is_denial()) {
+            let is_quantified = statement.is_quantified();
+            (self.templates)
+                .retain(|&it| it == Template::T5 || (it == Template::T4 && is_quantified));
+            if !is_quantified {
+                let note = "the generic does not hold, so it has no exceptions, and its instantiations are the subtypes that it is true of";
+                self.notes.push(note.into());
+            }
+        }
     }
 }
 

@@ -5,18 +5,12 @@ use generica_english::inflect::{self, Number};
 use crate::exemplars::Template;
 use crate::exemplars::template::Completion;
 use crate::exemplars::topic::{Claim, Topic};
-use crate::generic::{NEGATIVE_ADVERBS, Polarity};
+use crate::generic::Polarity;
 
 pub(super) const LISTS: &str = "Musical instruments that have strings: violins, harps, cellos
 Musical instruments that do not have strings: flutes, drums, trumpets
 Pigs that do not give milk: male pigs, piglets
 Windows that do not open: fixed windows, stained glass windows
-";
-
-pub(super) const TRUE_OR_FALSE: &str = "Violins have strings. True
-Flutes have strings. False
-Male pigs give milk. False
-Saturn has rings. True
 ";
 
 const ALTERNATIVES: &str = "Planets have moons. Besides that, planets have rings.
@@ -73,7 +67,7 @@ pub(super) fn exceptions_in_prose(topic: &Topic) -> String {
     } else {
         "includes"
     };
-    match topic.frame.is_locative() || affirmative(topic) == Polarity::Opposite {
+    match topic.frame.is_locative() || topic.frame.is_denial() {
         true => format!("Some {lacking} {include}"),
         false => format!(
             "Not all {} {}. Some {lacking} {include}",
@@ -97,60 +91,4 @@ pub(super) fn before_property(topic: &Topic, claim: &Claim) -> String {
         preamble(claim.template),
         topic.generic()
     )
-}
-
-/// The polarity that needs no negation. Models judge such sentences far better.
-pub(super) fn affirmative(topic: &Topic) -> Polarity {
-    let negations = |polarity| {
-        let predicate = topic.frame.predicate(Number::Plural, polarity);
-        predicate
-            .split(' ')
-            .filter(|word| {
-                ["not", "cannot", "no"].contains(word) || NEGATIVE_ADVERBS.contains(word)
-            })
-            .count()
-    };
-    if negations(Polarity::Opposite) < negations(Polarity::Same) {
-        Polarity::Opposite
-    } else {
-        Polarity::Same
-    }
-}
-
-/// "Penguins are birds."
-pub(super) fn membership(topic: &Topic, claim: &Claim) -> String {
-    let subject = topic.subject(claim);
-    let be = if subject.number == Number::Plural {
-        "are"
-    } else {
-        "is"
-    };
-    format!(
-        "{} {be} {}.",
-        inflect::capitalise(&subject.text),
-        topic.kind_for_prompts()
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Recipe;
-    use crate::exemplars::ExemplarOptions;
-
-    #[test]
-    fn the_affirmative_of_every_negative_adverb_is_its_opposite() {
-        let polarity = |text: &str| {
-            let topic = Topic::new(&text.into(), &ExemplarOptions::default(), Recipe::Default);
-            affirmative(&topic.unwrap())
-        };
-        assert_eq!(polarity("Owls eat seeds"), Polarity::Same);
-        for adverb in ["never", "rarely", "seldom", "hardly", "scarcely"] {
-            assert_eq!(
-                polarity(&format!("Owls {adverb} eat seeds")),
-                Polarity::Opposite,
-                "{adverb}"
-            );
-        }
-    }
 }

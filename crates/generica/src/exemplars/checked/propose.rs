@@ -1,19 +1,22 @@
 //! Gathers the claims worth checking: the ranking model or a server proposes, and the small one shortlists lexicons.
 
 use super::prompts;
+use super::triviality::{changes_the_property, is_tautology};
 use crate::Result;
-use crate::exemplars::oracle::{Listed, Listing};
 use crate::exemplars::served::Sequel;
 use crate::exemplars::subtypes::{self, Subtype, content_words, dedup_by_spelling, phrase};
 use crate::exemplars::template::Completion;
 use crate::exemplars::topic::{Claim, Topic};
-use crate::exemplars::{Effort, Exemplifier, Source, Template, sense};
-use crate::generic::{Polarity, is_function_word};
+use crate::exemplars::{Effort, Exemplifier, Source, Template};
+use crate::generic::Polarity;
+use crate::oracle::{Listed, Listing};
 
 /// The most tokens of a proposed subtype or property.
 const PHRASE_TOKENS: usize = 6;
 /// Beginnings that a shortlist follows at a time. The small model computes 16 rows at once.
 const SHORTLIST_WIDTH: usize = 16;
+/// A `top` beyond this buys no more candidates.
+const MOST_SHOWN: usize = 20;
 /// Budgets are for a predicate of up to this many words, and shrink for a longer one.
 const USUAL_WORDS: usize = 8;
 
@@ -58,8 +61,8 @@ fn listing(prompt: String, width: usize) -> Listing {
 }
 
 impl Exemplifier<'_> {
-    /// Candidates for the topic's templates. Settles its sense on the way. A subtype that may lack or
-    /// have the property is offered once, as t4 if that is wanted, and the evidence decides.
+    /// Candidates for the topic's templates. A subtype that may lack or have the property is offered
+    /// once, as t4 if that is wanted, and the evidence decides.
     pub(in crate::exemplars) fn propose(&mut self, topic: &mut Topic) -> Result<Vec<Claim>> {
         let budget = Budget::new(self.options.effort, topic);
         self.rank.keep(
@@ -126,36 +129,34 @@ impl Exemplifier<'_> {
             subjects.having.extend(proposed(topic, &having.concat()));
             subjects.lacking.extend(proposed(topic, &lacking.concat()));
         }
-        sense::choose(
-            topic,
-            &mut self.score,
-            &subjects
-                .lacking
-                .iter()
-                .chain(&subjects.having)
-                .collect::<Vec<_>>(),
-        )?;
         if !(wants_lacking || wants_having) {
             return Ok(subjects);
         }
 
-        let lexical = self.lexicons().of_concept(topic);
+        // The lexicons' hormones are not male hormones, so a model's proposals are better if there are any.
+        let lexical = match topic.is_modified() && self.uses(Source::Lm) {
+            true => Vec::new(),
+            false => self.lexicons().of_concept(topic),
+        };
         let phrases: Vec<_> = lexical
             .iter()
             .map(|subtype| subtype.phrase.text.as_str())
             .collect();
         self.score.keep(&[prompts::LISTS])?;
+        // A small model knows which members are familiar, and little of which lack the property. So
+        // many more are checked than could be shown.
+        let top = self.options.top.get().min(MOST_SHOWN);
         let wanted = [
-            (wants_lacking, Polarity::Opposite, 4, &mut subjects.lacking),
-            (wants_having, Polarity::Same, 3, &mut subjects.having),
+            (
+                wants_lacking,
+                Polarity::Opposite,
+                5 * top / 2,
+                &mut subjects.lacking,
+            ),
+            (wants_having, Polarity::Same, top, &mut subjects.having),
         ];
         for (_, polarity, count, found) in wanted.into_iter().filter(|each| each.0) {
-            // Without proposals from the model, the lexicons get their share of the budget.
-            let count = budget.of(if self.uses(Source::Lm) {
-                count
-            } else {
-                3 * count
-            });
+            let count = budget.of(count);
             let chosen = self.score.choose(
                 &prompts::list(topic, polarity),
                 &phrases,
@@ -183,6 +184,9 @@ impl Exemplifier<'_> {
         }
         subjects.having.extend(either);
         dedup_by_spelling(&mut subjects.having, |subtype| &subtype.phrase.text);
+        for found in [&mut subjects.lacking, &mut subjects.having] {
+            found.retain(|subtype| !is_tautology(topic, &subtype.phrase.text));
+        }
         if subjects.lacking.is_empty() && subjects.having.is_empty() {
             topic.note_no_subtypes();
         }
@@ -299,44 +303,4 @@ impl Exemplifier<'_> {
         });
         Ok(claims)
     }
-}
-
-/// Words that add nothing to a property, lean on the generic for their meaning, or deny it.
-const FILLERS: [&str; 3] = ["as", "too", "well"];
-const DEPENDENT: [&str; 8] = [
-    "also", "better", "more", "other", "it", "them", "does", "none",
-];
-const DENIALS: [&str; 4] = ["no", "not", "never", "unable"];
-
-/// An alternative must avoid the property, and a subtype must do more than repeat or shorten it.
-fn changes_the_property(topic: &Topic, claim: &Claim) -> bool {
-    let Some((property, _)) = &claim.property else {
-        return false;
-    };
-    let own = content_words(
-        &topic
-            .frame
-            .property(topic.frame.kind().number, Polarity::Same),
-    );
-    let (generic, new) = (content_words(&topic.generic()), content_words(property));
-    let adds_nothing = new
-        .iter()
-        .all(|word| generic.contains(word) || FILLERS.contains(&word.as_str()));
-    let brings = |words: &[&str]| {
-        property
-            .split(' ')
-            .any(|word| words.contains(&word) && !own.iter().any(|old| old == word))
-    };
-    let keeps_it_whole = own.iter().all(|word| new.contains(word));
-    // "Have horns" is no alternative to "have to eat".
-    let changes_the_verb = own.first().is_some_and(|first| first == "to")
-        && !property.starts_with("to ")
-        && !property.starts_with("for ");
-    let is_cut_off = property.rsplit(' ').next().is_some_and(is_function_word);
-    !(adds_nothing
-        || brings(&DEPENDENT)
-        || brings(&DENIALS)
-        || changes_the_verb
-        || is_cut_off
-        || (claim.template.is_alternative() && keeps_it_whole))
 }

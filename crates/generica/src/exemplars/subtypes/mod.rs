@@ -6,10 +6,11 @@ pub(super) mod phrase;
 pub(super) mod prompted;
 
 use generica_english::inflect;
-use generica_english::wordnet::{self, Pos, Synset};
+use generica_english::wordnet::Synset;
 use serde::{Deserialize, Serialize};
 
 use crate::generic::NounPhrase;
+use crate::knowledge::senses_of;
 
 /// Where a subtype came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,14 +49,6 @@ impl Source {
 pub(super) struct Subtype {
     pub phrase: NounPhrase,
     pub source: Source,
-}
-
-/// The noun senses of a phrase as it stands in a sentence.
-pub(super) fn senses_of(phrase: &str) -> Vec<Synset> {
-    let phrase = phrase.strip_prefix("the ").unwrap_or(phrase);
-    let mut senses = wordnet::senses(&inflect::singular(phrase), Pos::Noun);
-    senses.extend(wordnet::senses(phrase, Pos::Noun));
-    senses
 }
 
 /// Whether WordNet has `phrase` at or below `sense`.

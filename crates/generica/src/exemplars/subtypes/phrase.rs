@@ -3,9 +3,10 @@
 use generica_english::inflect::{self, Number};
 use generica_english::wordnet::{self, Pos, Synset};
 
-use super::{content_words, senses_of};
+use super::content_words;
 use crate::exemplars::topic::Topic;
 use crate::generic::{NounPhrase, is_function_word};
+use crate::knowledge::senses_of;
 
 /// Words with which a phrase quantifies or restates the question, and names no kind.
 const EVASIONS: &[&str] = &[
@@ -94,7 +95,9 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
     } else {
         kind(&text, topic)
     };
-    narrower(phrase, topic)
+    // The model read the whole concept, so a name of another shape is whole: of male hormones, "testosterone".
+    let whole = (!has_head(&phrase.text, topic)).then(|| phrase.clone());
+    narrower(phrase, topic).map(|modified| whole.unwrap_or(modified))
 }
 
 /// A lemma of a lexicon. `is_instance` says that it names an individual.
@@ -345,6 +348,11 @@ mod tests {
             ("Cities have parks", "Mexico City", Some("Mexico City")),
             ("Tea contains caffeine", "herbal", Some("herbal tea")),
             ("Young owls can fly", "barn owls", Some("young barn owls")),
+            (
+                "Male hormones build muscle",
+                "testosterone",
+                Some("testosterone"),
+            ),
         ];
         for (generic, written, expected) in cases {
             let topic = Topic::new(

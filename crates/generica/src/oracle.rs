@@ -7,22 +7,22 @@ use crate::Result;
 /// Tokens that may follow each unfinished phrase.
 const BRANCHES: usize = 24;
 /// Words after which a listed phrase is over.
-pub(super) const LIST_WORDS: [&str; 2] = [" and", " or"];
+pub(crate) const LIST_WORDS: [&str; 2] = [" and", " or"];
 
 /// Whether a listed phrase may hold `c`.
-pub(super) fn is_wordy(c: char) -> bool {
+pub(crate) fn is_wordy(c: char) -> bool {
     c.is_alphanumeric() || " -'’".contains(c)
 }
 
 /// A model, with the example lines of its prompts kept ready from one generic to the next.
-pub(super) struct Oracle<'m> {
+pub(crate) struct Oracle<'m> {
     model: &'m dyn LanguageModel,
     session: Box<dyn Session + 'm>,
     preambles: Vec<Vec<Token>>,
 }
 
 /// A request for the likeliest short phrases after `prompt`.
-pub(super) struct Listing {
+pub(crate) struct Listing {
     pub prompt: String,
     /// How many phrases to follow at a time, and to return.
     pub width: usize,
@@ -30,7 +30,7 @@ pub(super) struct Listing {
 }
 
 /// A phrase and its weight: for a local model, the log-probability that it comes next and then ends.
-pub(super) type Listed = (String, f64);
+pub(crate) type Listed = (String, f64);
 
 struct Branch {
     listing: usize,
@@ -112,17 +112,6 @@ impl<'m> Oracle<'m> {
             .iter()
             .map(|scores| scores.iter().copied().map(f64::from).sum())
             .collect())
-    }
-
-    /// The hidden state at the end of each text, after `layer` layers.
-    pub fn states(&mut self, texts: &[String], layer: usize) -> Result<Vec<Vec<f32>>> {
-        let tokens = texts
-            .iter()
-            .map(|text| self.encode(text))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(self
-            .session
-            .hidden_states(&tokens.iter().map(Vec::as_slice).collect::<Vec<_>>(), layer)?)
     }
 
     /// For each listing, its likeliest phrases, best first. A phrase ends at punctuation, "and" or "or".

@@ -16,7 +16,7 @@ pub enum ProbeError {
     WrongModel { expected: String, actual: String },
 
     #[error(
-        "no probe is built in for {model}; `generica train --as prevalence` fits one, and --probe uses it"
+        "no probe is built in for {model}; `generica train --as knowledge` fits one, and --probe uses it"
     )]
     NotEmbedded { model: String },
 

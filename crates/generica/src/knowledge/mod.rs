@@ -1,0 +1,154 @@
+//! The one source of what holds, what is a real subtype, what names people and which sense is meant.
+//!
+//! A small model answers such questions badly, but its hidden states on them hold more. A [`Probe`]
+//! reads them; WordNet settles what it can. A model without a probe is asked outright.
+
+pub(crate) mod calibration;
+mod error;
+mod finding;
+mod guard;
+mod migration;
+pub(crate) mod probe;
+mod quantity;
+pub(crate) mod reader;
+pub(crate) mod sense;
+mod share;
+pub(crate) mod statement;
+mod summary;
+mod taxonomy;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+use generica_engine::{LanguageModel, Precision};
+use generica_english::inflect;
+
+pub use self::error::ProbeError;
+pub(crate) use self::finding::Finding;
+pub(crate) use self::guard::Mention;
+pub use self::probe::Probe;
+use self::probe::{Head, Heads};
+use self::reader::{EXAMPLES, Question, Reader};
+pub use self::share::{COVERAGE, Prevalence};
+pub(crate) use self::statement::Statement;
+pub(crate) use self::summary::Cases;
+pub(crate) use self::taxonomy::senses_of;
+pub use self::verdict::{Assessment, Grounds, Ruling, Verdict};
+use crate::Result;
+use crate::oracle::Oracle;
+
+/// What is believed of an affirmative statement, in log-odds.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Belief {
+    /// That people would accept it.
+    pub holds: f64,
+    /// That it is true of more than a very few of its kind.
+    pub any: f64,
+}
+
+impl Belief {
+    /// Beyond these log-odds a probe is no more often right.
+    pub const SUREST: f64 = 6.0;
+
+    fn new(holds: f64, any: f64) -> Self {
+        let [holds, any] = [holds, any].map(|odds| odds.clamp(-Self::SUREST, Self::SUREST));
+        Self { holds, any }
+    }
+
+    /// That in the statement's denial.
+    pub fn turned(self) -> Self {
+        Self::new(-self.holds, -self.any)
+    }
+}
+
+pub(crate) fn sigmoid(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
+/// Answers in batches, and keeps the examples of its prompts computed from one to the next.
+pub(crate) struct Knowledge<'m> {
+    probe: Option<&'m Probe>,
+    reader: Reader<'m>,
+    oracle: Oracle<'m>,
+}
+
+impl<'m> Knowledge<'m> {
+    /// `probe` must have been fitted on `model`.
+    pub fn new(
+        model: &'m dyn LanguageModel,
+        probe: Option<&'m Probe>,
+        precision: Precision,
+    ) -> Self {
+        Self {
+            probe,
+            reader: Reader::new(model, precision),
+            oracle: Oracle::new(model, precision),
+        }
+    }
+
+    /// Whether it has a probe for every question. Otherwise its beliefs are a rough guide.
+    pub fn is_fitted(&self) -> bool {
+        self.fitted().is_some()
+    }
+
+    /// What a user should know if it has none.
+    pub fn caveat(&self) -> Option<String> {
+        let name = &self.oracle.model().info().name;
+        (!self.is_fitted()).then(|| format!(
+            "no probe was fitted on {name}, so truth rests on its answers and is only a rough guide; `generica train --as knowledge` fits one"
+        ))
+    }
+
+    /// What it believes of each affirmative statement.
+    pub fn beliefs(&mut self, statements: &[String]) -> Result<Vec<Belief>> {
+        let questions = Vec::from_iter(statements.iter().map(|text| Question::holds(text)));
+        let Some((probe, heads)) = self.fitted() else {
+            let answers = self.ask_outright(&questions)?.into_iter();
+            return Ok(answers.map(|odds| Belief::new(odds, odds)).collect());
+        };
+        let features = self.features(probe, &questions)?;
+        Ok(features.iter().map(|each| heads.belief(each)).collect())
+    }
+
+    /// For each kind and name, the log-odds that the name is a real subtype of the kind.
+    pub fn subtypes(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<f64>> {
+        let question = |&(kind, name): &(&str, &str)| Question::subtype(kind, name);
+        let questions = Vec::from_iter(pairs.iter().map(question));
+        let odds = self.log_odds(&questions, |heads| &heads.subtype)?;
+        Ok(Vec::from_iter(
+            odds.iter()
+                .map(|odds| odds.clamp(-Belief::SUREST, Belief::SUREST)),
+        ))
+    }
+
+    fn fitted(&self) -> Option<(&'m Probe, &'m Heads)> {
+        self.probe
+            .and_then(|probe| Some((probe, probe.heads.as_ref()?)))
+    }
+
+    fn log_odds(&mut self, questions: &[Question], head: fn(&Heads) -> &Head) -> Result<Vec<f64>> {
+        let Some((probe, heads)) = self.fitted() else {
+            return self.ask_outright(questions);
+        };
+        let features = self.features(probe, questions)?;
+        Ok(features.iter().map(|each| head(heads).at(each)).collect())
+    }
+
+    fn features(&mut self, probe: &Probe, questions: &[Question]) -> Result<Vec<Vec<f32>>> {
+        let states = self.reader.read(&probe.view, questions)?;
+        Ok(Vec::from_iter(
+            states.iter().map(|each| probe.standard.apply(each)),
+        ))
+    }
+
+    /// The log-odds of the answer "Yes".
+    fn ask_outright(&mut self, questions: &[Question]) -> Result<Vec<f64>> {
+        self.oracle.keep(&[EXAMPLES.trim_end()])?;
+        let answers = questions.iter().flat_map(|question| {
+            let asked = format!("{EXAMPLES}{}?\nA:", inflect::decapitalise(&question.text));
+            [" Yes", " No"].map(|answer| (asked.clone(), answer.to_owned()))
+        });
+        let scores = self.oracle.scores(&Vec::from_iter(answers))?;
+        Ok(scores.chunks(2).map(|pair| pair[0] - pair[1]).collect())
+    }
+}
