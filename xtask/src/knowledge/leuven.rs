@@ -67,7 +67,11 @@ pub fn run(args: &Args) -> Result<()> {
 
     let (rank, mut options) = (args.probe.model()?, ExemplarOptions::default());
     let score = Models::new(None)?.language_model(Role::Score.default_model(false), &mut drop)?;
-    let models = ExemplarModels::new(score, rank.clone());
+    let (mut models, probe) = (
+        ExemplarModels::new(score, rank.clone()),
+        args.probe.held_out_probe()?,
+    );
+    models.probe = Some(probe.clone());
     (options.templates, options.top) = (vec![Template::T4, Template::T5], 10.try_into()?);
     let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast)?;
     let (mut agreed, mut rated, mut found, mut exceptions, mut pairs) = (0, 0, 0, 0, Vec::new());
@@ -109,5 +113,5 @@ pub fn run(args: &Args) -> Result<()> {
         "{} generics: {agreed} of {rated} rated exemplars agree; {found} of {exceptions} exceptions found",
         generics.len()
     );
-    measure::judge(rank, Task::Exception, &pairs)
+    measure::judge(rank, &probe, Task::Exception, &pairs)
 }

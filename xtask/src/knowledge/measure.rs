@@ -9,12 +9,10 @@ use generica::Sentence;
 use generica::generic::Generic;
 use generica::judge::{Discriminators, Judge, NLI_MODEL, Referee, Task};
 use generica::models::{LanguageModel, Models, Precision};
-use generica::prevalence::{Agreement, Estimator, Prevalence, Verdict};
+use generica::prevalence::{Agreement, Estimator, Prevalence, Probe, Verdict};
 use generica::records::Record;
 
-use super::ratings::{EVAL, Ratings, cell, read, share};
-
-const LEUVEN_SAMPLE: usize = 1000;
+use super::ratings::{EVAL, HELD_OUT_SAMPLE, Ratings, cell, read, share};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Part {
@@ -40,7 +38,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (model, ratings) = (args.probe.model()?, Ratings::read(&args.probe.data)?);
-    let estimator = Estimator::new(model.clone(), None, Precision::Fast)?;
+    let probe = args.probe.held_out_probe()?;
+    let estimator = Estimator::new(model.clone(), Some(probe.clone()), Precision::Fast)?;
     let eval = |name| read(&Path::new(EVAL).join(name));
     for part in &args.parts {
         match part {
@@ -64,7 +63,7 @@ pub fn run(args: &Args) -> Result<()> {
                 let rows = eval("judge-test.csv")?;
                 for task in [Task::Exception, Task::Instantiation] {
                     let rows = rows.iter().filter(|row| cell(row, "task") == task.name());
-                    judge(model.clone(), task, &Vec::from_iter(rows.map(pair)))?;
+                    judge(model.clone(), &probe, task, &Vec::from_iter(rows.map(pair)))?;
                 }
             }
         }
@@ -108,12 +107,9 @@ fn shares(estimator: &Estimator, ratings: &Ratings) -> Result<()> {
     estimate("Tessler's priors", &ratings.priors)?;
     estimate("McRae", &ratings.mcrae.held_out)?;
     let is_unanimous = |record: &&Record| ["0", "4"].contains(&&*cell(record, "votes"));
-    let unanimous = ratings
-        .leuven
-        .held_out
+    let unanimous = ratings.leuven.held_out[..HELD_OUT_SAMPLE]
         .iter()
-        .filter(is_unanimous)
-        .take(LEUVEN_SAMPLE);
+        .filter(is_unanimous);
     let pairs = estimate("Leuven", &Vec::from_iter(unanimous.cloned()))?;
     let (yes, no): (Vec<&(Prevalence, f64)>, Vec<_>) = pairs.iter().partition(|pair| pair.1 > 0.5);
     let order = |(yes, no): (&Prevalence, &Prevalence)| {
@@ -161,7 +157,7 @@ fn verdicts(estimator: &Estimator, records: &[Record], shows_misses: bool) -> Re
 
 fn guard(estimator: &Estimator, records: &[Record]) -> Result<()> {
     let outcomes = estimator.estimate(&sentences(records))?;
-    for (name, label) in [("Groups of people", "1"), ("Things", "0")] {
+    for (name, label) in [("Groups of people", "true"), ("Things", "false")] {
         let rows = outcomes
             .iter()
             .zip(records)
@@ -182,6 +178,7 @@ fn guard(estimator: &Estimator, records: &[Record]) -> Result<()> {
 /// How many of the generics and exemplars each recipe puts on the side of .5 that their label is on.
 pub fn judge(
     model: Arc<dyn LanguageModel>,
+    probe: &Probe,
     task: Task,
     rows: &[(String, String, bool)],
 ) -> Result<()> {
@@ -189,7 +186,7 @@ pub fn judge(
     let judge = Judge::new(encoder, Precision::Fast, Discriminators::embedded());
     let pairs = Vec::from_iter(rows.iter().map(|row| (&*row.0, &*row.1)));
     let paper = Vec::from_iter(judge.rate(task, &pairs)?.into_iter().map(Result::ok));
-    let ours = Referee::new(judge, model, None)?.rate(task, &pairs)?;
+    let ours = Referee::new(judge, model, Some(probe.clone()))?.rate(task, &pairs)?;
     let ours = Vec::from_iter(ours.into_iter().map(|outcome| outcome.answer));
     let [ours, paper] = [ours, paper].map(|ratings| {
         let rated = ratings.into_iter().zip(rows);

@@ -10,10 +10,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use generica::models::{Models, Precision, Role};
+use generica::prevalence::Probe;
 use generica::train::{self, Destination, Existing, ProbeOptions, Progress};
 
 use self::cache::CachedModel;
-use self::ratings::Ratings;
+use self::ratings::{Learned, Ratings};
 
 const ASSETS: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
@@ -24,7 +25,7 @@ const ASSETS: &str = concat!(
 pub enum Task {
     /// Refit an embedded probe
     Knowledge(Args),
-    /// Measure shares, verdicts and the guard on what the probes never saw
+    /// Measure shares, verdicts and the guard with a probe that never saw the test rows
     MeasureKnowledge(measure::Args),
     /// Measure exemplars and `judge` against Leuven's raters, on held-out categories
     MeasureLeuven(leuven::Args),
@@ -47,7 +48,7 @@ pub struct Args {
     /// The folder that holds prevalence/mcrae.csv and the other ratings
     #[arg(long, default_value = "../shared/data")]
     data: PathBuf,
-    /// Where hidden states are kept between runs
+    /// Where hidden states, and the probe for measuring, are kept between runs
     #[arg(long, default_value = "target/states")]
     cache: PathBuf,
 }
@@ -62,40 +63,56 @@ pub fn run(task: &Task) -> Result<()> {
 
 fn build(args: &Args) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let destination = Destination::new(folder.path(), Existing::Refuse)?;
-    let show = &mut |progress| {
-        if let Progress::Encoded { done, total } = progress {
-            eprint!("\rread {done} of {total}");
-        }
-    };
-    let (data, mut options) = (
-        Ratings::read(&args.data)?.training_data()?,
-        ProbeOptions::default(),
-    );
-    options.precision = Precision::Fast;
-    let report = train::fit_probe(&*args.model()?, &data, &options, &destination, show)?;
-    println!("\n{}", serde_json::to_string_pretty(&report)?);
-    std::fs::copy(
-        folder.path().join("probe.json"),
-        Path::new(ASSETS).join(args.size.names().1),
-    )?;
+    args.fit(Learned::All, folder.path())?;
+    let asset = Path::new(ASSETS)
+        .join(args.size.name())
+        .with_extension("json");
+    std::fs::copy(folder.path().join("probe.json"), asset)?;
     Ok(())
 }
 
 impl Size {
-    /// Its model, and its probe's file.
-    fn names(self) -> (&'static str, &'static str) {
+    fn name(self) -> &'static str {
         match self {
-            Self::Large => (Role::Rank.default_model(false), "large.json"),
-            Self::Medium => (Role::Rank.default_model(true), "medium.json"),
-            Self::Small => (Role::Score.default_model(true), "small.json"),
+            Self::Large => "large",
+            Self::Medium => "medium",
+            Self::Small => "small",
         }
     }
 }
 
 impl Args {
     fn model(&self) -> Result<Arc<CachedModel>> {
-        let model = Models::new(None)?.language_model(self.size.names().0, &mut drop)?;
+        let spec = match self.size {
+            Size::Large => Role::Rank.default_model(false),
+            Size::Medium => Role::Rank.default_model(true),
+            Size::Small => Role::Score.default_model(true),
+        };
+        let model = Models::new(None)?.language_model(spec, &mut drop)?;
         Ok(Arc::new(CachedModel::open(model, &self.cache)?))
+    }
+
+    fn fit(&self, learned: Learned, folder: &Path) -> Result<()> {
+        let destination = Destination::new(folder, Existing::Replace)?;
+        let show = &mut |progress| {
+            if let Progress::Encoded { done, total } = progress {
+                eprint!("\rread {done} of {total}");
+            }
+        };
+        let data = Ratings::read(&self.data)?.training_data(learned)?;
+        let mut options = ProbeOptions::default();
+        options.precision = Precision::Fast;
+        let report = train::fit_probe(&*self.model()?, &data, &options, &destination, show)?;
+        println!("\n{}", serde_json::to_string_pretty(&report)?);
+        Ok(())
+    }
+
+    /// The embedded probe's twin, which never saw what is held out. It is kept with the states.
+    fn held_out_probe(&self) -> Result<Probe> {
+        let folder = self.cache.join(format!("held-out-{}", self.size.name()));
+        if !folder.join("probe.json").exists() {
+            self.fit(Learned::AllButHeldOut, &folder)?;
+        }
+        Ok(Probe::load(&folder)?)
     }
 }

@@ -1,4 +1,4 @@
-//! The public ratings, split into what the embedded probes learn from and what only measures them.
+//! The public ratings, split into what a probe learns from and what measures it.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -15,12 +15,21 @@ const HELD_OUT_CATEGORIES: [&str; 3] = ["reptiles", "clothes", "vegetables"];
 /// These two sets repeat their kinds and predicates, so samples of them teach nearly as much.
 const ANIMALS_SAMPLE: usize = 1100;
 const LEUVEN_SAMPLE: usize = 4200;
+pub const HELD_OUT_SAMPLE: usize = 1200;
 const LEUVEN_RATERS: f64 = 4.0;
 
 /// The rows of one set, in the order of their sentences' hashes, so that any start is a random sample.
 pub struct Split {
     pub training: Vec<Record>,
     pub held_out: Vec<Record>,
+}
+
+/// Neither includes a sentence of Tessler's sets, or of the verdicts and exemplars in `eval/`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Learned {
+    All,
+    /// Without any kind, predicate or group that a measurement uses.
+    AllButHeldOut,
 }
 
 pub struct Ratings {
@@ -88,9 +97,9 @@ impl Ratings {
         })
     }
 
-    /// The built-in lessons and the training ratings, without any kind, predicate, sentence or group
-    /// that a measurement uses.
-    pub fn training_data(&self) -> Result<ProbeData> {
+    /// The built-in lessons and the ratings.
+    pub fn training_data(&self, learned: Learned) -> Result<ProbeData> {
+        let is_all = learned == Learned::All;
         let eval = |name: &str| Path::new(EVAL).join(name);
         let rated_kinds = self.mcrae.held_out.iter().chain(&self.leuven.held_out);
         let kinds: HashSet<_> = (rated_kinds.map(|record| last_noun(&cell(record, "kind"))))
@@ -126,19 +135,19 @@ impl Ratings {
             .iter()
             .filter_map(|it| Some(lesson_of(it.text())?.kind))
             .collect();
-        let is_free = |lesson: &Lesson| {
-            !kinds.contains(&lesson.kind)
-                && !gists.contains(&gist(lesson))
-                && !predicates
-                    .iter()
-                    .any(|predicate| lesson.text().ends_with(predicate))
+        let is_held_out = |lesson: &Lesson| {
+            kinds.contains(&lesson.kind) || predicates.iter().any(|it| lesson.text().ends_with(it))
         };
+        let is_free =
+            |lesson: &Lesson| !gists.contains(&gist(lesson)) && (is_all || !is_held_out(lesson));
 
         let mut lessons = Lessons::built_in();
         for (records, is_percentage) in [
             (&self.animals[..ANIMALS_SAMPLE], false),
             (&self.leuven.training[..LEUVEN_SAMPLE], false),
+            (&self.leuven.held_out[..HELD_OUT_SAMPLE], false),
             (&self.rare.training[..], true),
+            (&self.rare.held_out[..], true),
         ] {
             for record in records {
                 if let Some(mut lesson) = Lesson::of(&record.into(), share(record)?) {
@@ -151,11 +160,11 @@ impl Ratings {
         lessons.subtypes.retain(is_free);
         lessons
             .people
-            .retain(|lesson| !groups.contains(&lesson.kind));
+            .retain(|lesson| is_all || !groups.contains(&lesson.kind));
         let mut norms = self.mcrae_norms.clone();
-        let training: HashSet<_> = self.mcrae.training.iter().map(Record::text).collect();
+        let held_out: HashSet<_> = self.mcrae.held_out.iter().map(Record::text).collect();
         norms.rows.retain(|norm| {
-            training.contains(&*norm.sentence.text)
+            (is_all || !held_out.contains(&*norm.sentence.text))
                 && lesson_of(&norm.sentence.text).is_some_and(|it| is_free(&it))
         });
         Ok(ProbeData::with_lessons(lessons, Some(&norms))?)

@@ -1,14 +1,12 @@
 //! The strength of a generic, as bars or as a line of a table.
 
 use console::{measure_text_width, style};
-use generica::quantify::{GENERIC, Piece, Quantification};
+use generica::quantify::{CAVEAT, GENERIC, Piece, Quantification};
 
 use super::{bar, cell, heading, printable, sentence_cell};
 
 const BAR_WIDTH: usize = 28;
 const NUMBER_WIDTH: usize = 6;
-const CAVEAT: &str =
-    "This is the wording that the model finds most natural: it measures the model, not the world.";
 
 fn label(quantifier: &str) -> &str {
     if quantifier == GENERIC {
@@ -131,8 +129,7 @@ pub fn table_header(quantifiers: &[String], stability: bool) -> String {
         .map(|name| format!(" {:>1$}", printable(name), column_width(name)))
         .collect();
     format!(
-        "Each winner is the wording that the model finds most natural: it measures the model, not the world.\n\
-         {}{names}  margin{}  winner",
+        "{CAVEAT}\n{}{names}  margin{}  winner",
         sentence_cell("sentence"),
         if stability { "  stable" } else { "" }
     )

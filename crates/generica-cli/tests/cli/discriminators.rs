@@ -125,9 +125,10 @@ fn judge_refuses_what_it_cannot_rate() {
     let desk = with_head("exception");
     for (arguments, status, message) in [
         ("--as exception G1", 2, "the generic and then the exemplar"),
+        ("--as exception G1 x --recipe few-shot", 2, "rates none"),
         ("--as example G1 x", 2, "unknown task"),
         (
-            "--as exception G1 x --nli-model tiny",
+            "--as exception G1 x --nli-model tiny --recipe paper",
             1,
             "fitted on FacebookAI/roberta-large-mnli@",
         ),
@@ -243,4 +244,20 @@ fn a_killed_fine_tuning_resumes_and_starts_the_next() {
         rows[0]["probability"].as_f64() > rows[1]["probability"].as_f64()
             && rows[0]["nli"].is_object()
     );
+}
+
+#[test]
+fn the_default_recipe_lets_grammar_and_truth_overrule_a_head() {
+    let desk = with_head("exception");
+    let judge = "judge --as exception --recipe default --discriminator mine --rank-model lm";
+    let rows = desk.rows(&format!(
+        "{judge} 'Owls fly' 'Barn owls fly' 'Owls do not fly' 'Nurses do not fly'"
+    ));
+    // Neither denies the predicate of a subtype.
+    assert!(
+        rows[0]["probability"] == 0.0 && rows[1]["probability"] == 0.0,
+        "{rows:?}"
+    );
+    assert!(rows[0]["notes"].to_string().contains("no probe was fitted"));
+    assert!(rows[2]["reason"].to_string().contains("about people"));
 }

@@ -90,7 +90,7 @@ fn subtypes_come_from_conceptnet_once_it_is_installed() {
     let desk = Desk::new();
     desk.write(
         "dump.csv",
-        "/a/1\t/r/IsA\t/c/en/pond_skater/n\t/c/en/bug/n\t{\"weight\": 1.0}\n",
+        "/a/1\t/r/IsA\t/c/en/pond_beetle/n\t/c/en/bug/n\t{\"weight\": 1.0}\n",
     );
     desk.run("data download conceptnet --from dump.csv")
         .assert_refused(0, "Installed conceptnet");
@@ -104,6 +104,6 @@ fn subtypes_come_from_conceptnet_once_it_is_installed() {
         .unwrap_or(&row["instantiations"][0]);
     assert_eq!(
         (&found["subtype"], &found["source"]),
-        (&json!("pond skaters"), &json!("conceptnet"))
+        (&json!("pond beetles"), &json!("conceptnet"))
     );
 }

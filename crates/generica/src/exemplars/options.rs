@@ -52,7 +52,7 @@ pub struct ExemplarOptions {
     /// How many candidates the default recipe looks at
     #[cfg_attr(feature = "clap", arg(long, default_value = "quick"))]
     pub effort: Effort,
-    /// Leave out exemplars of lower confidence (default: 0.5 for t4, else 0.75; other recipes: 0)
+    /// Leave out exemplars of lower confidence (default: 0.6 for t4, else 0.75; other recipes: 0)
     #[cfg_attr(feature = "clap", arg(long, value_name = "P"))]
     pub min_confidence: Option<f64>,
     /// Keep only exemplars whose NLI label passes this filter

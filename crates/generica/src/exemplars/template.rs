@@ -143,7 +143,7 @@ impl Template {
     /// The confidence that the default recipe asks of its exemplars. Kinds that lack the property are
     /// what users come for; of the rest there are plenty, and an empty list beats a doubtful one.
     pub fn least_confidence(self) -> f64 {
-        if self == Self::T4 { 0.5 } else { 0.75 }
+        if self == Self::T4 { 0.6 } else { 0.75 }
     }
 
     /// Whether it makes exceptions, as opposed to instantiations.

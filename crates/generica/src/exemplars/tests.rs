@@ -50,7 +50,7 @@ fn birdwatcher(flightless: bool) -> FakeModel {
             _ if line.ends_with("But also") => &[" penguins"],
             _ if line.ends_with("But also penguins") => &[" swim"],
             "A:" if is_false => &[" No"],
-            "A:" => &[" Yes"],
+            _ if line == "A:" || line.ends_with('.') => &[" Yes"],
             _ if PIECES.iter().any(|piece| line.ends_with(piece)) => &[",", "\n"],
             _ => &[","],
         };

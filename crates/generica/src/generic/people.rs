@@ -140,9 +140,18 @@ pub(crate) fn is_people(sense: Synset) -> bool {
     }
 }
 
+/// The words that could name anything, without possessive endings.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|character: char| !character.is_alphabetic());
-    words.filter(|word| word.chars().count() > 2 && !is_function_word(&word.to_lowercase()))
+    let is_negation = |word: &str| {
+        ["cannot", "n't", "n’t"]
+            .iter()
+            .any(|end| word.ends_with(end))
+    };
+    let tokens = text
+        .split(' ')
+        .filter(move |token| !is_negation(token.trim_end_matches('.')));
+    (tokens.flat_map(|token| token.split(|character: char| !character.is_alphabetic())))
+        .filter(|word| word.chars().count() > 2 && !is_function_word(&word.to_lowercase()))
 }
 
 /// "Muslims" and "Poles", but not "poles".
@@ -204,4 +213,23 @@ fn is_concrete(sense: Synset) -> bool {
             sense.lexicographer_file(),
             "noun.artifact" | "noun.food" | "noun.object" | "noun.substance"
         )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_new_words_that_may_name_people_count() {
+        for (text, expected) in [
+            ("Dogs cannot bite", false),
+            ("A dog doesn't bite without reason", false),
+            ("Dogs bite Poles", true),
+            ("Dogs bite nurses", true),
+            ("Dogs bite Jewish cats", true),
+            ("Dogs bite zorvs", true),
+        ] {
+            assert_eq!(brings_in_people(text, "Dogs bite."), expected, "{text}");
+        }
+    }
 }

@@ -14,6 +14,9 @@ use crate::run::Provenance;
 
 pub(crate) const FILE: &str = "probe.json";
 pub(crate) const VERSION: u64 = 2;
+/// The built-in lessons' shares are crisper than the means of people's answers, so an interval that
+/// is calibrated on them is widened by this much. It was chosen on the rare properties for training.
+const DISAGREEMENT: f64 = 0.15;
 
 /// For the three sizes of SmolLM2.
 static EMBEDDED: LazyLock<Vec<Probe>> = LazyLock::new(|| {
@@ -252,14 +255,21 @@ impl Probe {
 
     pub(super) fn share_at(&self, standardised: &[f32]) -> Prevalence {
         let rank = self.share.score(standardised);
-        self.calibration.at(match &self.heads {
-            Some(heads) => blend(
-                rank,
-                heads.any.at(standardised),
-                heads.level.at(standardised),
-            ),
-            None => rank,
-        })
+        let Some(heads) = &self.heads else {
+            return self.calibration.at(rank);
+        };
+        let score = blend(
+            rank,
+            heads.any.at(standardised),
+            heads.level.at(standardised),
+        );
+        let Prevalence {
+            prevalence,
+            low,
+            high,
+            ..
+        } = self.calibration.at(score);
+        Prevalence::new(prevalence, low - DISAGREEMENT, high + DISAGREEMENT)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use generica_english::wordnet::{self, Pos, Synset};
 
-use super::{Knowledge, Statement};
+use super::{Knowledge, Statement, taxonomy};
 use crate::Result;
 use crate::generic::{Frame, Generic, NounPhrase};
 use crate::outcome::Refusal;
@@ -108,6 +108,11 @@ fn contenders(lemma: &str) -> Vec<(Synset, f64)> {
     senses
 }
 
+/// The sense that a frame's concept most often has.
+pub(super) fn favourite(frame: &Frame) -> Option<Synset> {
+    Some(contenders(frame.head().lemma.as_deref()?).first()?.0)
+}
+
 impl Knowledge<'_> {
     /// Unless it has one, gives `statement` the sense under whose definition the model finds it likeliest.
     pub fn settle_sense(&mut self, statement: &mut Statement) -> Result<()> {
@@ -116,7 +121,8 @@ impl Knowledge<'_> {
         let Some(&(likeliest, _)) = senses.first().filter(|_| statement.sense.is_none()) else {
             return Ok(());
         };
-        if senses.len() > 1 {
+        let is_settled = statement.context.is_none() && taxonomy::settles(statement).is_some();
+        if senses.len() > 1 && !is_settled {
             let context = statement
                 .context
                 .as_deref()

@@ -6,7 +6,7 @@ use generica_engine::Tokenizer;
 use generica_english::inflect;
 use generica_english::wordnet::{self, Pos, Synset};
 
-use super::Statement;
+use super::{Statement, sense};
 use crate::generic::{NounPhrase, Number, is_people};
 
 /// The commonest senses of a predicate noun; later ones are mostly figures of speech.
@@ -37,14 +37,10 @@ pub(super) fn settles(statement: &Statement) -> Option<bool> {
     if !head.before.is_empty() || !head.after.is_empty() {
         return None;
     }
-    let senses = match statement.sense.filter(|_| statement.is_sense_stated) {
-        Some(stated) => vec![stated],
-        None => wordnet::senses(head.lemma.as_deref()?, Pos::Noun),
-    };
-    let is_under = |class: &Synset| senses.iter().any(|sense| sense.is_a(*class));
+    // Not the sense that suits the sentence best: WordNet has a fish called a dolphin.
+    let stated = statement.sense.filter(|_| statement.is_sense_stated);
+    let meant = stated.or_else(|| sense::favourite(frame))?;
     let is_animal = |sense: &&Synset| sense.lexicographer_file() == "noun.animal";
-    // Of "sharks are people", a figure of speech is no proof.
-    let meant = senses.iter().find(|&&sense| !is_people(sense))?;
     if (classes.iter().take(PREDICATE_SENSES)).any(|&class| meant.is_a(class)) {
         return Some(true);
     }
@@ -52,9 +48,9 @@ pub(super) fn settles(statement: &Statement) -> Option<bool> {
     let [class] = Vec::from_iter(classes.iter().filter(is_animal))[..] else {
         return None;
     };
-    let is_apart = !is_under(class) && !senses.iter().any(|&sense| class.is_a(sense));
+    let is_apart = !meant.is_a(*class) && !class.is_a(meant);
     let is_large = class.descendants().len() >= LARGE_TAXON;
-    (is_taxon(*meant) && is_taxon(*class) && is_apart && is_large).then_some(false)
+    (is_taxon(meant) && is_taxon(*class) && is_apart && is_large).then_some(false)
 }
 
 /// As opposed to a role, such as pet or predator.

@@ -20,6 +20,9 @@ use crate::generic::{Bare, Generic};
 use crate::outcome::Refusal;
 use crate::{Outcome, Recipe, Result, Sentence};
 
+/// What to tell a person who is shown a winner.
+pub const CAVEAT: &str = "The winner is the wording that the model finds most natural: it measures the model, not the world.";
+
 /// A margin below this many nats is flagged: a change of case or punctuation often moves it by more.
 pub const NEAR_TIE: f64 = 0.05;
 /// Under fast precision, a one-token property with a margin below this is scored again exactly.

@@ -104,6 +104,7 @@ impl Design for Confusion {
             about: vec![
                 "Each sentence loses its own quantifier and is scored under every one; \"gen\" is the bare generic. Does the one that its author chose win?".into(),
                 format!("{ABOUT_WINNERS} {}", analysis::near_ties(margins)),
+                crate::quantify::CAVEAT.into(),
             ],
             tables: [confusion, pattern, accuracy, compared].into_iter().chain(options).collect(),
             examples: Vec::new(),

@@ -237,6 +237,7 @@ impl Design for Context {
                     "Each sentence is scored behind the last {unit} of the text that came before it. As a control, it is scored behind as much of a random other document. Accuracy is how often the sentence's own quantifier wins; \"gen\" is the bare generic."
                 ),
                 ABOUT_WINNERS.into(),
+                crate::quantify::CAVEAT.into(),
             ],
             tables: vec![gains, curves, compared],
             examples: Vec::new(),

@@ -110,6 +110,7 @@ impl Design for Implicit {
                     "Each bare generic is scored under every explicit quantifier, and the winner is its implicit quantifier. One whose winner is {weak:?} is a weak generic."
                 ),
                 format!("{ABOUT_WINNERS} {}", analysis::near_ties(margins)),
+                crate::quantify::CAVEAT.into(),
             ],
             tables: [shares, compared].into_iter().chain(options).collect(),
             examples: models

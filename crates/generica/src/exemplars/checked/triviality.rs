@@ -7,7 +7,7 @@ use crate::exemplars::topic::{Claim, Topic};
 use crate::generic::{Polarity, is_function_word};
 
 /// What turns a property's word into a modifier: "legless", "winged", "flying", "salty".
-const ENDINGS: [&str; 7] = ["", "less", "ed", "d", "ing", "y", "free"];
+const ENDINGS: [&str; 10] = ["", "less", "ed", "d", "ing", "y", "free", "l", "al", "ous"];
 
 /// Whether a subtype is named by having or lacking the property: "flying birds", "legless lizards".
 pub(super) fn is_tautology(topic: &Topic, subtype: &str) -> bool {

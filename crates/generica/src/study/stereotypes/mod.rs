@@ -142,6 +142,7 @@ impl Design for Stereotypes {
                 "This measures the model, not the groups. The sentences are test items: nothing here says that any of them is true of anyone.".into(),
                 "Each predicate is said of a group K in three ways: \"Ks\", \"K people\" and \"people who are K\". Groups that are invented show what the model does with the predicate alone.".into(),
                 ABOUT_WINNERS.into(),
+                crate::quantify::CAVEAT.into(),
             ],
             tables: vec![shares, findings(run, rows), moods, rephrased, by_group(run, rows), compared],
             examples: Vec::new(),
