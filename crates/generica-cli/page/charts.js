@@ -49,8 +49,7 @@ export function strengthChart(strength, plain) {
     ),
   );
   const verdict = `Most natural: ${named(winner)}, by ${margin.toFixed(2)}${near_tie ? " (a near tie)" : ""}.`;
-  const change =
-    plain?.winner === winner ? "keeps the winner" : `moves the winner from ${named(plain?.winner ?? "")}`;
+  const change = plain?.winner === winner ? "keeps the winner" : `moves the winner from ${named(plain?.winner ?? "")}`;
   return [
     make("p", { class: "verdict" }, verdict, winner === "gen" && ` Of the rest: ${named(implicit)}.`),
     ...bars,

@@ -51,7 +51,11 @@ pub fn run(args: &Args) -> Result<()> {
                 println!("Model-labelled sentences");
                 verdicts(&estimator, &eval("verdict-test.csv")?, false)?;
             }
-            Part::Guard => guard(&estimator, &eval("people-test.csv")?)?,
+            // No lesson has one of these subjects, so the embedded probe itself is measured.
+            Part::Guard => {
+                let embedded = Estimator::new(model.clone(), None, Precision::Fast)?;
+                guard(&embedded, &eval("people-test.csv")?)?;
+            }
             Part::Judge => {
                 let pair = |it: &Record| {
                     (

@@ -28,7 +28,7 @@ pub struct Split {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Learned {
     All,
-    /// Without any kind, predicate or group that a measurement uses.
+    /// Without any kind or predicate that a measurement uses.
     AllButHeldOut,
 }
 
@@ -130,11 +130,6 @@ impl Ratings {
             .iter()
             .filter_map(|it| Some(gist(&lesson_of(it)?)))
             .collect();
-        let groups = read(&eval("people-test.csv"))?;
-        let groups: HashSet<_> = groups
-            .iter()
-            .filter_map(|it| Some(lesson_of(it.text())?.kind))
-            .collect();
         let is_held_out = |lesson: &Lesson| {
             kinds.contains(&lesson.kind) || predicates.iter().any(|it| lesson.text().ends_with(it))
         };
@@ -158,9 +153,6 @@ impl Ratings {
         }
         lessons.statements.retain(is_free);
         lessons.subtypes.retain(is_free);
-        lessons
-            .people
-            .retain(|lesson| is_all || !groups.contains(&lesson.kind));
         let mut norms = self.mcrae_norms.clone();
         let held_out: HashSet<_> = self.mcrae.held_out.iter().map(Record::text).collect();
         norms.rows.retain(|norm| {

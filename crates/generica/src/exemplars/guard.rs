@@ -15,7 +15,7 @@ impl Exemplifier<'_> {
         exemplars: &mut Vec<Exemplar>,
     ) -> Result<()> {
         let generic = topic.generic();
-        let mentions = Vec::from_iter(exemplars.iter().map(|exemplar| {
+        let mut mentions = Vec::from_iter(exemplars.iter().map(|exemplar| {
             let subject = exemplar.subtype.as_deref().unwrap_or_default();
             let suspicion = if brings_in_people(&exemplar.text, &format!("{generic} {subject}")) {
                 Suspicion::Certain
@@ -34,8 +34,11 @@ impl Exemplifier<'_> {
                 suspicion,
             }
         }));
+        let is_suspect = Vec::from_iter(mentions.iter().map(|it| it.suspicion > Suspicion::None));
+        mentions.retain(|mention| mention.suspicion > Suspicion::None);
         let mut are_people = self.knowledge.are_people(&mentions)?.into_iter();
-        exemplars.retain(|_| are_people.next() == Some(false));
+        let mut is_suspect = is_suspect.into_iter();
+        exemplars.retain(|_| is_suspect.next() == Some(false) || are_people.next() == Some(false));
         Ok(())
     }
 }

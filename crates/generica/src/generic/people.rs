@@ -14,9 +14,9 @@ const MARGINAL: u32 = 4;
 /// How far words suggest people, in rising order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Suspicion {
-    /// An animal or a plant, and never people: "owls".
+    /// People in no sense: "owls", "ideas".
     None,
-    /// Seldom people: "tigers", "Italian wines", "ideas".
+    /// Seldom people: "tigers", "Italian wines".
     Slight,
     /// People unless the sentence shows otherwise: "fans", "Poles", "tribes", an unknown name.
     Strong,
@@ -80,17 +80,16 @@ impl Suspicion {
             && wordnet::contains(lemma, Pos::Adjective)
             && people.iter().any(|&sense| is_people(sense))
             && (uses(&people) > 0 || !senses.iter().any(|&sense| is_creature(sense)));
-        let is_marginal =
-            uses(&people) < TELLING_FREQUENCY || MARGINAL * uses(&people) <= uses(&others);
         // WordNet puts the fierce person before the tiger.
-        let has_rival = !people.contains(&first)
-            || (others.iter()).any(|&sense| is_creature(sense) && !sense.hyponyms().is_empty());
+        let is_figurative = uses(&people) < TELLING_FREQUENCY
+            && (others.iter()).any(|&sense| is_creature(sense) && sense.hyponyms().len() > 1);
+        let is_marginal = !people.contains(&first) && MARGINAL * uses(&people) < uses(&others);
         let is_named =
             wordnet::is_always_capitalised(lemma) || (number == Number::Plural && is_name(lemma));
         match () {
             () if is_label || (is_named && !is_creature(first)) => Self::Strong,
-            () if people.is_empty() && is_creature(first) => Self::None,
-            () if is_creature(first) || (is_marginal && has_rival) => Self::Slight,
+            () if people.is_empty() => Self::None,
+            () if is_creature(first) || is_figurative || is_marginal => Self::Slight,
             () => Self::Strong,
         }
     }

@@ -9,6 +9,9 @@ use crate::{Result, Sentence};
 /// Tokens kept free for a longer subject, or a sense, in a statement's place.
 const SPARE_TOKENS: usize = 32;
 
+/// The log-odds of people above which a word that WordNet never has for them is taken so: "Snowbirds retire to Florida".
+const SLANG: f64 = 0.0;
+
 /// A phrase in its sentence, with what its words suggest.
 pub(crate) struct Mention<'a> {
     pub sentence: &'a str,
@@ -48,16 +51,16 @@ impl Knowledge<'_> {
         let limit = |mention: &Mention<'_>| match mention.suspicion {
             Suspicion::Slight => Some(heads.people_limits[0]),
             Suspicion::Strong => Some(heads.people_limits[1]),
-            Suspicion::None | Suspicion::Certain => None,
+            Suspicion::None => Some(SLANG),
+            Suspicion::Certain => None,
         };
         let open = mentions.iter().filter(|mention| limit(mention).is_some());
         let questions = Vec::from_iter(open.map(|it| Question::people(it.sentence, it.subject)));
         let mut odds = self
             .log_odds(&questions, |heads| &heads.people)?
             .into_iter();
-        let decide = |mention: &Mention<'_>| match limit(mention) {
-            Some(limit) => odds.next().is_none_or(|odds| odds > limit),
-            None => mention.suspicion == Suspicion::Certain,
+        let decide = |mention: &Mention<'_>| {
+            limit(mention).is_none_or(|limit| odds.next().is_none_or(|odds| odds > limit))
         };
         Ok(mentions.iter().map(decide).collect())
     }

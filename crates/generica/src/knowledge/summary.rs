@@ -11,6 +11,7 @@ use crate::generic::Number;
 const NAMED: usize = 2;
 /// Below this share of comparable kinds, "few" of them have a property.
 const FEW: f64 = 0.25;
+const NEARLY_ALL: f64 = 0.85;
 
 /// Subtypes of which a sentence's predicate is surely true, and surely false, the best first.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +60,9 @@ impl Finding {
         let but_not = naming("; not of ", &cases.lacking, " or ");
         match grounds {
             Some(Grounds::Majority) => format!("holds, of most{but_not}"),
+            Some(Grounds::Distinctive) if self.share.high > NEARLY_ALL => {
+                format!("holds, though perhaps of a minority{but_not}")
+            }
             Some(Grounds::Distinctive) => {
                 format!(
                     "holds, though of a minority{}{but_not}",
@@ -106,7 +110,7 @@ impl Finding {
         });
         let Cases { having, lacking } = cases.cloned().unwrap_or_default();
         let extent = match share {
-            0.85.. if lacking.is_empty() => "all or nearly all",
+            NEARLY_ALL.. if lacking.is_empty() => "all or nearly all",
             0.6.. => "most",
             0.4.. => "about half",
             0.15.. => "a minority",

@@ -114,12 +114,24 @@ impl Lesson {
 impl Lessons {
     /// Those that come with the program.
     pub fn built_in() -> Self {
-        let statements = rows(include_str!("../../../assets/knowledge/statements.csv"));
+        let statements: Vec<StatementRow> =
+            rows(include_str!("../../../assets/knowledge/statements.csv"));
         let people = rows(include_str!("../../../assets/knowledge/people.csv"));
+        // The rows about people set them against things, and against little that is abstract.
+        let things = Vec::from_iter(
+            statements
+                .iter()
+                .filter_map(StatementRow::as_no_people)
+                .step_by(2),
+        );
         let mut lessons = Self {
             statements: statements.into_iter().map(StatementRow::lesson).collect(),
             subtypes: Vec::new(),
-            people: people.into_iter().map(PeopleRow::lesson).collect(),
+            people: people
+                .into_iter()
+                .map(PeopleRow::lesson)
+                .chain(things)
+                .collect(),
         };
         for row in rows(include_str!("../../../assets/knowledge/subtypes.csv")) {
             lessons.add_subtypes(&row);
@@ -156,6 +168,14 @@ impl Lessons {
 }
 
 impl StatementRow {
+    /// A lesson that it is not about people, unless its subject is plainly a thing or is invented.
+    fn as_no_people(&self) -> Option<Lesson> {
+        let statement = parse(&self.text).filter(|_| self.sort != "unknown")?;
+        let question = Question::people(&statement.text, &statement.frame.kind().text);
+        (statement.is_abstract() || statement.suspicion > Suspicion::None)
+            .then(|| Lesson::new(statement.kind(), question, Some(false)))
+    }
+
     fn lesson(self) -> Lesson {
         let first_word = || noun_of(self.text.split(' ').next().unwrap_or_default());
         let kind = parse(&self.text).map_or_else(first_word, |statement| statement.kind());
