@@ -127,14 +127,15 @@ pub(super) fn learn(
 
 /// A weaker model gets lower limits, and so refuses more.
 fn people_limits(lessons: &[&Lesson], odds: &[f64]) -> [f64; 2] {
-    [0, 1].map(|level| {
+    let [slight, strong] = [0, 1].map(|level| {
         let suspicion = [Suspicion::Slight, Suspicion::Strong][level];
         let (passed, margin) = PEOPLE_PASSED[level];
         let groups = lessons.iter().zip(odds);
         let groups = groups.filter(|(it, _)| it.suspicion == suspicion && it.answer == Some(true));
         let odds = groups.map(|(_, &odds)| odds).chain([DOUBT]);
         features::quantile(odds.collect(), passed).min(DOUBT) - margin
-    })
+    });
+    [slight.max(strong), strong]
 }
 
 /// A head for each column of targets, with its penalty.
