@@ -138,6 +138,9 @@ def test_the_keyboard_alone_corrects_a_sense_and_marks_at_phone_width(page):
         page.keyboard.press("Space")
     assert reply.value.json()["results"][0]["sense"] == "crane.n.04"
     expect(page.locator("#sense")).to_contain_text("lifts and moves")
+    tab_to(page, page.locator("#sentence"))
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.type("Birds can fly\n")
     tab_to(page, page.locator("#exemplars .yes").first)
     page.keyboard.press("Space")
     expect(page.locator("#exemplars .yes").first).to_have_attribute("aria-pressed", "true")

@@ -227,21 +227,22 @@ fn knowledge_is_fitted_for_another_model_and_every_command_takes_it() {
     assert!(report["training_rows"].as_u64() > Some(4000), "{report}");
     assert!(report["accuracy"]["people"].is_number(), "{report}");
 
-    // Random weights know nothing, but WordNet does.
-    let rows = desk.rows(
-        "prevalence --probe probe 'Dolphins are fish' 'Owls are not birds' 'Nurses are kind'",
-    );
-    assert_eq!(rows[0]["summary"], "Dolphins are fish: does not hold.");
-    assert!(
-        rows[1]["verdict"] == "fails"
-            && rows[1]["grounds"] == "rare"
-            && rows[1]["prevalence"] == 0.0
-    );
-    assert_eq!(rows[2]["status"], "skipped");
-    let explained =
-        desk.run("explain --small -m lm --probe probe --format table 'Owls are insects'");
+    // Random weights know nothing, and take some animals for people. WordNet knows the rest.
+    let kinds = "Dolphins Owls Otters Camels Toads Herons Zebras Lemurs".split(' ');
+    let sentences = Vec::from_iter(kinds.map(|kind| format!("{kind} are insects")));
+    desk.write("in.txt", sentences.join("\n") + "\nNurses are kind");
+    let mut rows = desk.rows("prevalence --probe probe -i in.txt");
+    assert_eq!(rows.pop().unwrap()["status"], "skipped");
+    rows.retain(|row| row["status"] == "ok");
+    let is_false = |row: &Value| row["grounds"] == "rare" && row["prevalence"] == 0.0;
+    assert!(!rows.is_empty() && rows.iter().all(is_false), "{rows:?}");
+
+    let text = rows[0]["text"].as_str().unwrap();
+    let explained = desk.run(&format!(
+        "explain --small -m lm --probe probe --format table '{text}'"
+    ));
     let places = [
-        "Owls are insects: does not hold",
+        ": does not hold",
         "Instantiations",
         "not the world",
         "no exceptions",

@@ -138,7 +138,9 @@ fn a_v1_record_lets_its_run_be_finished() {
 #[test]
 fn a_v1_study_is_redrawn_without_its_model() {
     let desk = desk_with("v1/study");
-    let released = json(&desk, "out/summary.json");
+    let mut released = json(&desk, "out/summary.json");
+    // The opening paragraphs are the program's, and are written anew.
+    released.as_object_mut().unwrap().remove("about");
     fs::remove_dir_all(desk.path("lm")).unwrap();
     fs::remove_file(desk.path("out/summary.json")).unwrap();
     desk.run("study confusion -o out --redraw")

@@ -18,7 +18,6 @@ const PIECES: &[&str] = &[
     " soar",
     " Yes",
     " No",
-    " nurses",
 ];
 
 /// `flightless` says whether it believes that penguins cannot fly.
@@ -26,9 +25,7 @@ fn birdwatcher(flightless: bool) -> FakeModel {
     FakeModel::with_ascii(PIECES, move |text, next| {
         let line = text.rsplit('\n').next().unwrap_or_default();
         let asked = text.rsplit("Is it true that ").next().unwrap_or_default();
-        let is_bird = ["penguins?", "owls?", "nurses?"]
-            .iter()
-            .any(|name| asked.contains(name));
+        let is_bird = asked.contains("penguins?") || asked.contains("owls?");
         let is_false = (flightless && asked.starts_with("penguins can fly"))
             || (asked.contains("real kinds") && !is_bird);
         let likely: &[&str] = match line {
@@ -37,7 +34,7 @@ fn birdwatcher(flightless: bool) -> FakeModel {
             }
             _ if line.ends_with("cannot fly:") => &[" bats"],
             _ if !flightless && line.ends_with("can fly:") => &[" owls", " penguins"],
-            _ if line.ends_with("can fly:") || line.ends_with("birds:") => &[" owls", " nurses"],
+            _ if line.ends_with("can fly:") || line.ends_with("birds:") => &[" owls"],
             _ if line.ends_with("can") && line.contains("specifically") => &[" soar"],
             _ if line.ends_with("birds can") && line.contains("Besides") => &[" swim", " fly"],
             _ if line.ends_with("can") || line.ends_with("cannot") => &[" fly", " soar", " swim"],
@@ -137,12 +134,20 @@ fn true_exceptions_are_kept_and_what_is_no_bird_is_not() {
 
 #[test]
 fn an_exemplar_that_names_people_is_dropped_whatever_the_model_believes() {
+    let credulous = FakeModel::with_ascii(&[" owls", " nurses", " Yes", " No"], |text, next| {
+        let likely: &[&str] = match text {
+            _ if text.ends_with("A:") => &[" Yes"],
+            _ if text.ends_with("can fly:") => &[" owls", " nurses"],
+            _ => &[","],
+        };
+        if likely.contains(&next) { 1e4 } else { 1.0 }
+    });
     let options = ExemplarOptions {
         min_confidence: Some(0.0),
         ..only(&[Template::T4, Template::T5], &[Source::Lm])
     };
     let outcome = run(
-        &models(birdwatcher(true)),
+        &models(credulous),
         &options,
         Recipe::Default,
         "Birds can fly".into(),
@@ -465,7 +470,9 @@ fn the_papers_recipe_decodes_under_each_templates_constraints() {
     };
     assert!(
         of(Template::T3).any(|each| each.text == "Penguins cannot soar."
-            && each.property_subtype.as_deref() == Some("soar"))
+            && each.property_subtype.as_deref() == Some("soar")),
+        "{:?}",
+        texts(&answer.exceptions)
     );
     assert!(
         of(Template::T4).count() > 0
