@@ -5,9 +5,6 @@ use super::{Exemplar, Exemplars, Exemplifier, Source, Template, blame_row};
 use crate::knowledge::{Assessment, Cases, Statement};
 use crate::{Outcome, Recipe, Result, Sentence};
 
-/// From this confidence on, a summary names an exemplar.
-const WORTH_NAMING: f64 = 0.75;
-
 impl Exemplifier<'_> {
     /// The verdict on one sentence and its exemplars, each in the light of the other. `on_stage` also
     /// hears the verdict as soon as there is one.
@@ -59,7 +56,9 @@ impl Exemplars {
     /// The subtypes that surely have, and lack, what `statement` says.
     fn cases(&self, statement: &Statement) -> Cases {
         let names = |exemplars: &[Exemplar], template| {
-            let is_sure = |it: &&Exemplar| it.template == template && it.confidence >= WORTH_NAMING;
+            let is_sure = |it: &&Exemplar| {
+                it.template == template && it.confidence >= template.least_confidence()
+            };
             let mut sure = Vec::from_iter(exemplars.iter().filter(is_sure));
             // What a model thinks of unprompted is what people know best.
             sure.sort_by_key(|exemplar| exemplar.source != Source::Lm);
