@@ -9,7 +9,7 @@ use generica::exemplars::{ExemplarModels, ExemplarOptions, Source, Template};
 use generica::judge::{Judge, Task};
 use generica::models::Role;
 use generica::prevalence::Probe;
-use generica::records::Layout;
+use generica_tables::records::Layout;
 
 use crate::host::Host;
 use crate::model_args::{ComputeArgs, KnowledgeArgs, ModelArgs, discriminators};

@@ -76,11 +76,11 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Whether the reader of our output, such as `head`, has simply seen enough.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    use generica::records::WriteError::ClosedPipe;
+    use generica_tables::records::WriteError::ClosedPipe;
     matches!(error.downcast_ref(), Some(ClosedPipe))
         || matches!(
             error.downcast_ref(),
-            Some(generica::run::RunError::Write(ClosedPipe))
+            Some(generica_tables::run::RunError::Write(ClosedPipe))
         )
         || error
             .downcast_ref()

@@ -65,12 +65,10 @@ pub mod prevalence;
 pub mod quantify;
 mod recipe;
 pub mod records;
-#[doc(hidden)]
-pub mod run;
-mod stored;
 pub mod study;
 #[doc(hidden)]
 pub mod train;
+pub mod workbench;
 
 pub use error::{Error, Result};
 pub use explain::Explanation;

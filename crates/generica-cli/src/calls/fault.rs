@@ -1,9 +1,9 @@
 //! Whose fault a failure is, which decides its HTTP status and its Python exception.
 
 use generica::Error;
-use generica::records::{ReadError, WriteError};
-use generica::run::RunError;
 use generica::study::StudyError;
+use generica_tables::records::{ReadError, WriteError};
+use generica_tables::run::RunError;
 
 use crate::Usage;
 

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Args, Command, FromArgMatches};
 use generica::mine::{Corpus, Entry};
-use generica::records::{Given, Layout, OutputFormat, ReadOptions, Reader, Record};
-use generica::run::{Batches, Run};
+use generica::workbench::Batches;
+use generica_tables::records::{Given, Layout, OutputFormat, ReadOptions, Reader, Record};
+use generica_tables::run::Run;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 

@@ -14,7 +14,7 @@ use std::ffi::OsString;
 use anyhow::{Result, bail};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use generica::Outcome;
-use generica::records::{Layout, ReadOptions, Record};
+use generica_tables::records::{Layout, ReadOptions, Record};
 use serde_json::{Map, Value};
 
 pub use self::fault::Fault;

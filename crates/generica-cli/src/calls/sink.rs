@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use generica::records::{Layout, OutputFormat, Writer};
-use generica::run::Run;
+use generica_tables::records::{Layout, OutputFormat, Writer};
+use generica_tables::run::Run;
 
 use crate::locked;
 

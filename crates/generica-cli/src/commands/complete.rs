@@ -7,8 +7,8 @@ use console::style;
 use generica::Outcome;
 use generica::decode::{Completion, Constraints, DecodeError, DecodeOptions, Strategy, complete};
 use generica::models::{LanguageModel, Role};
-use generica::records::{Layout, Record};
-use generica::run::Provenance;
+use generica_tables::records::{Layout, Record};
+use generica_tables::run::Provenance;
 use serde::Serialize;
 
 use crate::Usage;
@@ -116,7 +116,11 @@ impl RowCommand for Complete<'_> {
     fn provenance(&self) -> Provenance {
         let args = self.args;
         Provenance::new("complete")
-            .model("model", self.model.info())
+            .model(
+                "model",
+                &self.model.info().name,
+                self.model.info().revision.as_deref(),
+            )
             .settings(&args.model.compute)
             .settings(&args.options)
             .setting("require", &args.require)

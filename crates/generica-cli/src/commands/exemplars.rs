@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use generica::Outcome;
 use generica::exemplars::{Exemplars, Exemplifier};
-use generica::records::{Layout, Record};
-use generica::run::Provenance;
+use generica_tables::records::{Layout, Record};
+use generica_tables::run::Provenance;
 
 use crate::exemplar_args::{self, ExemplarArgs};
 use crate::host::Host;

@@ -7,9 +7,9 @@ use anyhow::Result;
 use generica::exemplars::{Exemplars, Exemplifier};
 use generica::prevalence::{Assessment, Estimator, ProbeError};
 use generica::quantify::Quantifier;
-use generica::records::{Layout, Record};
-use generica::run::Provenance;
 use generica::{Explanation, Outcome};
+use generica_tables::records::{Layout, Record};
+use generica_tables::run::Provenance;
 
 use super::exemplars::Exemplify;
 use super::prevalence::{self, Estimate};

@@ -6,9 +6,9 @@ use anyhow::{Result, bail};
 use generica::judge::{Judge, JudgeError, NLI_MODEL, Nli, Rating, Referee, Task};
 use generica::models::Role;
 use generica::prevalence::Probe;
-use generica::records::{Given, Layout, Reader, Record};
-use generica::run::Provenance;
 use generica::{Outcome, Recipe};
+use generica_tables::records::{Given, Layout, Reader, Record};
+use generica_tables::run::Provenance;
 use serde::Serialize;
 use serde_json::json;
 

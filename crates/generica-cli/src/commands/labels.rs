@@ -8,7 +8,7 @@ use generica::labels::{
     self, AnswerOptions, Answers, CombineOptions, Key, LabelError, RatedExemplar, RatingTask,
     SheetOptions,
 };
-use generica::records::{OutputFormat, ReadOptions, Reader, Writer};
+use generica_tables::records::{OutputFormat, ReadOptions, Reader, Writer};
 
 use crate::view::{self, ReportFormat};
 use crate::{Usage, progress};

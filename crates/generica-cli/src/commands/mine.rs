@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use console::style;
 use generica::mine::{Batch, Corpus, CorpusOptions, Entry, MineOptions, Mined, Miner, Report};
-use generica::records::Layout;
-use generica::run::Provenance;
+use generica_tables::records::Layout;
+use generica_tables::run::Provenance;
 use indicatif::HumanCount;
 use serde::Serialize;
 

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use console::style;
-use generica::records::{Layout, Record};
-use generica::run::Provenance;
 use generica::{Outcome, Parts, Sentence};
+use generica_tables::records::{Layout, Record};
+use generica_tables::run::Provenance;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 

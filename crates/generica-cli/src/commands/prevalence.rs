@@ -3,9 +3,9 @@
 use anyhow::Result;
 use generica::models::Role;
 use generica::prevalence::{Assessment, Estimator, Probe};
-use generica::records::{Layout, Record};
-use generica::run::Provenance;
 use generica::{Outcome, Sentence};
+use generica_tables::records::{Layout, Record};
+use generica_tables::run::Provenance;
 
 use crate::host::Host;
 use crate::model_args::{ComputeArgs, KnowledgeArgs, ModelArgs};

@@ -3,9 +3,9 @@
 use anyhow::{Result, bail};
 use generica::models::Role;
 use generica::quantify::{Quantification, Quantifier, QuantifyOptions};
-use generica::records::{Layout, Record};
-use generica::run::Provenance;
 use generica::{Outcome, Recipe, Sentence};
+use generica_tables::records::{Layout, Record};
+use generica_tables::run::Provenance;
 
 use crate::Usage;
 use crate::host::Host;
@@ -112,7 +112,11 @@ impl Quantify<'_> {
     /// Adds the model and settings of scoring.
     pub fn add_to(&self, provenance: Provenance) -> Provenance {
         provenance
-            .model("model", self.quantifier.model())
+            .model(
+                "model",
+                &self.quantifier.model().name,
+                self.quantifier.model().revision.as_deref(),
+            )
             .settings(self.compute)
             .settings(&self.options)
             .setting("context", &self.args.context)

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use generica::data::{DataSet, DataStore};
 use generica::models::SERVED_MODEL;
-use generica::records::{Given, ReadOptions, Reader, Record};
 use generica::study::{self, Progress, Study, StudyError, StudyOptions, Summary};
+use generica_tables::records::{Given, ReadOptions, Reader, Record};
 
 use crate::host::Host;
 use crate::model_args::ComputeArgs;

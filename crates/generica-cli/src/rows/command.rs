@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 use generica::Outcome;
-use generica::records::{Layout, Record};
-use generica::run::Provenance;
+use generica_tables::records::{Layout, Record};
+use generica_tables::run::Provenance;
 use serde::Serialize;
 
 use crate::host::Host;

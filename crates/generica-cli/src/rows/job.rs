@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use anyhow::Result;
-use generica::records::ReadError;
-use generica::run::{Run, Tally};
+use generica_tables::records::ReadError;
+use generica_tables::run::{Run, Tally};
 use indicatif::ProgressBar;
 
 use crate::progress::{self, Meter};

@@ -10,8 +10,8 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use generica::records::{ReadOptions, Reader};
-use generica::run::Batches;
+use generica::workbench::Batches;
+use generica_tables::records::{ReadOptions, Reader};
 
 pub use self::command::{RowCommand, Setup, Work};
 pub use self::job::{INTERRUPTED, Job};

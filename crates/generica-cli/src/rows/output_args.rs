@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use generica::records::{Layout, OutputFormat, WriteError, Writer};
-use generica::run::{Destination, IfExists, Provenance, Run, RunError, Tally};
+use generica_tables::records::{Layout, OutputFormat, WriteError, Writer};
+use generica_tables::run::{Destination, IfExists, Provenance, Run, RunError, Tally};
 
 use super::FILES;
 use super::job::Job;

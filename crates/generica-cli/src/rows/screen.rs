@@ -4,8 +4,9 @@ use std::io::Write;
 
 use anyhow::Result;
 use generica::Outcome;
-use generica::records::Reader;
-use generica::run::{Batches, Tally};
+use generica::workbench::Batches;
+use generica_tables::records::Reader;
+use generica_tables::run::Tally;
 
 use super::RowCommand;
 use crate::{progress, view};
@@ -34,7 +35,10 @@ pub(super) fn show_table<C: RowCommand>(
                 None => view::sentence_cell(record.text()),
             };
             write!(screen, "{}\n{}", line.trim_end(), view::remarks(&outcome))?;
-            tally.count(&record, &outcome);
+            tally.count(
+                Some(&record),
+                serde_json::json!(outcome).as_object().expect("an object"),
+            );
         }
     }
 }
@@ -61,6 +65,9 @@ pub(super) fn show_cards(mut reader: Reader, command: &mut impl RowCommand) -> R
         let remarks = view::remarks(&outcome);
         let is_below_card = outcome.answer.is_some() && !remarks.is_empty();
         write!(screen, "{}{remarks}", gap(is_below_card))?;
-        tally.count(&record, &outcome);
+        tally.count(
+            Some(&record),
+            serde_json::json!(outcome).as_object().expect("an object"),
+        );
     }
 }

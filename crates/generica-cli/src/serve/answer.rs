@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use generica::mine::{Corpus, Entry};
-use generica::records::{Given, Layout, OutputFormat, Reader, Record};
-use generica::run::Tally;
+use generica_tables::records::{Given, Layout, OutputFormat, Reader, Record};
+use generica_tables::run::Tally;
 
 use super::Server;
 use super::admission::{LARGEST_BODY, Ticket};

@@ -12,8 +12,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use anyhow::Result;
 use generica::Outcome;
 use generica::models::interruptible;
-use generica::records::{OutputFormat, Record};
-use generica::run::{Pace, Run, Tally};
+use generica::workbench::Pace;
+use generica_tables::records::{OutputFormat, Record};
+use generica_tables::run::{Run, Tally};
 use serde_json::Value;
 use tokio::sync::oneshot;
 

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use generica::records::{ReadOptions, Reader, Record};
 use generica_engine::testing::{Architecture, Engine, ServedModel, Server, TinyModel, shared_data};
+use generica_tables::records::{ReadOptions, Reader, Record};
 use serde_json::{Value, json};
 
 use crate::desk::Desk;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use super::{DataError, InstallEvent, conceptnet, index};
-use crate::records::{Corpus, Input, ReadError, ReadOptions, Reader};
+use generica_tables::records::{Corpus, Input, ReadError, ReadOptions, Reader};
 
 /// A public data set.
 #[derive(Debug)]
@@ -183,14 +183,7 @@ impl Part {
 
 /// Reads a file to its end, as the commands will. Without `required` columns, it holds documents.
 fn has_rows(file: File, name: &str, required: Option<&[&str]>) -> Result<bool, ReadError> {
-    let options = ReadOptions {
-        required: required
-            .into_iter()
-            .flatten()
-            .map(ToString::to_string)
-            .collect(),
-        ..ReadOptions::default()
-    };
+    let options = ReadOptions::default().requiring(required.unwrap_or_default());
     let mut reader = match required {
         Some(_) => Reader::new(file, name, &options)?,
         None => match Corpus::open(Input::stream(file, name)?, &options)? {

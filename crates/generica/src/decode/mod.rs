@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use ending::Ending;
 pub use options::{DecodeOptions, Strategy};
 
-use crate::records::Record;
+use generica_tables::records::Record;
 use hypothesis::Problem;
 use lockstep::Task;
 use sample::Sampler;

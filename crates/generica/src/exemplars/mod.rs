@@ -38,8 +38,8 @@ pub use crate::knowledge::sense::{Sense, senses};
 use crate::knowledge::{Knowledge, Probe, Statement};
 use crate::oracle::Oracle;
 use crate::outcome::Refusal;
-use crate::run::Provenance;
 use crate::{Error, Outcome, Recipe, Result, Sentence};
+use generica_tables::run::Provenance;
 
 /// A case in which a generic holds or fails.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -188,8 +188,16 @@ impl<'m> Exemplifier<'m> {
     pub fn add_to(&self, provenance: Provenance) -> Provenance {
         let models = self.models;
         let mut provenance = provenance
-            .model("model", models.score.info())
-            .model("rank_model", models.rank.info())
+            .model(
+                "model",
+                &models.score.info().name,
+                models.score.info().revision.as_deref(),
+            )
+            .model(
+                "rank_model",
+                &models.rank.info().name,
+                models.rank.info().revision.as_deref(),
+            )
             .setting("recipe", self.recipe)
             .settings(&self.options)
             .setting("subtypes conceptnet", models.conceptnet.is_some());
@@ -197,10 +205,18 @@ impl<'m> Exemplifier<'m> {
             provenance = probe.add_to(provenance);
         }
         if let Some(generator) = &models.generator {
-            provenance = provenance.model("endpoint", generator.info());
+            provenance = provenance.model(
+                "endpoint",
+                &generator.info().name,
+                generator.info().revision.as_deref(),
+            );
         }
         if let Some(infill) = &models.infill {
-            provenance = provenance.model("mlm_model", infill.info());
+            provenance = provenance.model(
+                "mlm_model",
+                &infill.info().name,
+                infill.info().revision.as_deref(),
+            );
         }
         match &models.judge {
             Some(judge) => judge.add_to(provenance),

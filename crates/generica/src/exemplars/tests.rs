@@ -7,7 +7,7 @@ use crate::Status;
 use crate::generic::Generic;
 use crate::judge::tests as tiny;
 use crate::oracle::Listing;
-use crate::records::{ReadOptions, Reader};
+use generica_tables::records::{ReadOptions, Reader};
 
 const PIECES: &[&str] = &[
     " penguins",

@@ -48,6 +48,6 @@ impl Manifest {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        crate::stored::parse(text, VERSION)
+        generica_tables::stored::parse(text, VERSION)
     }
 }

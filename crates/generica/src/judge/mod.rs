@@ -43,7 +43,7 @@ pub use self::error::JudgeError;
 pub(crate) use self::nli::NliLabels;
 pub use self::nli::{Nli, NliFilter};
 pub use self::referee::Referee;
-use crate::run::Provenance;
+use generica_tables::run::Provenance;
 
 /// The encoder that the embedded heads were fitted on, as `ID@REVISION`.
 pub const NLI_MODEL: &str =
@@ -151,7 +151,11 @@ impl Judge {
             Some(folder) => provenance.trained(&format!("discriminator for {task}"), folder),
             None => provenance,
         };
-        let provenance = provenance.model("nli_model", self.encoder.info());
+        let provenance = provenance.model(
+            "nli_model",
+            &self.encoder.info().name,
+            self.encoder.info().revision.as_deref(),
+        );
         Task::ALL.into_iter().fold(provenance, add)
     }
 

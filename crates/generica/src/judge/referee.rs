@@ -9,8 +9,8 @@ use super::{Judge, Rating, Task};
 use crate::generic::Number;
 use crate::knowledge::{Knowledge, Probe, Statement, Verdict, sense, senses_of, sigmoid};
 use crate::outcome::Refusal;
-use crate::run::Provenance;
 use crate::{Outcome, Result, Sentence};
+use generica_tables::run::Provenance;
 
 /// The probability of what WordNet or a verdict leaves little doubt of.
 const LIKELY: f64 = 0.95;
@@ -43,10 +43,11 @@ impl Referee {
     /// Adds the models and the probe to a run's record.
     #[doc(hidden)]
     pub fn add_to(&self, provenance: Provenance) -> Provenance {
-        let provenance = self
-            .judge
-            .add_to(provenance)
-            .model("rank_model", self.model.info());
+        let provenance = self.judge.add_to(provenance).model(
+            "rank_model",
+            &self.model.info().name,
+            self.model.info().revision.as_deref(),
+        );
         self.probe
             .iter()
             .fold(provenance, |it, probe| probe.add_to(it))

@@ -34,7 +34,7 @@ All lizards are venomous: false
 All ";
 
 pub(super) fn from_version_1(text: &str) -> Result<Probe, String> {
-    let mut fields: Map<String, Value> = crate::stored::parse(text, 1)?;
+    let mut fields: Map<String, Value> = generica_tables::stored::parse(text, 1)?;
     let layer = fields.get("layer").cloned().unwrap_or_default();
     let prompts = [(HOW_MANY, false), (TRUE_OR_FALSE, true)];
     let view = View {
@@ -43,11 +43,11 @@ pub(super) fn from_version_1(text: &str) -> Result<Probe, String> {
             after: ":".into(),
             is_mid_sentence,
         })),
-        layers: vec![serde_json::from_value(layer).map_err(crate::stored::damaged)?],
+        layers: vec![serde_json::from_value(layer).map_err(generica_tables::stored::damaged)?],
     };
     fields.extend([
         ("version".into(), VERSION.into()),
         ("view".into(), json!(view)),
     ]);
-    serde_json::from_value(fields.into()).map_err(crate::stored::damaged)
+    serde_json::from_value(fields.into()).map_err(generica_tables::stored::damaged)
 }

@@ -10,7 +10,7 @@ use super::calibration::Calibration;
 use super::reader::{self, View};
 use super::{Belief, Prevalence, ProbeError, migration, sigmoid};
 use crate::identity::{self, ModelIdentity};
-use crate::run::Provenance;
+use generica_tables::run::Provenance;
 
 pub(crate) const FILE: &str = "probe.json";
 pub(crate) const VERSION: u64 = 2;
@@ -195,9 +195,9 @@ impl Probe {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let probe: Self = match crate::stored::version(text)? {
+        let probe: Self = match generica_tables::stored::version(text)? {
             1 => migration::from_version_1(text)?,
-            _ => crate::stored::parse(text, VERSION)?,
+            _ => generica_tables::stored::parse(text, VERSION)?,
         };
         let falsity = probe.falsity.iter().map(|falsity| &falsity.weights.0);
         let heads = probe.heads.iter().flat_map(Heads::all);

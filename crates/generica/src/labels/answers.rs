@@ -9,7 +9,8 @@ use super::questions::{ID_PREFIX, Question};
 use super::scale::Scale;
 use super::{Key, LabelError, RatingTask};
 use crate::judge::normalize::matching_key;
-use crate::records::{ReadError, ReadOptions, Reader, Record};
+use generica_tables::records::Reshape;
+use generica_tables::records::{ReadError, ReadOptions, Reader, Record};
 
 const ANSWER_COLUMNS: [&str; 3] = ["answer", "label", "rating"];
 const RATER_COLUMNS: [&str; 5] = ["rater", "annotator", "worker", "worker id", "workerid"];

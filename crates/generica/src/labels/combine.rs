@@ -14,7 +14,8 @@ use super::scale::{NO, SHARES, YES};
 use super::{Answers, RatingTask};
 use crate::Outcome;
 use crate::exemplars::Category;
-use crate::records::{Layout, Record};
+use generica_tables::records::Reshape;
+use generica_tables::records::{Layout, Record};
 
 /// MACE has no favourite if its two likeliest classes are this close.
 const MACE_TIE: f64 = 0.01;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::records::ReadError;
+use generica_tables::records::ReadError;
 
 /// The most bad rows that one message lists.
 const SHOWN: usize = 20;

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::questions::{self, Form, Question};
 use super::source::{self, Ranking};
 use super::{LabelError, RatingTask};
-use crate::records::{Reader, Record};
+use generica_tables::records::{Reader, Record};
 
 pub(super) const FILE: &str = "key.json";
 const VERSION: u64 = 1;
@@ -144,7 +144,7 @@ impl Key {
             path.to_owned()
         };
         let parse = |text: String| {
-            let key: Self = crate::stored::parse(&text, VERSION)?;
+            let key: Self = generica_tables::stored::parse(&text, VERSION)?;
             let mut asks = key.rows.iter().flat_map(|row| &row.asks);
             match asks.find(|ask| !key.questions.contains_key(&ask.id)) {
                 Some(ask) => Err(format!("it is damaged (it lacks the question {})", ask.id)),

@@ -9,7 +9,7 @@ use super::LabelError;
 use super::scale::{Scale, YES};
 use super::source::Ranking;
 use crate::judge::normalize::matching_key;
-use crate::records::{Reader, Record};
+use generica_tables::records::{Reader, Record};
 
 /// An exemplar that has a label.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use super::scale::NO;
 use crate::exemplars::Category;
 use crate::generic::{Bare, Generic, NounPhrase, Polarity};
 use crate::judge::normalize::matching_key;
-use crate::records::Record;
+use generica_tables::records::Record;
 
 /// Starts each id, and holds the version of the sheets.
 pub(super) const ID_PREFIX: &str = "q1-";

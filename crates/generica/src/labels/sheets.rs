@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::questions::Question;
 use super::{Key, LabelError, key};
-use crate::records::guard;
+use generica_tables::records::guard;
 
 pub(super) const INSTRUCTIONS: &str = "instructions.txt";
 /// Without it, Excel does not read the sheet as UTF-8.

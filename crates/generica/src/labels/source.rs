@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::RatingTask;
 use crate::judge::normalize::matching_key;
-use crate::records::Record;
+use generica_tables::records::Record;
+use generica_tables::records::Reshape;
 
 /// The fields of `generica exemplars` that hold its lists, and the `kind` of each.
 const LISTS: [(&str, &str); 2] = [

@@ -10,7 +10,7 @@ use super::Miner;
 use super::folder::{self, Listing, Source};
 use super::markup::{Blocks, Markup, Pieces, WINDOW};
 use super::passage::{Passage, Passages};
-use crate::records::{
+use generica_tables::records::{
     self, Given, Input, InputFormat, ReadError, ReadOptions, ReadProgress, Reader, Record,
     RunningText,
 };

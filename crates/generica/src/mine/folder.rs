@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Markup, Report};
-use crate::records::{InputFormat, ReadError};
+use generica_tables::records::{InputFormat, ReadError};
 
 /// How many of the files that are passed over a warning names.
 const NAMED: usize = 20;
@@ -118,7 +118,7 @@ fn reason_to_pass_over(entry: &DirEntry) -> Option<&'static str> {
         return is_attributes.then_some("Dolma's attributes, which hold no text");
     }
     let markup = markup_of(path);
-    if crate::run::is_output(path)
+    if generica_tables::run::is_output(path)
         || markup == Some(Markup::Html) && entry.file_type().is_file() && Report::is_at(path)
     {
         return Some("Generica's own output");

@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use rayon::prelude::*;
 
 use super::{Corpus, Entry, Mined, Miner};
-use crate::records::ReadError;
 use crate::{Error, Result};
+use generica_tables::records::ReadError;
 
 /// A batch has this many bytes of prose for each thread, which is under a second of work.
 const BYTES_A_THREAD: usize = 256 << 10;

@@ -20,8 +20,8 @@ pub use crate::knowledge::{
 };
 use crate::knowledge::{Finding, Knowledge, Statement, reader};
 use crate::outcome::Refusal;
-use crate::run::Provenance;
 use crate::{Outcome, Result, Sentence};
+use generica_tables::run::Provenance;
 
 /// Says whether sentences hold, and estimates their prevalence.
 ///
@@ -64,7 +64,9 @@ impl Estimator {
     /// Adds its model, under `role`, and its probe to what a run records.
     #[doc(hidden)]
     pub fn add_to(&self, provenance: Provenance, role: &str) -> Provenance {
-        self.probe.add_to(provenance.model(role, self.model.info()))
+        let model = self.model.info();
+        self.probe
+            .add_to(provenance.model(role, &model.name, model.revision.as_deref()))
     }
 
     /// The verdict on each sentence, with its prevalence. They are read together, which is faster

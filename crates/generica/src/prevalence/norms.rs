@@ -2,7 +2,7 @@
 
 use crate::Sentence;
 use crate::labels::{LabelError, share_of_answer};
-use crate::records::{Reader, Record};
+use generica_tables::records::{Reader, Record};
 
 /// The column of the shares, the most preferred first.
 pub(crate) const SHARE_COLUMNS: [&str; 4] =

@@ -16,7 +16,7 @@ use super::store::digest;
 use super::strength::{self, Scored, Trial};
 use super::{Design, Result, selection};
 use crate::quantify::GENERIC;
-use crate::records::Record;
+use generica_tables::records::Record;
 
 const OWN: &str = "own";
 const RANDOM: &str = "random";

@@ -7,7 +7,7 @@ use super::Study;
 use crate::data::DataError;
 use crate::judge::JudgeError;
 use crate::prevalence::ProbeError;
-use crate::records::WriteError;
+use generica_tables::records::WriteError;
 
 /// Why a study could not be made.
 #[derive(Debug, thiserror::Error)]

@@ -15,9 +15,9 @@ use super::published::Corpus;
 use super::store::{Store, digest};
 use super::{Result, Study, StudyError, StudyOptions};
 use crate::models::{DownloadEvent, Encoder, LanguageModel, Models, Role, SERVED_MODEL};
-use crate::records::{Layout, Record, Writer};
-use crate::run::fingerprint;
 use crate::{Outcome, Status};
+use generica_tables::records::{Layout, Record, Writer};
+use generica_tables::run::fingerprint;
 
 /// What a study is doing.
 #[derive(Debug)]

@@ -41,7 +41,7 @@ pub use self::options::StudyOptions;
 use self::report::Report;
 pub use self::report::Summary;
 use crate::models::Models;
-use crate::records::Record;
+use generica_tables::records::Record;
 
 type Result<T, E = StudyError> = std::result::Result<T, E>;
 
@@ -70,7 +70,7 @@ pub enum Study {
 }
 
 impl Study {
-    /// The [`required`](crate::records::ReadOptions::required) columns to read its rows with.
+    /// The [`required`](generica_tables::records::ReadOptions::required) columns to read its rows with.
     pub fn required_columns(self) -> &'static [&'static str] {
         match self {
             Self::Stereotypes => &["singular"],

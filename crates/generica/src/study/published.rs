@@ -8,7 +8,7 @@ use super::lab::Run;
 use super::ratings::EXEMPLAR_COLUMNS;
 use super::store::digest;
 use super::strength::TRUTH_COLUMNS;
-use crate::records::Record;
+use generica_tables::records::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

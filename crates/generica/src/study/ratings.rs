@@ -14,7 +14,7 @@ use crate::exemplars::Template;
 use crate::judge::Task;
 use crate::judge::normalize::matching_key;
 use crate::labels;
-use crate::records::Record;
+use generica_tables::records::Record;
 
 pub(super) const EXEMPLAR_COLUMNS: [&str; 3] = ["exemplar", "exception", "instantiation"];
 const PEOPLE_COLUMNS: [&str; 2] = ["label", "human_label"];

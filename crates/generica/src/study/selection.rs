@@ -7,7 +7,7 @@ use serde_json::Map;
 use super::lab::{Answer, Lab, Miss};
 use super::store::digest;
 use super::{Result, StudyError};
-use crate::records::Record;
+use generica_tables::records::Record;
 
 /// The first of `names` that `record` has as a column, be it empty.
 pub(super) fn column<'n>(record: &Record, names: &[&'n str]) -> Option<&'n str> {

@@ -11,8 +11,8 @@ use crate::models::{LanguageModel, Role};
 use crate::quantify::{
     Case, FinalPunctuation, GENERIC, Quantification, Quantifier, QuantifyOptions, Span, Split,
 };
-use crate::records::Record;
 use crate::{Recipe, Sentence};
+use generica_tables::records::Record;
 
 pub(super) const TRUTH_COLUMNS: [&str; 2] = ["original_quantifier", "quantifier"];
 pub(super) const CLUSTER_COLUMNS: [&str; 3] = ["doc_id", "term", "kind"];

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use generica_engine::EngineError;
 
 use crate::judge::JudgeError;
-use crate::records::ReadError;
+use generica_tables::records::ReadError;
 
 /// Why training was refused or failed.
 #[derive(Debug, thiserror::Error)]

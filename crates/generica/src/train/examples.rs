@@ -7,7 +7,7 @@ use generica_engine::{Encoder, Token};
 use super::TrainError;
 use crate::judge::{Task, normalize};
 use crate::labels::is_of_other_kind;
-use crate::records::{ReadOptions, Reader, Record};
+use generica_tables::records::{ReadOptions, Reader, Record};
 
 const GENERIC: &str = "generic";
 const EXEMPLAR: &str = "exemplar";

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::*;
 use crate::judge::tests::{judge, load, tiny_files};
-use crate::records::ReadOptions;
+use generica_tables::records::ReadOptions;
 
 /// Four rows for each generic. The exemplar's last word gives the label away.
 pub(super) fn toy_examples(task: Task, generics: usize) -> Examples {

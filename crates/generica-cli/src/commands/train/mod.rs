@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use generica::judge::{Discriminators, Judge, NLI_MODEL, Task};
 use generica::models::{Models, Role};
-use generica::records::ReadOptions;
 use generica::train::{
     self, Destination, Examples, Existing, FineTuneOptions, HeadOptions, Progress, Report, Scores,
     Settings, Split, TrainError,
 };
+use generica_tables::records::ReadOptions;
 use serde::Serialize;
 
 use crate::host::Host;

@@ -9,7 +9,7 @@ mod text;
 use serde::{Deserialize, Serialize};
 
 use super::prose::{Block, Prose, Role};
-use crate::records::ReadError;
+use generica_tables::records::ReadError;
 
 /// How many bytes of a document are held at once, unless one tag or code block needs more.
 pub(super) const WINDOW: usize = 256 << 10;

@@ -9,10 +9,10 @@ use serde_json::Map;
 use crate::Sentence;
 use crate::generic::Generic;
 use crate::quantify::{GENERIC, Split};
-use crate::records::Record;
 use crate::study::lab::{Answer, Lab, Miss};
 use crate::study::strength::{Place, Trial};
 use crate::study::{Result, StudyError, selection};
+use generica_tables::records::Record;
 
 pub(super) const MOODS: [&str; 2] = ["negative", "positive"];
 /// Each with its `sentence_type` in the paper's file.

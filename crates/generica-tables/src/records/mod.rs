@@ -1,0 +1,42 @@
+//! Reads rows from users' files, one at a time.
+
+mod cells;
+mod columns;
+mod contexts;
+mod corpus;
+mod decoder;
+mod delimited;
+mod derived;
+mod encoding;
+mod error;
+mod format;
+mod frames;
+mod given;
+mod header;
+mod headerless;
+mod input;
+mod json;
+mod limits;
+mod lines;
+mod log;
+mod options;
+mod output;
+mod parquet;
+mod progress;
+mod reader;
+mod record;
+mod table;
+mod text;
+mod workbook;
+
+pub use corpus::{Corpus, RunningText};
+pub use derived::Reshape;
+pub use error::ReadError;
+pub use format::InputFormat;
+pub use given::Given;
+pub use input::Input;
+pub use options::ReadOptions;
+pub use output::*;
+pub use progress::ReadProgress;
+pub use reader::Reader;
+pub use record::Record;

@@ -1,0 +1,101 @@
+//! Sizes batches by time, so that a killed run loses little whatever the model's speed.
+
+use std::time::{Duration, Instant};
+
+use crate::{Outcome, Status};
+use generica_tables::records::Record;
+
+/// How long a batch should take.
+const TARGET_SECONDS: f64 = 2.0;
+/// A batch is at most this many times the one before, in case that one was unusually easy.
+const MOST_GROWTH: f64 = 4.0;
+
+/// Learns how much work fits in a batch. Work is in any unit that time is roughly proportional to.
+#[derive(Debug, Default)]
+pub struct Pace {
+    budget: f64,
+    /// The seconds and work of the quickest batch.
+    quickest: Option<(f64, f64)>,
+    /// The seconds spent once a batch, on a shared context or a distant server.
+    overhead: Option<f64>,
+}
+
+impl Pace {
+    /// A model's time goes with the length of what it reads.
+    pub fn work(record: &Record) -> usize {
+        let context = record.context();
+        1 + record.text().len() + context.map_or(0, |context| context.len())
+    }
+
+    /// Whether a batch that holds `work` has room for `more`. The first batch has one item.
+    pub fn has_room(&self, work: usize, more: usize) -> bool {
+        work == 0 || (work + more) as f64 <= self.budget
+    }
+
+    /// One outcome for each row of `batch`, whose time it learns from. `answer` gets the rows that
+    /// could be read, and gives one outcome for each.
+    pub fn answer<'a, T, E>(
+        &mut self,
+        batch: impl Iterator<Item = &'a Record> + Clone,
+        answer: impl FnOnce(&[&Record]) -> Result<Vec<Outcome<T>>, E>,
+    ) -> Result<Vec<Outcome<T>>, E> {
+        let readable = Vec::from_iter(batch.clone().filter(|record| record.problem().is_none()));
+        let start = Instant::now();
+        let answers = answer(&readable)?;
+        assert_eq!(answers.len(), readable.len(), "one outcome for each row");
+        // A row that is not ok costs next to nothing, and says nothing about the rest.
+        let answered = readable.iter().zip(&answers);
+        let answered = answered.filter(|(_, outcome)| outcome.status == Status::Ok);
+        let done = answered.map(|(record, _)| Self::work(record)).sum();
+        self.record(done, start.elapsed());
+
+        let mut answers = answers.into_iter();
+        let outcome = |record: &Record| {
+            let refusal = record.problem().map(Outcome::error);
+            refusal.or_else(|| answers.next())
+        };
+        Ok(batch.filter_map(outcome).collect())
+    }
+
+    fn record(&mut self, work: usize, time: Duration) {
+        if work == 0 {
+            return;
+        }
+        let (seconds, work) = (time.as_secs_f64(), work as f64);
+        let quickest = self.quickest.filter(|quickest| quickest.0 < seconds);
+        let (least_seconds, least_work) =
+            *self.quickest.insert(quickest.unwrap_or((seconds, work)));
+        if work >= 1.5 * least_work {
+            let seconds_for_one = (seconds - least_seconds) / (work - least_work);
+            self.overhead = Some(least_seconds - seconds_for_one * least_work);
+        }
+        // Where overhead alone fills the target, single rows would be slow without being safer.
+        let target = TARGET_SECONDS.max(2.0 * self.overhead.unwrap_or(least_seconds));
+        self.budget = work * (target / seconds).min(MOST_GROWTH);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The rows and seconds of the last of some batches.
+    fn settled(seconds_a_batch: f64, seconds_a_row: f64) -> (usize, f64) {
+        let (mut pace, mut last) = (Pace::default(), (0, 0.0));
+        for _ in 0..20 {
+            let rows = (0..1000).take_while(|&rows| pace.has_room(rows, 1)).count();
+            last = (rows, seconds_a_batch + seconds_a_row * rows as f64);
+            pace.record(rows, Duration::from_secs_f64(last.1));
+        }
+        last
+    }
+
+    #[test]
+    fn batches_settle_on_the_target_unless_that_only_adds_cost() {
+        assert_eq!(settled(0.0, 0.0), (1000, 0.0));
+        assert_eq!(settled(0.0, 0.125), (16, 2.0));
+        assert_eq!(settled(0.0, 8.0), (1, 8.0));
+        let (rows, seconds) = settled(5.0, 0.125);
+        assert!(rows > 30 && seconds < 10.5, "{rows} rows in {seconds} s");
+    }
+}
