@@ -176,6 +176,7 @@ def study(
     *,
     output: _options.Location,
     predicates: Any = None,
+    redraw: bool = False,
     **options: Unpack[_options.Study],
 ) -> Summary:
     """Runs an experiment, writes its report, figures and rows into ``output``, and gives its summary.
@@ -183,7 +184,7 @@ def study(
     ``data`` and ``predicates`` are rows, a data frame or paths. Without ``data`` the paper's is used,
     if it is installed.
     """
-    return _calls.study(name, data, predicates, Path(output), options)
+    return _calls.study(name, data, predicates, Path(output), redraw, options)
 
 
 def unload() -> None:

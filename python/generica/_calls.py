@@ -39,7 +39,7 @@ def _plain_option(value: Any) -> Any:
 def options_text(options: Mapping[str, object]) -> str:
     for name, value in options.items():
         if isinstance(value, float) and value - value != 0:
-            raise OptionError(f"{name} must be a finite number, not {value}")
+            raise OptionError(f"{name} must be a finite number, not {value}", name)
     return json.dumps(options, default=_plain_option)
 
 
@@ -100,8 +100,8 @@ def answer(method: str, data: Any, options: Mapping[str, object]) -> Any:
     if frame:
         flat = [] if is_empty else reply["flat"]
         columns = [
-            column(name, [cells[place] for _, cells in flat])
-            for place, name in enumerate(reply["columns"])
+            column(name, kind, [cells[place] for _, cells in flat])
+            for place, (name, kind) in enumerate(reply["columns"])
         ]
         if method == "mine":
             return frame.build(columns)
@@ -121,22 +121,19 @@ def _is_pair(row: object) -> bool:
     return isinstance(row, tuple | list) and len(row) == 2
 
 
-def _table(data: Any) -> tuple[list[str] | None, list[Any] | None]:
-    """A study's input, as rows or as paths. A lone string is a path, since one row is no study."""
+def _table(data: Any) -> tuple[list[Any], list[str] | None]:
+    """A study's input, as paths or as rows. A lone string is a path, since one row is no study."""
     if data is None:
-        return None, None
+        return [], None
     frame = frame_of(data, "text")
     rows = frame.rows() if frame else _listed(Path(data) if isinstance(data, str) else data)
     paths = _paths(rows)
-    return (None, paths) if paths else (_row_texts(rows), None)
+    return (paths, None) if paths else ([], _row_texts(rows))
 
 
 def study(
-    name: str, data: Any, predicates: Any, output: Path, options: Mapping[str, object]
+    name: str, data: Any, predicates: Any, output: Path, redraw: bool, options: Mapping[str, object]
 ) -> Summary:
-    (rows, paths), (predicate_rows, predicate_paths) = _table(data), _table(predicates)
-    if predicate_paths and len(predicate_paths) > 1:
-        raise OptionError("give one file of predicates")
-    files = {"input": paths, "predicates": predicate_paths and predicate_paths[0], "output": output}
-    _warn(_native.study(name, rows, predicate_rows, options_text({**options, **files})))
+    tables = _table(data), _table(predicates)
+    _warn(_native.study(name, output, *tables, redraw, options_text(options)))
     return Summary(output)

@@ -6,7 +6,14 @@ class GenericaError(Exception):
 
 
 class OptionError(GenericaError, ValueError):
-    """An option is unknown, malformed or at odds with another."""
+    """An option is unknown, malformed or at odds with another.
+
+    ``option`` is its name, if one alone is at fault.
+    """
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
 
 
 class InputError(GenericaError, ValueError):

@@ -8,29 +8,26 @@ from typing import Any, NamedTuple
 
 from ._errors import InputError
 
-_FIELDS_OF_TYPE = {
-    "float": "margin implicit_margin stability prevalence low high baseline confidence probability"
-    " score",
-    "int": "context_tokens_dropped rank start end",
-    "bool": "near_tie bos negated unfamiliar finished",
-    "list": "notes",
-    "json": "tokens words unmet",
-}
+_SCALARS = {"number": "float", "integer": "int", "boolean": "bool", "text": "str"}
 
 
 class Column(NamedTuple):
-    """A field's cells. Its type follows from its name, so that every batch has the same schema."""
+    """A field's cells. Its type is declared, so that every batch has the same schema."""
 
     name: str
     kind: str
     cells: list[Any]
 
 
-def column(name: str, cells: list[Any]) -> Column:
-    kind = next((kind for kind, names in _FIELDS_OF_TYPE.items() if name in names.split()), "str")
-    if kind == "json":
-        return Column(name, "str", [cell if cell is None else json.dumps(cell) for cell in cells])
-    return Column(name, "float" if name.startswith(("surprisal_", "nli_")) else kind, cells)
+def column(name: str, kind: str | dict[str, Any], cells: list[Any]) -> Column:
+    """``kind`` is from the result's schema. What no cell can hold becomes JSON text."""
+    if isinstance(kind, str):
+        return Column(name, _SCALARS[kind], cells)
+    if kind == {"list": "text"}:
+        return Column(name, "list", cells)
+    if "choice" in kind:
+        return Column(name, "str", cells)
+    return Column(name, "str", [cell if cell is None else json.dumps(cell) for cell in cells])
 
 
 class Frame:

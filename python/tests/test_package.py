@@ -3,11 +3,11 @@ import doctest
 import json
 import multiprocessing
 import os
+import runpy
 import signal
 import subprocess
 import sys
 import threading
-import typing
 from pathlib import Path
 
 import generica
@@ -18,7 +18,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from conftest import COMMAND, command
-from generica import _native, _options
 
 ROOT = Path(__file__).parents[2]
 SENTENCES = ["Tigers have stripes.", "Hello!", "Most owls hunt at night."]
@@ -139,7 +138,7 @@ def test_a_study_of_a_frame_is_that_of_its_file(tmp_path):
             generica.OptionError,
             "did you mean tokens",
         ),
-        (lambda: generica.exemplars("Owls fly", top=0), generica.OptionError, "'top <N>'"),
+        (lambda: generica.exemplars("Owls fly", top=0), generica.OptionError, "top cannot be 0"),
         (lambda: generica.complete("Owls", top_p=float("nan")), generica.OptionError, "finite"),
         (lambda: generica.judge([], "truth"), generica.OptionError, "truth"),
         (lambda: generica.parse([{"a": "b"}]), generica.InputError, "choose one with text_column"),
@@ -163,24 +162,16 @@ def test_a_failure_has_a_type_and_a_cause(call, kind, cause):
         call()
 
 
-@pytest.mark.parametrize(
-    "method",
-    [
-        "explain",
-        "quantify",
-        "exemplars",
-        "prevalence",
-        "parse",
-        "judge",
-        "complete",
-        "mine",
-        "study",
-    ],
-)
-def test_the_typed_options_are_the_commands_flags(method):
-    typed = typing.get_type_hints(getattr(_options, method.capitalize()))
-    positional = {"as", "input", "output", "predicates"}
-    assert set(typed) == set(_native.option_names(method)) - positional
+def test_an_option_at_fault_is_named():
+    with pytest.raises(generica.OptionError) as raised:
+        generica.complete("Owls", top_p=2)
+    assert raised.value.option == "top_p"
+    assert str(raised.value) == "top_p must be above 0 and at most 1, not 2"
+
+
+def test_the_typed_options_are_up_to_date():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/python_options.py"))
+    assert script["TARGET"].read_text() == script["source"]()
 
 
 def test_a_model_is_loaded_once(tmp_path):

@@ -1,59 +1,92 @@
-//! Lets every sentence command take the common flags, so that a script can pass the same to all.
-//!
-//! A command declares those that it acts on. The rest are added here, hidden, and give a warning.
+//! Lets every command that gives rows take the same flags for models, so that a script can pass them
+//! to all. Those that change nothing are hidden, and give a warning.
 
-use std::num::NonZeroUsize;
-
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use generica::Recipe;
-use generica::models::{Device, Precision};
+use clap::parser::ValueSource;
+use clap::{Arg, ArgMatches, Args};
+use generica::workbench::{Arithmetic, Command, Resources, Workbench};
 
 use crate::progress;
 
-/// Starts the id of a flag that was added here.
-const IDLE: &str = "idle ";
+/// The heading of a flag that changes nothing, which no help shows.
+const IDLE: &str = "Idle";
 
-fn common_flags() -> [Arg; 8] {
-    let flag = |id: &'static str| Arg::new(id).long(&id[IDLE.len()..]).hide(true);
-    [
-        flag("idle model").short('m'),
-        flag("idle small").action(ArgAction::SetTrue),
-        flag("idle threads").value_parser(value_parser!(NonZeroUsize)),
-        flag("idle device").value_parser(value_parser!(Device)),
-        flag("idle precision").value_parser(value_parser!(Precision)),
-        flag("idle endpoint"),
-        flag("idle recipe").value_parser(value_parser!(Recipe)),
-        flag("idle seed").value_parser(value_parser!(u64)),
-    ]
+/// The flags that choose models and how they run.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct BenchArgs {
+    #[command(flatten)]
+    resources: Resources,
+    #[command(flatten)]
+    arithmetic: Arithmetic,
 }
 
-/// Whether every sentence command takes the flag `name`.
-pub fn has(name: &str) -> bool {
-    common_flags()
-        .iter()
-        .any(|flag| flag.get_long() == Some(name))
+impl BenchArgs {
+    pub fn workbench(&self) -> Workbench {
+        let bench = Workbench::default().using(self.resources.clone());
+        progress::shown(bench.at(self.arithmetic.precision))
+    }
 }
 
-pub fn add_to(command: Command) -> Command {
-    let has = |name: &str| {
-        command
-            .get_arguments()
-            .any(|flag| flag.get_long() == Some(name))
+/// The same, for a command that names its models itself.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct HardwareArgs {
+    #[command(flatten)]
+    pub hardware: generica::workbench::Hardware,
+    #[command(flatten)]
+    pub arithmetic: Arithmetic,
+}
+
+impl HardwareArgs {
+    pub fn workbench(&self) -> Workbench {
+        let mut resources = Resources::default();
+        resources.hardware = self.hardware.clone();
+        BenchArgs {
+            resources,
+            arithmetic: self.arithmetic,
+        }
+        .workbench()
+    }
+}
+
+/// Gives a command of the library its summary and the common flags.
+pub fn complete(flags: clap::Command) -> clap::Command {
+    let Ok(command) = Command::named(flags.get_name()) else {
+        return flags;
     };
-    let writes_rows = has("format") && has("resume");
-    let is_missing = |flag: &Arg| writes_rows && !flag.get_long().is_some_and(has);
-    let missing = Vec::from_iter(common_flags().into_iter().filter(is_missing));
-    command.args(missing)
+    let idle = |flag: Arg| flag.help_heading(IDLE).hide(true);
+    let has = |flags: &clap::Command, id: &str| flags.get_arguments().any(|it| it.get_id() == id);
+    let missing = Command::COMMON_OPTIONS
+        .into_iter()
+        .filter(|name| !has(&flags, name));
+    let missing: Vec<_> = missing
+        .map(|name| idle(Arg::new(name).long(name)))
+        .collect();
+    let shared = BenchArgs::augment_args(clap::Command::new(""));
+    let is_idle = |id: &str| has(&shared, id) && !Resources::concerns(id, command.roles);
+    (flags.about(command.summary()).long_about(None))
+        .mut_args(|flag| {
+            if is_idle(flag.get_id().as_str()) {
+                idle(flag)
+            } else {
+                flag
+            }
+        })
+        .args(missing)
 }
 
-pub fn warn_of_idle(matches: &ArgMatches) {
-    let Some((command, matches)) = matches.subcommand() else {
+pub fn warn_of_idle(definition: &clap::Command, matches: &ArgMatches) {
+    let Some((name, given)) = matches.subcommand() else {
         return;
     };
-    for id in matches.ids().map(clap::Id::as_str) {
-        let is_given = matches.value_source(id) == Some(clap::parser::ValueSource::CommandLine);
-        if let (Some(flag), true) = (id.strip_prefix(IDLE), is_given) {
-            progress::report_warning(&format!("--{flag} changes nothing in {command}"));
+    let flags = definition
+        .find_subcommand(name)
+        .into_iter()
+        .flat_map(|it| it.get_arguments());
+    for flag in flags.filter(|flag| flag.get_help_heading() == Some(IDLE)) {
+        if given.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine) {
+            let long = flag.get_long().unwrap_or_default();
+            progress::report_warning(&format!("--{long} changes nothing in {name}"));
         }
     }
 }

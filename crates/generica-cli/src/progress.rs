@@ -1,20 +1,22 @@
 //! Everything that goes to standard error: messages, download bars and activity.
 
 use std::io::Write;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use console::style;
-use generica::models::{DownloadEvent, Models, Role};
+use generica::models::DownloadEvent;
+use generica::workbench::{Progress, Workbench};
 use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::view::printable;
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.
-pub fn report(message: &str) {
+pub(crate) fn report(message: &str) {
     let _ = writeln!(std::io::stderr(), "{message}");
 }
 
-pub fn report_error(message: &str) {
+pub(crate) fn report_error(message: &str) {
     report(&format!(
         "{} {}",
         style("error:").for_stderr().red().bold(),
@@ -22,7 +24,7 @@ pub fn report_error(message: &str) {
     ));
 }
 
-pub fn report_warning(message: &str) {
+pub(crate) fn report_warning(message: &str) {
     report(&format!(
         "{} {}",
         style("warning:").for_stderr().yellow().bold(),
@@ -40,7 +42,7 @@ fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
 }
 
 /// A line that shows work going on, on a terminal only, until it is dropped.
-pub fn activity(message: &str) -> ProgressBar {
+pub(crate) fn activity(message: &str) -> ProgressBar {
     styled(
         ProgressBar::new_spinner().with_message(message.to_owned()),
         "{spinner:.cyan} {wide_msg}",
@@ -73,7 +75,7 @@ impl Meter {
         }
     }
 
-    pub fn line(&self) -> &ProgressBar {
+    pub(crate) fn line(&self) -> &ProgressBar {
         &self.line
     }
 
@@ -111,7 +113,7 @@ fn describe_progress(rows: (u64, u64), shares: Option<(f64, f64)>, time: Duratio
     message
 }
 
-pub fn count_rows(rows: u64) -> String {
+pub(crate) fn count_rows(rows: u64) -> String {
     format!(
         "{} row{}",
         HumanCount(rows),
@@ -127,35 +129,46 @@ fn clock(seconds: f64) -> String {
     }
 }
 
-/// Checks that each of the `needed` models can do its job, and says how much there is to download.
-pub fn announce_downloads(
-    models: &Models,
-    needed: &[(&str, Role)],
-    offer_small: bool,
-) -> generica::Result<()> {
-    let mut missing = Vec::new();
-    for &(spec, role) in needed {
-        let bytes = models.download_size(spec, role)?;
-        if bytes > 0 && !missing.contains(&(spec, bytes)) {
-            missing.push((spec, bytes));
+/// `bench`, with its warnings, downloads and studies shown.
+pub fn shown(bench: Workbench) -> Workbench {
+    let state = Mutex::new((download_reporter(), None));
+    bench.warning(report_warning).reporting(move |progress| {
+        let (show_download, study) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
+        match *progress {
+            Progress::Downloads { models, bytes, folder, has_small_set } => {
+                let (total, folder) = (DecimalBytes(bytes), folder.display());
+                report(&format!("This needs {models} models, {total} in all. They are fetched once, into {folder}."));
+                if has_small_set {
+                    report("For a smaller set-up, press Ctrl-C and add --small.");
+                }
+            }
+            Progress::Download(ref event) => {
+                *study = None;
+                show_download(event.clone());
+            }
+            Progress::Work { task, done, total } => show_work(study, task, done, total),
+            _ => {}
         }
+    })
+}
+
+/// `current` is a study's task that is under way, with its meter.
+fn show_work(current: &mut Option<(String, Meter)>, task: &str, done: usize, total: usize) {
+    if done == total {
+        *current = None;
+        return;
     }
-    if missing.len() > 1 {
-        let total = DecimalBytes(missing.iter().map(|(_, bytes)| bytes).sum());
-        let folder = models.hub().cache_folder()?.display();
-        report(&format!(
-            "This needs {} models, {total} in all. They are fetched once, into {folder}.",
-            missing.len()
-        ));
-        if offer_small {
-            report("For a smaller set-up, press Ctrl-C and add --small.");
-        }
+    let has_begun = current.as_ref().is_some_and(|(name, _)| name == task);
+    if !has_begun {
+        *current = None;
+        report(&printable(&format!("{task}: {} to do", total - done)));
     }
-    Ok(())
+    let (_, meter) = current.get_or_insert_with(|| (task.into(), Meter::new(true, done as u64)));
+    meter.update(done as u64, Some(done as f64 / total as f64), has_begun);
 }
 
 /// Shows downloads as they happen.
-pub fn download_reporter() -> impl FnMut(DownloadEvent) {
+pub(crate) fn download_reporter() -> impl FnMut(DownloadEvent) + Send {
     let mut bar = ProgressBar::hidden();
     move |event| match event {
         DownloadEvent::Started {

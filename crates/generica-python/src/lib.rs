@@ -1,161 +1,121 @@
 //! The native half of the Python package. Rows, options and results cross as JSON.
 
+mod errors;
+mod rows;
+mod study;
+mod waiting;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError};
 
-use generica::models::interruptible;
-use generica_cli::calls::{self, Fault, Host, Shape, Source};
+use generica::workbench::schema::{self, Field};
+use generica::workbench::{Command, Input, Options, Workbench, spell_as_options};
 use pyo3::prelude::*;
-use serde_json::{Map, Value};
 
-pyo3::import_exception!(generica._errors, GenericaError);
-pyo3::import_exception!(generica._errors, OptionError);
-pyo3::import_exception!(generica._errors, InputError);
-pyo3::import_exception!(generica._errors, ModelError);
-pyo3::import_exception!(generica._errors, OutputError);
+use self::errors::Failure;
+use self::waiting::wait_for;
 
-/// How often Python gets to handle signals.
-const SIGNAL_PAUSE: Duration = Duration::from_millis(50);
-/// How long interrupted work is given to let go of its files.
-const GRACE: Duration = Duration::from_millis(500);
-/// That of a main thread, where the command line does the same work.
-const STACK_BYTES: usize = 8 << 20;
+/// The workbench that keeps the loaded models, and the process that they belong to.
+static BENCH: Mutex<Option<(u32, Workbench)>> = Mutex::new(None);
 
-/// The loaded models, and the process that they belong to.
-static HOST: Mutex<Option<(u32, Arc<Host>)>> = Mutex::new(None);
-
-fn take_host(slot: &mut Option<(u32, Arc<Host>)>) -> Option<Arc<Host>> {
-    let (process, host) = slot.take()?;
+fn take_bench(slot: &mut Option<(u32, Workbench)>) -> Option<Workbench> {
+    let (process, bench) = slot.take()?;
     if process == std::process::id() {
-        return Some(host);
+        return Some(bench);
     }
     // A forked child has none of its parent's threads, so it can neither use nor stop them.
-    std::mem::forget(host);
+    std::mem::forget(bench);
     None
 }
 
-fn host() -> Arc<Host> {
-    let mut slot = HOST.lock().unwrap_or_else(PoisonError::into_inner);
-    let host = take_host(&mut slot).unwrap_or_default();
-    slot.insert((std::process::id(), host)).1.clone()
+fn bench() -> Workbench {
+    let mut slot = BENCH.lock().unwrap_or_else(PoisonError::into_inner);
+    let bench = take_bench(&mut slot).unwrap_or_default();
+    generica_cli::progress::shown(slot.insert((std::process::id(), bench)).1.clone())
 }
 
-/// Runs `work` on a thread of its own and waits without the GIL, since only a thread that comes
-/// back to Python can be interrupted.
-fn run<T: Send + 'static>(
-    py: Python<'_>,
-    method: &str,
-    options: &str,
-    work: impl FnOnce(&Host, &Map<String, Value>, &dyn Fn() -> bool) -> anyhow::Result<T>
-    + Send
-    + 'static,
-) -> PyResult<T> {
-    let options = parse(options)?;
-    let (host, is_stopped) = (host(), Arc::new(AtomicBool::new(false)));
-    let should_stop = {
-        let is_stopped = is_stopped.clone();
-        move || is_stopped.load(Relaxed)
-    };
-    let (sender, receiver) = channel();
-    std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn(move || {
-            let result = interruptible(should_stop.clone(), || work(&host, &options, &should_stop));
-            let _ = sender.send(result);
-        })?;
-    let receiver = Mutex::new(receiver);
-    let wait = |time| {
-        py.detach(|| {
-            receiver
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .recv_timeout(time)
-        })
-    };
-    loop {
-        match wait(SIGNAL_PAUSE) {
-            Ok(result) => return result.map_err(|error| exception(method, &error)),
-            Err(RecvTimeoutError::Disconnected) => {
-                return Err(GenericaError::new_err(
-                    "the work failed through a bug; standard error has the details",
-                ));
-            }
-            Err(RecvTimeoutError::Timeout) => py.check_signals().inspect_err(|_| {
-                is_stopped.store(true, Relaxed);
-                let _ = wait(GRACE);
-            })?,
-        }
+/// The keyword arguments of the function `name`.
+fn keywords(name: &str) -> Vec<Field> {
+    match Command::named(name) {
+        Ok(command) => [command.options_schema(), command.resources_schema()]
+            .iter()
+            .flat_map(schema::fields)
+            .collect(),
+        Err(_) => study::options(),
     }
 }
 
-fn parse(options: &str) -> PyResult<Map<String, Value>> {
-    serde_json::from_str(options).map_err(|cause| OptionError::new_err(cause.to_string()))
-}
-
-fn exception(method: &str, error: &anyhow::Error) -> PyErr {
-    let message = calls::spell_for_python(method, &format!("{error:#}"));
-    match Fault::of(error) {
-        Fault::Options => OptionError::new_err(message),
-        Fault::Input => InputError::new_err(message),
-        Fault::Model => ModelError::new_err(message),
-        Fault::Output => OutputError::new_err(message),
-    }
+fn parse(options: &str) -> PyResult<Options> {
+    let refusal = |cause| Failure::from(generica::OptionError::general(cause)).into_exception(&[]);
+    Ok(Options::new(
+        serde_json::from_str(options).map_err(refusal)?,
+    ))
 }
 
 #[pyfunction]
 fn answer(
     py: Python<'_>,
-    method: &str,
+    command: String,
     rows: Vec<String>,
     paths: Vec<PathBuf>,
     options: &str,
     flat: bool,
 ) -> PyResult<String> {
-    let source = if paths.is_empty() {
-        Source::Rows(rows)
+    let input = if paths.is_empty() {
+        Input::Json(rows)
     } else {
-        Source::Paths(paths)
+        Input::Paths(paths)
     };
-    let (name, shape) = (
-        method.to_owned(),
-        if flat { Shape::Flat } else { Shape::Nested },
-    );
-    run(py, method, options, move |host, options, should_stop| {
-        let reply = calls::answer(host, &name, source, options, shape, should_stop)?;
-        Ok(serde_json::to_string(&reply)?)
-    })
+    let keywords = keywords(&command);
+    let raise = |failure: Failure| failure.into_exception(&keywords);
+    let call = rows::prepare(bench(), &command, parse(options)?).map_err(raise)?;
+    let reply = wait_for(py, move |should_stop| {
+        rows::answer(call, input, flat, should_stop)
+    })?;
+    Ok(reply
+        .map_err(raise)?
+        .into_json(|warning| spell_as_options(warning, &keywords)))
 }
 
 #[pyfunction]
-fn study(
+#[pyo3(name = "study")]
+fn run_study(
     py: Python<'_>,
     name: String,
-    data: Option<Vec<String>>,
-    predicates: Option<Vec<String>>,
+    output: PathBuf,
+    data: study::Table,
+    predicates: study::Table,
+    redraw: bool,
     options: &str,
 ) -> PyResult<Vec<String>> {
-    run(py, "study", options, move |host, options, _| {
-        calls::study(host, &name, data, predicates, options)
-    })
+    let arguments = study::Arguments {
+        name,
+        output,
+        data,
+        predicates,
+        redraw,
+    };
+    let options = parse(options)?;
+    let warnings = wait_for(py, move |_| study::run(bench(), arguments, options))?;
+    warnings.map_err(|failure| failure.into_exception(&study::options()))
 }
 
 #[pyfunction]
-fn check(method: &str, options: &str) -> PyResult<()> {
-    calls::check(method, &parse(options)?).map_err(|error| exception(method, &error))
+fn check(command: &str, options: &str) -> PyResult<()> {
+    let call = rows::prepare(bench(), command, parse(options)?);
+    call.map(drop)
+        .map_err(|failure| failure.into_exception(&keywords(command)))
 }
 
 #[pyfunction]
-fn option_names(method: &str) -> PyResult<Vec<String>> {
-    calls::option_names(method).map_err(|error| exception(method, &error))
+fn options(function: &str) -> String {
+    serde_json::json!(keywords(function)).to_string()
 }
 
 #[pyfunction]
 fn unload() {
-    take_host(&mut HOST.lock().unwrap_or_else(PoisonError::into_inner));
+    take_bench(&mut BENCH.lock().unwrap_or_else(PoisonError::into_inner));
 }
 
 #[pyfunction]
@@ -170,9 +130,9 @@ fn command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(answer, module)?)?;
-    module.add_function(wrap_pyfunction!(study, module)?)?;
+    module.add_function(wrap_pyfunction!(run_study, module)?)?;
     module.add_function(wrap_pyfunction!(check, module)?)?;
-    module.add_function(wrap_pyfunction!(option_names, module)?)?;
+    module.add_function(wrap_pyfunction!(options, module)?)?;
     module.add_function(wrap_pyfunction!(unload, module)?)?;
     module.add_function(wrap_pyfunction!(command_line, module)?)
 }

@@ -1,6 +1,7 @@
 //! Everything about a generic: its verdict, strength, prevalence and exemplars, as one answer.
 
 use indexmap::IndexSet;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::exemplars::Exemplars;
@@ -9,7 +10,7 @@ use crate::quantify::Quantification;
 use crate::{Outcome, Status};
 
 /// A generic's verdict, strength, prevalence and exemplars. A note says why any is missing.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Explanation {
     /// Whether it holds; `None` if it gets no verdict, as when it is about people.

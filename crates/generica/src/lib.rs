@@ -1,7 +1,17 @@
 //! A workbench for generics: their strength, instantiations and exceptions.
 //!
-//! Each method takes a batch of [`Sentence`]s and gives one [`Outcome`] for each, so that a bad row
-//! never costs the others. The library never prints; progress goes to callbacks.
+//! A [`Workbench`](workbench::Workbench) runs any command, and fetches the models that it needs:
+//!
+//! ```no_run
+//! use generica::workbench::{Explain, Workbench};
+//!
+//! let rows = Workbench::default().run(&Explain::default(), "Birds can fly")?;
+//! println!("{:?}", rows[0].answer);
+//! # Ok::<(), generica::Error>(())
+//! ```
+//!
+//! Below it, each method takes a batch of [`Sentence`]s and gives one [`Outcome`] for each, so that a
+//! bad row never costs the others. The library never prints; progress goes to callbacks.
 //!
 //! ```
 //! let parts = generica::parse(&"Most birds can fly.".into()).answer.unwrap();
@@ -40,8 +50,9 @@
 //!
 //! # Stability
 //!
-//! What these pages show keeps working in later versions. Items hidden from them, and the other
-//! `generica-` crates, serve the command line and may change. [`LanguageModel`](models::LanguageModel)
+//! What these pages show keeps working in later versions. The other `generica-` crates serve the
+//! front ends and may change, and so may the types of theirs that this one does not re-export.
+//! [`LanguageModel`](models::LanguageModel)
 //! and [`Encoder`](models::Encoder) are handles to pass along: they are not for implementing.
 
 pub mod data;
@@ -49,15 +60,14 @@ pub mod decode;
 mod error;
 pub mod exemplars;
 mod explain;
-#[doc(hidden)]
 pub mod generic;
 mod identity;
 pub mod judge;
 mod knowledge;
-#[doc(hidden)]
 pub mod labels;
 pub mod mine;
 pub mod models;
+mod option_error;
 mod oracle;
 mod outcome;
 mod parts;
@@ -65,13 +75,15 @@ pub mod prevalence;
 pub mod quantify;
 mod recipe;
 pub mod records;
+mod schemas;
+mod stats;
 pub mod study;
-#[doc(hidden)]
 pub mod train;
 pub mod workbench;
 
-pub use error::{Error, Result};
+pub use error::{Error, Fault, Result};
 pub use explain::Explanation;
+pub use option_error::OptionError;
 pub use outcome::{Outcome, Sentence, Status};
 pub use parts::{Parts, parse};
 pub use recipe::Recipe;

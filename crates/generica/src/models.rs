@@ -5,8 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use generica_engine::hub::DownloadEvent;
-#[doc(hidden)]
-pub use generica_engine::hub::{CachedModel, Hub};
+use generica_engine::hub::Hub;
 use generica_engine::remote::RemoteModel;
 pub use generica_engine::remote::{Endpoint, EndpointOptions, Generator};
 use generica_engine::{CausalModel, RobertaEncoder};
@@ -14,10 +13,15 @@ pub use generica_engine::{
     Device, Encoder, EngineError, LanguageModel, ModelInfo, Precision, Runtime, interruptible,
 };
 
+use crate::OptionError;
 use crate::Result;
 
 /// The `spec` of whichever model the server has; see [`Models::served_by`].
 pub const SERVED_MODEL: &str = "(served)";
+
+/// The encoder that the embedded heads were fitted on, as `ID@REVISION`.
+pub const NLI_MODEL: &str =
+    "FacebookAI/roberta-large-mnli@2a8f12d27941090092df78e4ba6f0928eb5eac98";
 
 /// A job that a model does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +37,8 @@ pub enum Role {
     Infill,
     /// Generates in the Penguins paper's recipe.
     PaperGenerator,
+    /// Tells people from things beside a model that has no probe.
+    Guard,
 }
 
 impl Role {
@@ -43,13 +49,14 @@ impl Role {
         Self::Nli,
         Self::Infill,
         Self::PaperGenerator,
+        Self::Guard,
     ];
 
     /// The Hub id of the model that does this job unless another is named, in the usual or the small set.
     /// Those that embedded probes were fitted on are pinned to that revision.
     pub fn default_model(self, small: bool) -> &'static str {
         match (self, small) {
-            (Self::Score, false) | (Self::Rank, true) => {
+            (Self::Score, false) | (Self::Rank, true) | (Self::Guard, _) => {
                 "HuggingFaceTB/SmolLM2-360M@f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
             }
             (Self::Score, true) => {
@@ -58,7 +65,7 @@ impl Role {
             (Self::Rank, false) => {
                 "HuggingFaceTB/SmolLM2-1.7B@effd688a12921b4cc83e3312b6feb579f70f9c71"
             }
-            (Self::Nli, _) => crate::judge::NLI_MODEL,
+            (Self::Nli, _) => NLI_MODEL,
             (Self::Infill, _) => "FacebookAI/roberta-base",
             (Self::PaperGenerator, _) => "openai-community/gpt2",
         }
@@ -140,7 +147,6 @@ impl Models {
     }
 
     /// The Hub and its cache.
-    #[doc(hidden)]
     pub fn hub(&self) -> &Hub {
         &self.hub
     }
@@ -168,9 +174,10 @@ impl Models {
             Some(config) if as_encoder => RobertaEncoder::check(spec, &config)?,
             Some(config) => CausalModel::check(spec, &config)?,
             None if as_encoder => {
-                return Err(crate::Error::Options(format!(
+                return Err(OptionError::general(format!(
                     "{spec} is GGUF, but an encoder must be a RoBERTa in safetensors"
-                )));
+                ))
+                .into());
             }
             None => {}
         }
@@ -211,4 +218,11 @@ impl Models {
             Ok(Arc::new(RobertaEncoder::load(&files, &self.runtime)?))
         })
     }
+}
+
+/// Threads for work that needs no model; by default, one for each core.
+pub(crate) fn thread_pool(threads: Option<NonZeroUsize>) -> Result<rayon::ThreadPool> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, NonZeroUsize::get));
+    let refusal = |cause| OptionError::new("threads", format!("cannot be started: {cause}"));
+    Ok(builder.build().map_err(refusal)?)
 }

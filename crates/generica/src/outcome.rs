@@ -1,8 +1,7 @@
 //! What goes into a sentence command, and what comes out for each sentence.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use generica_tables::records::Record;
 
 /// A sentence, with whatever else its row says about it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,21 +29,8 @@ impl From<&str> for Sentence {
     }
 }
 
-impl From<&Record> for Sentence {
-    fn from(record: &Record) -> Self {
-        let column = |name| record.get(name).map(String::from);
-        Self {
-            text: record.text().into(),
-            context: record.context().map(String::from),
-            property: column("property"),
-            category: column("category"),
-            sense: column("sense"),
-        }
-    }
-}
-
 /// Whether a row has an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// It has one, perhaps partial.
@@ -56,7 +42,7 @@ pub enum Status {
 }
 
 /// The answer for one row, or the reason why there is none. One bad row never fails its batch.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Outcome<T> {
     /// Whether there is an answer.

@@ -1,12 +1,13 @@
 //! The parts of a generic, as `generica parse` reports them.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::generic::Generic;
 use crate::{Outcome, Sentence};
 
 /// A generic, taken apart.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Parts {
     /// Its determiner or adverb of frequency, or `gen` if it has neither.

@@ -1,9 +1,10 @@
 //! The choice between our method and a paper's.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Whose method to follow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

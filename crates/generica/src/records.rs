@@ -17,3 +17,18 @@
 pub use generica_tables::records::{
     InputFormat, ReadError, ReadOptions, ReadProgress, Reader, Record, WriteError,
 };
+
+use crate::Sentence;
+
+impl From<&Record> for Sentence {
+    fn from(record: &Record) -> Self {
+        let column = |name| record.get(name).map(String::from);
+        Self {
+            text: record.text().into(),
+            context: record.context().map(String::from),
+            property: column("property"),
+            category: column("category"),
+            sense: column("sense"),
+        }
+    }
+}

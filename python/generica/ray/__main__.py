@@ -54,6 +54,11 @@ def _located(path: str) -> str:
     return path if "://" in path else str(Path(path).absolute())
 
 
+def _kinds(step: str) -> dict[str, Any]:
+    """What each option of ``step`` holds."""
+    return {option["name"]: option["kind"] for option in json.loads(_native.options(step))}
+
+
 def _plan(arguments: argparse.Namespace) -> list[tuple[str, dict[str, Any]]]:
     """Each step with its options, checked before a cluster is started."""
     plan: list[tuple[str, dict[str, Any]]] = [(name, {}) for name in arguments.steps.split(",")]
@@ -63,14 +68,12 @@ def _plan(arguments: argparse.Namespace) -> list[tuple[str, dict[str, Any]]]:
         )
     for full_name, value in arguments.set:
         step, _, name = full_name.rpartition(".")
-        takers = [
-            each for each in plan if step in ("", each[0]) and name in _native.option_names(each[0])
-        ]
+        takers = [each for each in plan if step in ("", each[0]) and name in _kinds(each[0])]
         if not takers:
             raise ValueError(f"no step has the option {full_name!r}")
         if name in ("min_confidence", "text_column") and len(takers) > 1:
             raise ValueError(f"{name} differs from step to step; write {takers[0][0]}.{name}")
-        is_path = name.endswith(("model", "probe", "discriminator")) and Path(str(value)).exists()
+        is_path = _kinds(takers[0][0])[name] == "path" and Path(str(value)).exists()
         for _, options in takers:
             options[name] = _located(value) if is_path else value
     for name, options in plan:

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use generica::Sentence;
-use generica::models::Hub;
+use generica_engine::hub::Hub;
 use serde_json::json;
 
 use super::race::median;

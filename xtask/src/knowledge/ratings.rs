@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use generica::prevalence::Norms;
 use generica::records::{ReadOptions, Reader, Record};
+use generica::train::Norms;
 use generica::train::{Lesson, Lessons, ProbeData};
 use generica_english::inflect;
 use sha2::{Digest, Sha256};

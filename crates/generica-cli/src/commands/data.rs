@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use console::style;
 use generica::data::{DataSet, DataStore, InstallEvent};
-use generica::models::Hub;
+use generica::models::Models;
 use indicatif::DecimalBytes;
 
 use crate::progress;
@@ -81,19 +81,24 @@ fn list(store: &DataStore) -> Result<()> {
 
 fn download(store: &DataStore, set: &DataSet, source: Option<&str>) -> Result<()> {
     let (mut show_download, mut indexing) = (progress::download_reporter(), None);
-    let bytes = store.install(set, source, &Hub::from_env(), &mut |event| match event {
-        InstallEvent::Download(event) => show_download(event),
-        InstallEvent::Indexing {
-            done_bytes,
-            total_bytes,
-        } => {
-            let message = format!("Indexing: {}%", 100 * done_bytes / total_bytes.max(1));
-            indexing
-                .get_or_insert_with(|| progress::activity("Indexing"))
-                .set_message(message);
-        }
-        _ => {}
-    })?;
+    let bytes = store.install(
+        set,
+        source,
+        Models::new(None)?.hub(),
+        &mut |event| match event {
+            InstallEvent::Download(event) => show_download(event),
+            InstallEvent::Indexing {
+                done_bytes,
+                total_bytes,
+            } => {
+                let message = format!("Indexing: {}%", 100 * done_bytes / total_bytes.max(1));
+                indexing
+                    .get_or_insert_with(|| progress::activity("Indexing"))
+                    .set_message(message);
+            }
+            _ => {}
+        },
+    )?;
     drop(indexing);
     progress::report(&format!(
         "Installed {} ({}). {}; {}",

@@ -10,8 +10,9 @@ use generica::labels::{
 };
 use generica_tables::records::{OutputFormat, ReadOptions, Reader, Writer};
 
+use crate::failure::usage;
+use crate::progress;
 use crate::view::{self, ReportFormat};
-use crate::{Usage, progress};
 
 /// More sheets than this are a slip of the finger.
 const MOST_RATERS: usize = 1000;
@@ -125,7 +126,7 @@ pub fn run(args: &Args) -> Result<()> {
         Action::Precision(precision) => precision.run(),
     };
     done.map_err(|error| match error.downcast_ref() {
-        Some(LabelError::BadOption(message)) => Usage(message.clone()).into(),
+        Some(LabelError::BadOption(message)) => usage(message),
         _ => error,
     })
 }
@@ -143,7 +144,7 @@ impl Sheets {
         let mut options = SheetOptions::default();
         match self.raters.parse() {
             Ok(count @ ..=MOST_RATERS) => options = SheetOptions::numbered(count),
-            Ok(_) => bail!(Usage(format!("--raters takes at most {MOST_RATERS}"))),
+            Ok(_) => bail!(usage(format!("--raters takes at most {MOST_RATERS}"))),
             Err(_) => {
                 options.raters =
                     Vec::from_iter(self.raters.split(',').map(|name| name.trim().into()))
@@ -174,7 +175,7 @@ impl Sheets {
 impl Combine {
     fn run(&self) -> Result<()> {
         if let Some(path) = &self.output {
-            OutputFormat::of_file(path).map_err(|error| Usage(error.to_string()))?;
+            OutputFormat::of_file(path).map_err(|error| usage(error.to_string()))?;
         }
         let mut options = AnswerOptions::default();
         (options.key, options.task) = (self.key.clone(), self.task);

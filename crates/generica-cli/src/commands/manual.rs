@@ -4,10 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 use clap_complete::Shell;
-
-use crate::Cli;
 
 #[derive(clap::Args)]
 #[command(after_help = "For bash, add this to ~/.bashrc: source <(generica completions bash)")]
@@ -16,10 +13,10 @@ pub struct CompletionArgs {
     shell: Shell,
 }
 
-pub fn completions(args: &CompletionArgs) -> Result<()> {
+pub fn completions(args: &CompletionArgs, mut definition: clap::Command) -> Result<()> {
     // The generator panics if it cannot write, as to a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "generica", &mut script);
+    clap_complete::generate(args.shell, &mut definition, "generica", &mut script);
     Ok(std::io::stdout().write_all(&script)?)
 }
 
@@ -31,8 +28,8 @@ pub struct ManArgs {
     output: Option<PathBuf>,
 }
 
-pub fn man(args: &ManArgs) -> Result<()> {
-    let command = Cli::command().disable_help_subcommand(true);
+pub fn man(args: &ManArgs, definition: clap::Command) -> Result<()> {
+    let command = definition.disable_help_subcommand(true);
     match &args.output {
         Some(folder) => std::fs::create_dir_all(folder)
             .and_then(|()| clap_mangen::generate_to(command, folder))

@@ -1,53 +1,41 @@
-//! The commands, a module each.
+//! The commands. One that only answers rows needs no module here.
 
-pub mod complete;
 mod data;
-pub mod exemplars;
-pub mod explain;
-pub mod judge;
+mod judge;
 mod labels;
 mod manual;
-pub mod mine;
+mod mine;
 mod models;
-pub mod parse;
-pub mod prevalence;
-pub mod quantify;
-pub mod study;
+mod serve;
+mod study;
 mod train;
 
 use anyhow::Result;
+use generica::workbench::{Assess, Complete, Exemplify, Explain, Parse, Quantify};
 
 use crate::rows::SentenceArgs;
-use crate::serve;
 
+// Those with no comment take their summary from the library.
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Show how strong a generic is, when it fails and when it holds
-    Explain(SentenceArgs<explain::Flags>),
-    /// Find the quantifier that a language model finds most natural for a generic
-    Quantify(SentenceArgs<quantify::Flags>),
-    /// Find a generic's exceptions and instantiations
-    Exemplars(SentenceArgs<exemplars::Flags>),
-    /// Estimate the share of a kind that has a property
-    Prevalence(SentenceArgs<prevalence::Flags>),
-    /// Find generic and quantified sentences in documents; needs no download
+    Explain(SentenceArgs<Explain>),
+    Quantify(SentenceArgs<Quantify>),
+    Exemplars(SentenceArgs<Exemplify>),
+    Prevalence(SentenceArgs<Assess>),
     Mine(mine::Args),
     /// Serve a web page and a JSON API
     Serve(serve::Args),
     /// Run an experiment, and write its report, figures and rows
     Study(study::Args),
-    /// Split a generic into quantifier, concept, relation and property; needs no download
-    Parse(SentenceArgs<parse::Flags>),
-    /// Continue a prompt with text that has some words and avoids others
+    Parse(SentenceArgs<Parse>),
     #[command(mut_arg("sentences", |arg| arg.value_name("PROMPT").help(
         "Prompts to continue; or give --input, with columns prompt, require and ban"
     )))]
-    Complete(SentenceArgs<complete::Flags>),
-    /// Rate exemplars as exceptions, as instantiations, or for viability
+    Complete(SentenceArgs<Complete>),
     Judge(judge::Args),
     /// Write rating sheets, and combine what raters answered
     Labels(labels::Args),
-    /// Fit a discriminator or a prevalence probe to your own labels
+    /// Fit a discriminator or a probe to your own labels
     Train(train::Args),
     /// List, download and remove models
     Models(models::Args),
@@ -60,25 +48,25 @@ pub enum Command {
 }
 
 impl Command {
-    /// `given` is the command's own part of the command line.
-    pub fn run(self, given: &clap::ArgMatches) -> Result<()> {
+    /// `definition` gives the whole command line, for its manual.
+    pub fn run(self, definition: fn() -> clap::Command) -> Result<()> {
         match self {
             Self::Explain(args) => args.run(),
             Self::Exemplars(args) => args.run(),
             Self::Quantify(args) => args.run(),
+            Self::Prevalence(args) => args.run(),
             Self::Parse(args) => args.run(),
             Self::Complete(args) => args.run(),
             Self::Judge(args) => judge::run(&args),
-            Self::Train(args) => train::run(&args),
             Self::Mine(args) => mine::run(&args),
+            Self::Train(args) => train::run(&args),
             Self::Study(args) => study::run(&args),
             Self::Labels(args) => labels::run(&args),
-            Self::Prevalence(args) => args.run(),
             Self::Models(args) => models::run(&args),
             Self::Data(args) => data::run(&args),
-            Self::Serve(args) => serve::run(&args, given),
-            Self::Completions(args) => manual::completions(&args),
-            Self::Man(args) => manual::man(&args),
+            Self::Serve(args) => serve::run(&args),
+            Self::Completions(args) => manual::completions(&args, definition()),
+            Self::Man(args) => manual::man(&args, definition()),
         }
     }
 }

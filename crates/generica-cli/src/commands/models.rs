@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use console::style;
-use generica::models::{Hub, Models, Role};
+use generica::models::{Models, Role};
 use indicatif::DecimalBytes;
 
 use crate::progress;
@@ -39,7 +39,7 @@ enum Action {
 
 pub fn run(args: &Args) -> Result<()> {
     match &args.action {
-        None | Some(Action::List) => list(&Hub::from_env()),
+        None | Some(Action::List) => list(&Models::new(None)?),
         Some(Action::Download { models, small }) if models.is_empty() => {
             let roles = [Role::Score, Role::Rank]
                 .into_iter()
@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         Some(Action::Download { models, .. }) => download(models.iter().map(String::as_str)),
         Some(Action::Remove { models }) => models.iter().try_for_each(|name| {
-            let freed = Hub::from_env().remove(name)?;
+            let freed = Models::new(None)?.hub().remove(name)?;
             progress::report(&format!("Removed {name} ({})", DecimalBytes(freed)));
             Ok(())
         }),
@@ -84,11 +84,13 @@ fn job(role: Role) -> &'static str {
         Role::Rank => "knows what is true",
         Role::Nli => "judges",
         Role::Infill => "fills in subtypes",
+        Role::Guard => "guards other models",
         _ => "generates (--recipe paper)",
     }
 }
 
-fn list(hub: &Hub) -> Result<()> {
+fn list(models: &Models) -> Result<()> {
+    let hub = models.hub();
     let cached = hub.cached_models()?;
     let mut names: Vec<&str> = Vec::new();
     let defaults = [false, true]

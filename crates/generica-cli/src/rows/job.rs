@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use anyhow::Result;
-use generica_tables::records::ReadError;
-use generica_tables::run::{Run, Tally};
+use generica::workbench::{Answered, Answers};
+use generica_tables::run::{Run, RunError, Tally};
 use indicatif::ProgressBar;
+use serde::Serialize;
 
 use crate::progress::{self, Meter};
 
@@ -19,8 +20,7 @@ pub const INTERRUPTED: i32 = 130;
 static CURRENT: Mutex<Weak<Shared>> = Mutex::new(Weak::new());
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// Write to its [`run`](Self::run), call [`advance`](Self::advance) after each batch, and
-/// [`end`](Self::end) it whatever happened.
+/// Call [`write_all`](Self::write_all), and then [`end`](Self::end) it whatever happened.
 pub struct Job {
     shared: Arc<Shared>,
     meter: Meter,
@@ -61,13 +61,36 @@ impl Job {
         Self { shared, meter }
     }
 
-    pub fn run(&self) -> &Run {
+    fn run(&self) -> &Run {
         &self.shared.run
     }
 
-    /// Hands on the rows so far, and shows progress. `share` is the part of the input that is
-    /// done, if its size is known. Call it also while passing over what an earlier run did.
-    pub fn advance(&mut self, share: Option<f64>) -> Result<()> {
+    /// Passes over what an earlier run did, without answering it again.
+    pub fn skip_done<R>(&mut self, answers: &mut Answers<R>) -> Result<()> {
+        let share = answers.skip_done(self.run())?;
+        self.advance(share)
+    }
+
+    /// Writes every result, and lets `observe` see it.
+    pub fn write_all<R: Serialize>(
+        &mut self,
+        answers: Answers<R>,
+        mut observe: impl FnMut(&Answered<R>, &Self),
+    ) -> Result<()> {
+        for batch in answers {
+            let batch = batch?;
+            batch.warnings.iter().for_each(|warning| self.warn(warning));
+            for answered in &batch.answered {
+                observe(answered, self);
+                answered.write(self.run())?;
+            }
+            self.advance(batch.share)?;
+        }
+        Ok(())
+    }
+
+    /// Hands on the rows so far, and shows progress. `share` is the part of the input that is done.
+    fn advance(&mut self, share: Option<f64>) -> Result<()> {
         self.run().flush()?;
         self.meter
             .update(self.run().tally().rows, share, self.run().has_begun());
@@ -98,10 +121,15 @@ impl Job {
         }
         // A fault in the input would only be met again.
         ended.map_err(|error| match self.shared.advice() {
-            Some(advice) if !error.is::<ReadError>() => error.context(advice),
+            Some(advice) if !is_in_input(&error) => error.context(advice),
             _ => error,
         })
     }
+}
+
+fn is_in_input(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(generica::Error::Read(_)))
+        || matches!(error.downcast_ref(), Some(RunError::Read(_)))
 }
 
 impl Shared {

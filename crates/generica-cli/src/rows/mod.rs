@@ -1,120 +1,74 @@
-//! The loop of every sentence command: read rows, answer them in batches, write one result for each.
+//! Runs a command that gives one result for each row, to a file, a pipe or the screen.
 
-mod command;
 mod job;
 mod output_args;
-mod precise;
 mod screen;
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use generica::workbench::Batches;
-use generica_tables::records::{ReadOptions, Reader};
+use generica::workbench::{Answers, Input, schema};
+use generica_tables::records::ReadOptions;
 
-pub use self::command::{RowCommand, Setup, Work};
-pub use self::job::{INTERRUPTED, Job};
+pub use self::job::INTERRUPTED;
+use self::output_args::FILES;
 pub use self::output_args::OutputArgs;
-pub use self::precise::Precise;
-use crate::host::Host;
-use crate::{Usage, progress};
+use crate::common_flags::BenchArgs;
+use crate::failure::usage;
+use crate::progress;
+use crate::view::View;
 
-/// Where rows come from and results go.
+/// The flags of the request `R`, with those of its input, output and models.
 #[derive(clap::Args)]
-#[command(about = None)]
-pub struct RowArgs {
+#[command(about = None, long_about = None)]
+pub struct SentenceArgs<R: clap::Args> {
     /// Sentences to work on; or give --input
     #[arg(value_name = "SENTENCE", conflicts_with = "input")]
     pub sentences: Vec<String>,
     /// Read a text, CSV, TSV, JSON, JSON Lines, Parquet or xlsx file; - is standard input
     #[arg(long, short, value_name = "FILE", help_heading = FILES)]
-    pub input: Option<PathBuf>,
+    input: Option<PathBuf>,
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
-    reading: ReadOptions,
+    pub reading: ReadOptions,
+    #[command(flatten)]
+    pub request: R,
+    #[command(flatten)]
+    models: BenchArgs,
 }
 
-/// The flags of a sentence command that has no special way with its arguments.
-#[derive(clap::Args)]
-#[command(about = None, long_about = None)]
-pub struct SentenceArgs<S: clap::Args> {
-    #[command(flatten)]
-    rows: RowArgs,
-    #[command(flatten)]
-    setup: S,
-}
-
-impl<S: clap::Args + Setup> SentenceArgs<S> {
+impl<R: clap::Args + View> SentenceArgs<R> {
     pub fn run(&self) -> Result<()> {
-        self.rows.answer(&self.setup)
-    }
-}
-
-const FILES: &str = "Input and output";
-
-impl RowArgs {
-    /// How to read rows that must fill the `required` columns. Also checks the output.
-    pub fn read_options(&self, required: &[&str]) -> Result<ReadOptions> {
-        self.output.check(&self.inputs())?;
-        Ok(self.reading.clone().requiring(required))
-    }
-
-    /// Opens the input, whose rows must fill the `required` columns, or else a sentence column. Faults
-    /// in the input or the output show here, before any model is fetched.
-    pub fn open(&self, required: &[&str]) -> Result<Reader> {
-        let options = self.read_options(required)?;
-        let stdin = || Reader::new(std::io::stdin(), "standard input", &options);
-        Ok(match self.input.as_deref() {
-            Some(path) if path == Path::new("-") => stdin()?,
-            Some(path) => Reader::open(path, &options)?,
-            None if !self.sentences.is_empty() => {
-                Reader::from_sentences(&self.sentences, &options)?
-            }
-            None if !std::io::stdin().is_terminal() => stdin()?,
-            None => bail!(Usage(
-                "give a sentence in quotes, or a file with --input".into()
-            )),
+        self.run_on(match &self.input {
+            Some(path) => Input::from(&**path),
+            None if !self.sentences.is_empty() => Input::Texts(self.sentences.clone()),
+            None if !std::io::stdin().is_terminal() => Input::Paths(vec!["-".into()]),
+            None => bail!(usage("give a sentence in quotes, or a file with --input")),
         })
     }
 
-    /// The files that are read, with `-` for standard input.
-    fn inputs(&self) -> Vec<PathBuf> {
-        let rows = self.input.clone().unwrap_or_else(|| "-".into());
-        Vec::from_iter([rows].into_iter().chain(self.reading.documents.clone()))
-    }
-
-    /// Runs a command on these rows.
-    pub fn answer(&self, setup: &impl Setup) -> Result<()> {
-        setup.check()?;
-        self.answer_from(self.open(&setup.required())?, setup)
-    }
-
-    /// Runs a command on the rows of `reader`.
-    pub fn answer_from(&self, reader: Reader, setup: &impl Setup) -> Result<()> {
-        struct Answering<'a>(&'a RowArgs, Reader);
-        impl Work for Answering<'_> {
-            fn run<C: RowCommand>(self, command: &mut C) -> Result<()> {
-                self.0.run(self.1, command)
-            }
-        }
-        setup.start(&Host::default(), Answering(self, reader))
-    }
-
-    fn run<C: RowCommand>(&self, reader: Reader, command: &mut C) -> Result<()> {
+    /// Faults in the options, the output and the input show before any model is fetched.
+    pub fn run_on(&self, input: Input) -> Result<()> {
+        let request = &self.request;
+        let bench = self.models.workbench();
+        bench.check(request)?;
+        self.output.check(&self.inputs())?;
+        let units = request.open(input, &self.reading)?;
         let tally = if self.output.is_table() {
-            match command.table_header().filter(|_| self.sentences.is_empty()) {
-                Some(header) => screen::show_table(reader, command, &header)?,
-                None => screen::show_cards(reader, command)?,
-            }
+            screen::show(request, bench, units, self.sentences.is_empty())?
         } else {
+            let worker = request.start(&bench)?;
             // The documents count by their content, as an input, and not by their name.
             let mut reading = self.reading.clone();
             reading.documents = None;
-            let provenance = command.provenance().settings(&reading);
-            let mut job = (self.output).start(&self.inputs(), &provenance, command.layout())?;
-            let work = write_rows(reader, command, &mut job);
+            let provenance = worker.provenance().clone().settings(&reading);
+            let layout = schema::layout(&request.fields());
+            let mut job = self.output.start(&self.inputs(), &provenance, layout)?;
+            let mut answers = Answers::new(worker, units, R::BATCH);
+            let work =
+                (job.skip_done(&mut answers)).and_then(|()| job.write_all(answers, |_, _| {}));
             job.end(work)?
         };
         if tally.rows == 0 {
@@ -122,21 +76,13 @@ impl RowArgs {
         }
         self.output.conclude(&tally)
     }
-}
 
-fn write_rows<C: RowCommand>(reader: Reader, command: &mut C, job: &mut Job) -> Result<()> {
-    let mut batches = Batches::new(reader, C::BATCH);
-    batches.skip_done(job.run())?;
-    loop {
-        job.advance(batches.share())?;
-        let batch = batches.answer_next(|records| command.answer(records));
-        (batches.take_warnings().iter()).for_each(|warning| job.warn(warning));
-        let Some(batch) = batch? else {
-            return Ok(());
-        };
-        for (record, outcome) in batch {
-            job.run()
-                .write(record.columns(), Some(&record), [outcome])?;
-        }
+    /// The files that are read, with `-` for standard input.
+    fn inputs(&self) -> Vec<PathBuf> {
+        let rows = self.input.clone().unwrap_or_else(|| "-".into());
+        [rows]
+            .into_iter()
+            .chain(self.reading.documents.clone())
+            .collect()
     }
 }

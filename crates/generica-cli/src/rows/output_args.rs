@@ -7,9 +7,11 @@ use anyhow::{Result, bail};
 use generica_tables::records::{Layout, OutputFormat, WriteError, Writer};
 use generica_tables::run::{Destination, IfExists, Provenance, Run, RunError, Tally};
 
-use super::FILES;
 use super::job::Job;
-use crate::{Usage, progress};
+use crate::failure::usage;
+use crate::progress;
+
+pub(super) const FILES: &str = "Input and output";
 
 /// Where results go. A command calls [`check`](Self::check) before it loads models,
 /// [`start`](Self::start) after, and [`conclude`](Self::conclude) with the tally of its [`Job`].
@@ -84,7 +86,7 @@ impl OutputArgs {
     }
 
     fn claim(&self, inputs: &[PathBuf]) -> Result<Option<Destination>> {
-        let usage = |message: &str| Err(Usage(message.into()).into());
+        let usage = |message: &str| Err(usage(message));
         let is_parquet = self.data_format() == Some(OutputFormat::Parquet);
         let path = match self.path() {
             Some(_) if self.is_table() => {

@@ -1,73 +1,94 @@
 //! Answers rows for a person to read, as a table or as cards.
 
 use std::io::Write;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
-use generica::Outcome;
-use generica::workbench::Batches;
-use generica_tables::records::Reader;
+use generica::workbench::{Answers, Progress, Units, Workbench};
+use generica_tables::records::Record;
 use generica_tables::run::Tally;
+use indicatif::ProgressBar;
+use serde_json::json;
 
-use super::RowCommand;
-use crate::{progress, view};
+use crate::progress;
+use crate::view::{self, View};
 
-fn warn(warnings: Vec<String>) {
-    (warnings.iter()).for_each(|warning| progress::report_warning(warning));
+/// A file's rows get a line each if their answers fit on one, and any others a card.
+pub(super) fn show<R: View>(
+    request: &R,
+    bench: Workbench,
+    units: Units,
+    is_file: bool,
+) -> Result<Tally> {
+    let activity = Activity::default();
+    let worker = request.start(&activity.watch(bench))?;
+    let header = request.table_header().filter(|_| is_file);
+    let mut answers = Answers::new(worker, units, if header.is_some() { R::BATCH } else { 1 });
+    let mut screen = std::io::stdout();
+    let mut tally = Tally::default();
+    if let Some(header) = &header {
+        writeln!(screen, "{}", console::style(header).bold())?;
+    }
+    while let Some(batch) = activity.during(|| answers.next()).transpose()? {
+        batch
+            .warnings
+            .iter()
+            .for_each(|it| progress::report_warning(it));
+        for answered in &batch.answered {
+            for (record, outcome) in answered.unit.record().into_iter().zip(&answered.rows) {
+                let gap = if header.is_none() && tally.rows > 0 {
+                    "\n"
+                } else {
+                    ""
+                };
+                let show = if header.is_some() { line } else { card };
+                write!(screen, "{gap}{}", show(request, record, outcome))?;
+                if let Some(fields) = json!(outcome).as_object() {
+                    tally.count(Some(record), fields);
+                }
+            }
+        }
+    }
+    Ok(tally)
 }
 
-pub(super) fn show_table<C: RowCommand>(
-    reader: Reader,
-    command: &mut C,
-    header: &str,
-) -> Result<Tally> {
-    let (mut screen, mut tally) = (std::io::stdout(), Tally::default());
-    let mut batches = Batches::new(reader, C::BATCH);
-    writeln!(screen, "{}", console::style(header).bold())?;
-    loop {
-        let batch = batches.answer_next(|records| command.answer(records));
-        warn(batches.take_warnings());
-        let Some(batch) = batch? else {
-            return Ok(tally);
-        };
-        for (record, outcome) in batch {
-            let line = match &outcome.answer {
-                Some(answer) => command.table_line(record.text(), answer),
-                None => view::sentence_cell(record.text()),
-            };
-            write!(screen, "{}\n{}", line.trim_end(), view::remarks(&outcome))?;
-            tally.count(
-                Some(&record),
-                serde_json::json!(outcome).as_object().expect("an object"),
-            );
-        }
+fn line<R: View>(request: &R, record: &Record, outcome: &R::Row) -> String {
+    let line = match &outcome.answer {
+        Some(answer) => request.table_line(record, answer),
+        None => view::sentence_cell(record.text()),
+    };
+    format!("{}\n{}", line.trim_end(), view::remarks(outcome))
+}
+
+fn card<R: View>(request: &R, record: &Record, outcome: &R::Row) -> String {
+    let (title, remarks) = (view::title(record.text()), view::remarks(outcome));
+    match &outcome.answer {
+        Some(answer) if remarks.is_empty() => title + &request.card(record, answer),
+        Some(answer) => format!("{title}{}\n{remarks}", request.card(record, answer)),
+        None => title + &remarks,
     }
 }
 
-pub(super) fn show_cards(mut reader: Reader, command: &mut impl RowCommand) -> Result<Tally> {
-    let (mut screen, mut tally) = (std::io::stdout(), Tally::default());
-    let gap = |is_needed| if is_needed { "\n" } else { "" };
-    loop {
-        let record = reader.next();
-        warn(reader.take_warnings());
-        let Some(record) = record.transpose()? else {
-            return Ok(tally);
-        };
-        write!(
-            screen,
-            "{}{}",
-            gap(tally.rows > 0),
-            view::title(record.text())
-        )?;
-        let outcome = match record.problem() {
-            Some(problem) => Outcome::error(problem),
-            None => command.answer_live(&record, &mut screen)?,
-        };
-        let remarks = view::remarks(&outcome);
-        let is_below_card = outcome.answer.is_some() && !remarks.is_empty();
-        write!(screen, "{}{remarks}", gap(is_below_card))?;
-        tally.count(
-            Some(&record),
-            serde_json::json!(outcome).as_object().expect("an object"),
-        );
+/// The line that shows a slow row's stage, and its verdict as soon as there is one.
+#[derive(Clone, Default)]
+struct Activity(Arc<Mutex<Option<ProgressBar>>>);
+
+impl Activity {
+    fn watch(&self, bench: Workbench) -> Workbench {
+        let activity = self.clone();
+        bench.reporting(move |progress| {
+            let line = activity.0.lock().unwrap_or_else(PoisonError::into_inner);
+            if let (Progress::Stage(stage), Some(line)) = (progress, &*line) {
+                line.set_message(view::printable(stage));
+            }
+        })
+    }
+
+    fn during<T>(&self, work: impl FnOnce() -> T) -> T {
+        let set = |line| *self.0.lock().unwrap_or_else(PoisonError::into_inner) = line;
+        set(Some(progress::activity("Reading the sentence")));
+        let result = work();
+        set(None);
+        result
     }
 }

@@ -2,8 +2,10 @@
 
 use console::{measure_text_width, style};
 use generica::exemplars::{Exemplar, Exemplars, Source, Template};
+use generica::workbench::{Computed, Exemplify};
+use generica_tables::records::Record;
 
-use super::{cell, heading, printable};
+use super::{View, cell, heading, printable};
 
 const WIDEST_COLUMN: usize = 64;
 const GLOSS_WIDTH: usize = 64;
@@ -32,8 +34,18 @@ const SECTIONS: [Section; 3] = [
     },
 ];
 
-/// A section for each kind of exemplar that one of `templates` could have given.
-pub fn card(answer: &Exemplars, templates: &[Template]) -> String {
+impl View for Exemplify {
+    type Answer = Computed<Exemplars>;
+
+    fn card(&self, record: &Record, answer: &Self::Answer) -> String {
+        card(self, record, answer)
+    }
+}
+
+/// A section for each kind of exemplar that `request` could have given.
+pub fn card(request: &Exemplify, record: &Record, answer: &Exemplars) -> String {
+    let category = record.get("category").and_then(|name| name.parse().ok());
+    let templates = (request.options).templates_for(category.or(request.options.category));
     let all = || answer.exceptions.iter().chain(&answer.instantiations);
     let width = all()
         .map(|exemplar| measure_text_width(&exemplar.text))

@@ -1,18 +1,41 @@
 //! Results as text for a person to read.
 
-pub mod exemplars;
+mod completions;
+mod exemplars;
+mod explanation;
 pub mod labels;
-pub mod prevalence;
-pub mod quantification;
-pub mod rating;
+mod parts;
+mod prevalence;
+mod quantification;
+mod rating;
 mod report;
 
 use console::{Alignment, pad_str, style};
+use generica::workbench::Request;
 use generica::{Outcome, Status};
+use generica_tables::records::Record;
 
 pub use self::report::ReportFormat;
 
 const SENTENCE_WIDTH: usize = 44;
+
+/// How a command's answers look on a terminal.
+pub trait View: Request<Row = Outcome<<Self as View>::Answer>> {
+    type Answer: serde::Serialize + 'static;
+
+    /// One answer in full, below its sentence.
+    fn card(&self, record: &Record, answer: &Self::Answer) -> String;
+
+    /// The header of a table with one line for each row, if answers fit on a line.
+    fn table_header(&self) -> Option<String> {
+        None
+    }
+
+    /// One answer under [`Self::table_header`].
+    fn table_line(&self, _record: &Record, _answer: &Self::Answer) -> String {
+        String::new()
+    }
+}
 
 /// `text` without control characters, which a terminal would obey.
 pub fn printable(text: &str) -> String {

@@ -1,9 +1,12 @@
 //! A verdict and a prevalence, as a card or as a line of a table.
 
 use console::style;
+use generica::prevalence::Ruling;
 use generica::prevalence::{Assessment, COVERAGE, Prevalence, Verdict};
+use generica::workbench::{Assess, Computed};
+use generica_tables::records::Record;
 
-use super::{heading, printable, sentence_cell};
+use super::{View, heading, printable, sentence_cell};
 
 const SCALE_WIDTH: usize = 41;
 const TABLE_SCALE_WIDTH: usize = 21;
@@ -21,11 +24,23 @@ fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
-pub fn card(
-    Assessment {
-        ruling, prevalence, ..
-    }: &Assessment,
-) -> String {
+impl View for Assess {
+    type Answer = Computed<Assessment>;
+
+    fn card(&self, _: &Record, answer: &Self::Answer) -> String {
+        card(&answer.ruling, answer.prevalence.as_ref())
+    }
+
+    fn table_header(&self) -> Option<String> {
+        Some(table_header())
+    }
+
+    fn table_line(&self, record: &Record, answer: &Self::Answer) -> String {
+        table_line(record.text(), answer)
+    }
+}
+
+pub fn card(ruling: &Ruling, prevalence: Option<&Prevalence>) -> String {
     let summary = style(printable(&ruling.summary)).bold();
     let summary = match ruling.verdict {
         Verdict::Holds => summary.green(),
@@ -35,7 +50,7 @@ pub fn card(
     let baseline = ruling
         .baseline
         .map(|share| format!("    Among comparable kinds: {}\n", percent(share)));
-    let share = prevalence.as_ref().map(share_card);
+    let share = prevalence.map(share_card);
     format!(
         "\n  {summary}\n{}{}",
         share.unwrap_or_default(),
@@ -58,14 +73,14 @@ fn share_card(answer: &Prevalence) -> String {
     )
 }
 
-pub fn table_header() -> String {
+fn table_header() -> String {
     format!(
         "{} verdict  prevalence   low  high",
         sentence_cell("sentence")
     )
 }
 
-pub fn table_line(text: &str, answer: &Assessment) -> String {
+fn table_line(text: &str, answer: &Assessment) -> String {
     let shares = answer.prevalence.map(|it| {
         let [share, low, high] = [it.prevalence, it.low, it.high].map(percent);
         format!(

@@ -2,8 +2,10 @@
 
 use console::{measure_text_width, style};
 use generica::quantify::{CAVEAT, GENERIC, Piece, Quantification};
+use generica::workbench::Quantify;
+use generica_tables::records::Record;
 
-use super::{bar, cell, heading, printable, sentence_cell};
+use super::{View, bar, cell, heading, printable, sentence_cell};
 
 const BAR_WIDTH: usize = 28;
 const NUMBER_WIDTH: usize = 6;
@@ -13,6 +15,23 @@ fn label(quantifier: &str) -> &str {
         "(bare)"
     } else {
         quantifier
+    }
+}
+
+impl View for Quantify {
+    type Answer = Quantification;
+
+    fn card(&self, _: &Record, answer: &Quantification) -> String {
+        card(answer)
+    }
+
+    fn table_header(&self) -> Option<String> {
+        let options = self.scoring.options.resolve(self.recipe).ok()?;
+        (!options.tokens).then(|| table_header(&options.quantifiers, options.stability))
+    }
+
+    fn table_line(&self, record: &Record, answer: &Quantification) -> String {
+        table_line(record.text(), answer)
     }
 }
 
@@ -123,7 +142,7 @@ fn column_width(quantifier: &str) -> usize {
     measure_text_width(quantifier).max(NUMBER_WIDTH)
 }
 
-pub fn table_header(quantifiers: &[String], stability: bool) -> String {
+fn table_header(quantifiers: &[String], stability: bool) -> String {
     let names: String = quantifiers
         .iter()
         .map(|name| format!(" {:>1$}", printable(name), column_width(name)))
@@ -135,7 +154,7 @@ pub fn table_header(quantifiers: &[String], stability: bool) -> String {
     )
 }
 
-pub fn table_line(text: &str, answer: &Quantification) -> String {
+fn table_line(text: &str, answer: &Quantification) -> String {
     let numbers: String = answer
         .surprisal
         .iter()

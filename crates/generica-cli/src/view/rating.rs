@@ -2,9 +2,10 @@
 
 use console::style;
 use generica::judge::{Nli, Task};
+use generica::workbench::{Computed, Judgement, Rate};
+use generica_tables::records::Record;
 
-use super::{bar, cell, heading, sentence_cell};
-use crate::commands::judge::Judgement;
+use super::{View, bar, cell, heading, sentence_cell};
 
 const BAR_WIDTH: usize = 24;
 const NAME_WIDTH: usize = 13;
@@ -23,38 +24,46 @@ fn gauge(name: &str, probability: f32) -> String {
     format!("    {name:NAME_WIDTH$}  {probability:.2}  {bar}\n")
 }
 
-pub fn card(task: Task, answer: &Judgement) -> String {
-    let generic = &answer.generic;
-    let (question, name) = match task {
-        Task::Exception => (format!("an exception to \"{generic}\"?"), "valid"),
-        Task::Instantiation => (format!("an instantiation of \"{generic}\"?"), "valid"),
-        Task::Viability => ("true, and specific enough?".to_owned(), "viable"),
-    };
-    let mut card = heading("Rating", &question) + &gauge(name, answer.probability);
-    if let Some(nli) = answer.nli {
-        card += &heading("Inference", "with the generic as premise");
-        card.extend(labels(nli).map(|(name, probability)| gauge(name, probability)));
+impl View for Rate {
+    type Answer = Computed<Judgement>;
+
+    fn card(&self, record: &Record, answer: &Self::Answer) -> String {
+        let generic = record.get(&self.generic_column).unwrap_or_default();
+        let (question, name) = match self.task {
+            Task::Exception => (format!("an exception to \"{generic}\"?"), "valid"),
+            Task::Instantiation => (format!("an instantiation of \"{generic}\"?"), "valid"),
+            Task::Viability => ("true, and specific enough?".to_owned(), "viable"),
+        };
+        let mut card = heading("Rating", &question) + &gauge(name, answer.probability);
+        if let Some(nli) = answer.nli {
+            card += &heading("Inference", "with the generic as premise");
+            card.extend(labels(nli).map(|(name, probability)| gauge(name, probability)));
+        }
+        card
     }
-    card
-}
 
-pub fn table_header(task: Task) -> String {
-    format!(
-        "{} {task:NAME_WIDTH$}  {:NAME_WIDTH$}  generic",
-        sentence_cell("exemplar"),
-        "NLI"
-    )
-}
+    fn table_header(&self) -> Option<String> {
+        let task = self.task;
+        Some(format!(
+            "{} {task:NAME_WIDTH$}  {:NAME_WIDTH$}  generic",
+            sentence_cell("exemplar"),
+            "NLI"
+        ))
+    }
 
-pub fn table_line(text: &str, answer: &Judgement) -> String {
-    let labels = answer.nli.into_iter().flat_map(labels);
-    let likeliest = labels.max_by(|a, b| a.1.total_cmp(&b.1));
-    format!(
-        "{} {:.2} {}  {:NAME_WIDTH$}  {}",
-        sentence_cell(text),
-        answer.probability,
-        style(bar(answer.probability.into(), NAME_WIDTH - "0.00 ".len())).cyan(),
-        likeliest.map_or("", |(name, _)| name),
-        cell(&answer.generic, GENERIC_WIDTH),
-    )
+    fn table_line(&self, record: &Record, answer: &Self::Answer) -> String {
+        let labels = answer.nli.into_iter().flat_map(labels);
+        let likeliest = labels.max_by(|a, b| a.1.total_cmp(&b.1));
+        format!(
+            "{} {:.2} {}  {:NAME_WIDTH$}  {}",
+            sentence_cell(record.text()),
+            answer.probability,
+            style(bar(answer.probability.into(), NAME_WIDTH - "0.00 ".len())).cyan(),
+            likeliest.map_or("", |(name, _)| name),
+            cell(
+                &record.get(&self.generic_column).unwrap_or_default(),
+                GENERIC_WIDTH
+            ),
+        )
+    }
 }

@@ -3,7 +3,8 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::InputFormat;
 
@@ -11,7 +12,7 @@ use super::InputFormat;
 const HEADING: &str = "Reading the input";
 
 /// How to read an input. The default finds the format, encoding, header and columns by itself.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -24,16 +25,20 @@ pub struct ReadOptions {
     pub context_column: Option<String>,
     /// Take each context from this file of doc_id and text, as ConGen's documents.csv
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE", conflicts_with = "context_column", help_heading = HEADING))]
+    #[schemars(skip)]
     pub documents: Option<PathBuf>,
     /// text, csv, tsv, json, jsonl, parquet or xlsx (default: detected)
     #[cfg_attr(feature = "clap", arg(id = "input_format", long = "input-format", value_name = "FORMAT", help_heading = HEADING))]
     #[serde(rename = "input_format")]
+    #[schemars(schema_with = "format_schema")]
     pub format: Option<InputFormat>,
     /// The input's encoding, such as windows-1252 (default: detected)
     #[cfg_attr(feature = "clap", arg(long, help_heading = HEADING))]
     pub encoding: Option<String>,
     /// The character between a table's cells, or "tab" (default: detected)
     #[cfg_attr(feature = "clap", arg(long, value_name = "CHARACTER", value_parser = parse_delimiter, help_heading = HEADING))]
+    #[serde(deserialize_with = "read_delimiter")]
+    #[schemars(with = "Option<String>")]
     pub delimiter: Option<char>,
     /// The workbook's sheet, by name or number (default: the one with the right columns)
     #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = HEADING))]
@@ -72,7 +77,16 @@ impl ReadOptions {
     }
 }
 
-#[cfg(feature = "clap")]
+fn format_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"enum": ["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx", null]})
+}
+
+fn read_delimiter<'de, D: Deserializer<'de>>(name: D) -> Result<Option<char>, D::Error> {
+    let name = Option::<String>::deserialize(name)?;
+    let delimiter = name.as_deref().map(parse_delimiter).transpose();
+    delimiter.map_err(de::Error::custom)
+}
+
 fn parse_delimiter(name: &str) -> Result<char, &'static str> {
     match (name, name.parse()) {
         ("tab" | "\\t", _) => Ok('\t'),

@@ -95,7 +95,6 @@ impl ConceptNet {
 
     /// The paper's subtypes of a singular noun: its kinds and instances by weight, then its
     /// synonyms. [`links`](Self::links) tells them apart.
-    #[doc(hidden)]
     pub fn subtypes(&self, term: &str) -> Vec<String> {
         let links = self.links(term, WordClass::Noun);
         links.into_iter().map(|link| link.term).collect()
@@ -104,7 +103,6 @@ impl ConceptNet {
     /// The narrower terms by weight, then the synonyms by weight; each term once.
     ///
     /// `term` is a dictionary form, in any letter case. Its senses are not told apart.
-    #[doc(hidden)]
     pub fn links(&self, term: &str, class: WordClass) -> Vec<Link> {
         let link = |value: &String| {
             let mut fields = value.split('\t');

@@ -8,10 +8,7 @@ mod sets;
 mod store;
 
 pub use conceptnet::ConceptNet;
-#[doc(hidden)]
 pub use conceptnet::{Link, LinkKind, WordClass};
 pub use error::DataError;
-#[doc(hidden)]
 pub use sets::DataSet;
-#[doc(hidden)]
 pub use store::{DataStore, InstallEvent};

@@ -1,5 +1,6 @@
 //! Decides where a generated text ends.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::matcher::is_word;
@@ -14,7 +15,7 @@ const LEADING_ABBREVIATIONS: [&str; 10] = [
 const TRAILING_ABBREVIATIONS: [&str; 8] = ["etc", "Inc", "Jr", "Sr", "approx", "sp", "spp", "ft"];
 
 /// What ends a text, besides the model's end-of-text token.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

@@ -20,13 +20,12 @@ mod speller;
 mod tests;
 
 use generica_engine::{EngineError, LanguageModel, Precision};
-use serde::de::DeserializeOwned;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use ending::Ending;
 pub use options::{DecodeOptions, Strategy};
 
-use generica_tables::records::Record;
 use hypothesis::Problem;
 use lockstep::Task;
 use sample::Sampler;
@@ -43,35 +42,8 @@ pub struct Constraints {
     pub ban: Vec<String>,
 }
 
-impl TryFrom<&Record> for Constraints {
-    type Error = DecodeError;
-
-    /// Reads the optional columns `require` and `ban`: JSON lists, in a table's cells too.
-    fn try_from(record: &Record) -> Result<Self, DecodeError> {
-        Ok(Self {
-            require: json_list(record, "require", r#"[["fly", "flies"], ["south"]]"#)?,
-            ban: json_list(record, "ban", r#"["fly", "flies"]"#)?,
-        })
-    }
-}
-
-fn json_list<T: DeserializeOwned>(
-    record: &Record,
-    column: &str,
-    example: &str,
-) -> Result<Vec<T>, DecodeError> {
-    let Some(cell) = record.get(column) else {
-        return Ok(Vec::new());
-    };
-    serde_json::from_str(&cell).map_err(|_| {
-        DecodeError::BadConstraints(format!(
-            "{column} must be JSON such as {example}, not {cell:.200}"
-        ))
-    })
-}
-
 /// A text that continues a prompt.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Completion {
     /// What follows the prompt, with the space between them: prompt + text is the whole.
@@ -80,7 +52,7 @@ pub struct Completion {
     pub score: f64,
     /// The required clauses that it does not meet.
     pub unmet: Vec<Vec<String>>,
-    /// Whether it reached its [`Ending`], and was not cut off.
+    /// Whether it reached its ending, and was not cut off.
     pub finished: bool,
 }
 

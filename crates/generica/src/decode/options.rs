@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DecodeError, Ending};
@@ -11,7 +12,7 @@ const WIDEST_BEAM: usize = 256;
 const MOST_RESULTS: usize = 1000;
 
 /// How texts are searched for. Every strategy honours bans and reports unmet clauses.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -26,7 +27,7 @@ pub enum Strategy {
 }
 
 /// The settings of [`complete`](super::complete). The defaults are those of "Penguins Don't Fly".
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Decoding", about = None, long_about = None))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

@@ -1,7 +1,7 @@
 //! A verdict and exemplars together: the verdict governs them, and they complete its summary.
 
 use super::topic::Topic;
-use super::{Exemplar, Exemplars, Exemplifier, Source, Template, blame_row};
+use super::{Exemplar, Exemplars, Exemplifier, Source, Template};
 use crate::knowledge::{Assessment, Cases, Statement};
 use crate::{Outcome, Recipe, Result, Sentence};
 
@@ -23,32 +23,31 @@ impl Exemplifier<'_> {
                 ));
             }
         };
-        let Some(finding) = self.knowledge.weigh_and_compare(&[&statement])?.pop() else {
-            let absent = Outcome::skipped("no probe was fitted on the ranking model");
-            return Ok((absent, self.exemplify(sentence, on_stage)?));
+        let finding = self.knowledge.weigh_and_compare(&[&statement])?.pop();
+        let assess = |cases: Option<&Cases>| match &finding {
+            Some(finding) => finding.assessment(&statement, cases),
+            None => Outcome::skipped("no probe was fitted on the ranking model"),
         };
-        let early = finding.assessment(&statement, None);
-        let mut topic = match topic {
-            Ok(topic) => topic,
-            Err(refusal) => return Ok((early, refusal.into())),
+        let topic = match topic {
+            Ok(topic) => topic.in_sense_of(&statement),
+            Err(refusal) => return Ok((assess(None), refusal.into())),
         };
-        topic.adopt_sense(&statement);
-        let summary = early.answer.map(|it| it.ruling.summary).unwrap_or_default();
-        let is_checked = self.recipe == Recipe::Default;
         // Only a search of both sides can show that a quantifier has no counterexample.
-        let is_whole = is_checked && topic.wants(Template::T4) && topic.wants(Template::T5);
-        if is_checked {
-            topic.obey(&statement, &finding);
-        }
-        let found = self.find(topic, &mut |stage| on_stage(&format!("{summary} {stage}")));
-        let found = found.or_else(blame_row)?;
+        let is_conclusive = self.recipe == Recipe::Default
+            && (!statement.is_quantified()
+                || (topic.wants(Template::T4) && topic.wants(Template::T5)));
+        let summary = assess(None)
+            .answer
+            .map(|it| it.ruling.summary + " ")
+            .unwrap_or_default();
+        let on_stage = &mut |stage: &str| on_stage(&format!("{summary}{stage}"));
+        let found = self.find(topic, &statement, finding.as_ref(), on_stage)?;
         let cases = found
             .answer
             .as_ref()
-            .filter(|_| is_checked)
+            .filter(|_| is_conclusive)
             .map(|it| it.cases(&statement));
-        let cases = cases.filter(|_| is_whole || !statement.is_quantified());
-        Ok((finding.assessment(&statement, cases.as_ref()), found))
+        Ok((assess(cases.as_ref()), found))
     }
 }
 

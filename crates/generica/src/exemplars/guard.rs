@@ -15,30 +15,38 @@ impl Exemplifier<'_> {
         exemplars: &mut Vec<Exemplar>,
     ) -> Result<()> {
         let generic = topic.generic();
-        let mut mentions = Vec::from_iter(exemplars.iter().map(|exemplar| {
-            let subject = exemplar.subtype.as_deref().unwrap_or_default();
-            let suspicion = if brings_in_people(&exemplar.text, &format!("{generic} {subject}")) {
-                Suspicion::Certain
-            } else if subject.is_empty() || exemplar.synset.is_some() {
-                Suspicion::None
-            } else {
-                match Suspicion::of(&NounPhrase::kind_of(subject)) {
-                    // The generic has passed, and these words add no reason to ask again.
-                    Suspicion::Slight if !brings_in_people(subject, &generic) => Suspicion::None,
-                    suspicion => suspicion,
-                }
-            };
-            Mention {
-                sentence: &exemplar.text,
-                subject,
-                suspicion,
-            }
-        }));
-        let is_suspect = Vec::from_iter(mentions.iter().map(|it| it.suspicion > Suspicion::None));
-        mentions.retain(|mention| mention.suspicion > Suspicion::None);
-        let mut are_people = self.knowledge.are_people(&mentions)?.into_iter();
-        let mut is_suspect = is_suspect.into_iter();
-        exemplars.retain(|_| is_suspect.next() == Some(false) || are_people.next() == Some(false));
+        let mentions: Vec<_> = exemplars
+            .iter()
+            .map(|exemplar| exemplar.suspect_words(&generic))
+            .collect();
+        let asked: Vec<_> = mentions.iter().flatten().copied().collect();
+        let mut are_people = self.knowledge.are_people(&asked)?.into_iter();
+        let passes = |mention: &Option<_>| mention.is_none() || are_people.next() == Some(false);
+        let mut passing = mentions.iter().map(passes).collect::<Vec<_>>().into_iter();
+        exemplars.retain(|_| passing.next() == Some(true));
         Ok(())
+    }
+}
+
+impl Exemplar {
+    /// What in it may name people, beyond the words of its `generic`, which has passed.
+    fn suspect_words(&self, generic: &str) -> Option<Mention<'_>> {
+        let subject = self.subtype.as_deref().unwrap_or_default();
+        let suspicion = if brings_in_people(&self.text, &format!("{generic} {subject}")) {
+            Suspicion::Certain
+        } else if subject.is_empty() || self.synset.is_some() {
+            return None;
+        } else {
+            match Suspicion::of(&NounPhrase::kind_of(subject)) {
+                Suspicion::None => return None,
+                Suspicion::Slight if !brings_in_people(subject, generic) => return None,
+                suspicion => suspicion,
+            }
+        };
+        Some(Mention {
+            sentence: &self.text,
+            subject,
+            suspicion,
+        })
     }
 }

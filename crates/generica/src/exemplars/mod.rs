@@ -20,9 +20,10 @@ use std::sync::Arc;
 
 use generica_engine::remote::Generator;
 use generica_engine::{Encoder, EngineError, LanguageModel, Precision};
+use schemars::JsonSchema;
 use serde::Serialize;
 
-#[doc(hidden)]
+#[cfg(feature = "rebuild")]
 pub use self::checked::fit;
 pub use self::options::{Effort, ExemplarOptions};
 use self::served::Served;
@@ -30,19 +31,19 @@ pub use self::subtypes::Source;
 use self::subtypes::lexical::Lexicons;
 pub use self::template::{Category, Template};
 use self::topic::Topic;
+use crate::OptionError;
 use crate::data::ConceptNet;
 use crate::decode::DecodeError;
 use crate::generic::PropertyHead;
 use crate::judge::{Judge, Task};
 pub use crate::knowledge::sense::{Sense, senses};
-use crate::knowledge::{Knowledge, Probe, Statement};
+use crate::knowledge::{Finding, Guard, Knowledge, Probe, Statement};
 use crate::oracle::Oracle;
 use crate::outcome::Refusal;
 use crate::{Error, Outcome, Recipe, Result, Sentence};
-use generica_tables::run::Provenance;
 
 /// A case in which a generic holds or fails.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Exemplar {
     /// The sentence.
@@ -51,8 +52,6 @@ pub struct Exemplar {
     pub template: Template,
     /// The kind of the concept that it is about.
     pub subtype: Option<String>,
-    /// The WordNet sense of `subtype`, if WordNet has it under the concept.
-    pub synset: Option<String>,
     /// The narrower property that it has or lacks.
     pub property_subtype: Option<String>,
     /// Where its subtype came from; that of the concept, if it has two.
@@ -60,10 +59,12 @@ pub struct Exemplar {
     /// In the default recipe, the probability that it is true and fits its template. In the others,
     /// the validity discriminator's probability.
     pub confidence: f64,
+    /// The WordNet sense of `subtype`, if WordNet has it under the concept.
+    pub synset: Option<String>,
 }
 
 /// The exemplars of one generic. A list is empty when nothing credible was found.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Exemplars {
     /// The WordNet sense that the concept was taken in.
@@ -87,6 +88,8 @@ pub struct ExemplarModels {
     pub rank: Arc<dyn LanguageModel>,
     /// For `rank`, in place of the embedded probes.
     pub probe: Option<Probe>,
+    /// Tells people from things if `rank` has no probe.
+    pub guard: Option<Guard>,
     /// NLI and the discriminators. Only the default recipe can do without.
     pub judge: Option<Judge>,
     /// For the source `mlm`.
@@ -105,6 +108,7 @@ impl ExemplarModels {
             score,
             rank,
             probe: None,
+            guard: None,
             judge: None,
             infill: None,
             conceptnet: None,
@@ -140,7 +144,7 @@ pub struct Exemplifier<'m> {
     rank: Oracle<'m>,
     knowledge: Knowledge<'m>,
     /// The judge if it can give the default recipe evidence, or else why not.
-    witness: Option<Result<&'m Judge, String>>,
+    checker: Option<Result<&'m Judge, String>>,
 }
 
 impl<'m> Exemplifier<'m> {
@@ -154,9 +158,9 @@ impl<'m> Exemplifier<'m> {
         options.check()?;
         options.check_conceptnet(models.conceptnet.as_ref())?;
         if options.subtypes.contains(&Source::Mlm) && models.infill.is_none() {
-            return Err(Error::Options(
-                "the source mlm needs a masked language model".into(),
-            ));
+            return Err(
+                OptionError::general("the source mlm needs a masked language model").into(),
+            );
         }
         let (score, rank) = (
             Oracle::new(&*models.score, precision),
@@ -170,8 +174,9 @@ impl<'m> Exemplifier<'m> {
             precision,
             score,
             rank,
-            knowledge: Knowledge::new(&*models.rank, probe, precision),
-            witness: models.judge.as_ref().map(checked::witness),
+            knowledge: Knowledge::new(&*models.rank, probe, precision)
+                .guarded_by(models.guard.as_ref()),
+            checker: models.judge.as_ref().map(checked::usable_judge),
         };
         if recipe != Recipe::Default {
             Task::ALL
@@ -181,47 +186,6 @@ impl<'m> Exemplifier<'m> {
             exemplifier.judge()?;
         }
         Ok(exemplifier)
-    }
-
-    /// Adds the models, data and options to a run's record.
-    #[doc(hidden)]
-    pub fn add_to(&self, provenance: Provenance) -> Provenance {
-        let models = self.models;
-        let mut provenance = provenance
-            .model(
-                "model",
-                &models.score.info().name,
-                models.score.info().revision.as_deref(),
-            )
-            .model(
-                "rank_model",
-                &models.rank.info().name,
-                models.rank.info().revision.as_deref(),
-            )
-            .setting("recipe", self.recipe)
-            .settings(&self.options)
-            .setting("subtypes conceptnet", models.conceptnet.is_some());
-        if let Some(probe) = &models.probe {
-            provenance = probe.add_to(provenance);
-        }
-        if let Some(generator) = &models.generator {
-            provenance = provenance.model(
-                "endpoint",
-                &generator.info().name,
-                generator.info().revision.as_deref(),
-            );
-        }
-        if let Some(infill) = &models.infill {
-            provenance = provenance.model(
-                "mlm_model",
-                &infill.info().name,
-                infill.info().revision.as_deref(),
-            );
-        }
-        match &models.judge {
-            Some(judge) => judge.add_to(provenance),
-            None => provenance,
-        }
     }
 
     /// Whether the ranking model has a probe for truth, which [`Self::explain`] needs for a verdict.
@@ -235,15 +199,15 @@ impl<'m> Exemplifier<'m> {
         sentence: &Sentence,
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Outcome<Exemplars>> {
-        self.with_topic(sentence, |this, mut topic, statement| {
-            if this.recipe == Recipe::Default {
-                let findings = this.knowledge.weigh(&[statement])?;
-                findings
-                    .iter()
-                    .for_each(|finding| topic.obey(statement, finding));
-            }
-            this.find(topic, on_stage)
-        })
+        let (topic, statement) = match self.prepare(sentence)? {
+            Ok(prepared) => prepared,
+            Err(refusal) => return Ok(refusal.into()),
+        };
+        let finding = match self.recipe {
+            Recipe::Default => self.knowledge.weigh(&[&statement])?.pop(),
+            _ => None,
+        };
+        self.find(topic, &statement, finding.as_ref(), on_stage)
     }
 
     /// The sentence's statement in its sense, unless it may be about people.
@@ -261,37 +225,38 @@ impl<'m> Exemplifier<'m> {
         Ok(statement)
     }
 
-    /// Does `work` on a sentence that may have exemplars. Every recipe starts here or in [`Self::explain`].
-    fn with_topic<T>(
-        &mut self,
-        sentence: &Sentence,
-        work: impl FnOnce(&mut Self, Topic, &Statement) -> Result<Outcome<T>>,
-    ) -> Result<Outcome<T>> {
-        let mut topic = match Topic::new(sentence, &self.options, self.recipe) {
-            Ok(topic) => topic,
-            Err(refusal) => return Ok(refusal.into()),
-        };
-        match self.admit(sentence)? {
-            Ok(statement) => {
-                topic.adopt_sense(&statement);
-                work(self, topic, &statement).or_else(blame_row)
-            }
-            Err(refusal) => Ok(refusal.into()),
-        }
+    /// The topic and the statement of a sentence that may have exemplars.
+    fn prepare(&mut self, sentence: &Sentence) -> Result<Result<(Topic, Statement), Refusal>> {
+        Ok(match Topic::new(sentence, &self.options, self.recipe) {
+            Ok(topic) => self
+                .admit(sentence)?
+                .map(|statement| (topic.in_sense_of(&statement), statement)),
+            Err(refusal) => Err(refusal),
+        })
     }
 
+    /// In the default recipe, the `finding` on the generic decides what is looked for.
     fn find(
         &mut self,
         mut topic: Topic,
+        statement: &Statement,
+        finding: Option<&Finding>,
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Outcome<Exemplars>> {
         let found = match self.recipe {
-            Recipe::Default => self.checked(&mut topic, on_stage),
+            Recipe::Default => {
+                if let Some(finding) = finding {
+                    topic.obey(statement, finding);
+                }
+                self.checked(&mut topic, on_stage)
+            }
             Recipe::Paper => self.paper(&mut topic, on_stage),
             Recipe::FewShot => self.few_shot(&mut topic, on_stage),
         };
         self.tidy();
-        self.report(topic, found?)
+        found
+            .and_then(|found| self.report(topic, found))
+            .or_else(blame_row)
     }
 
     fn report(&mut self, topic: Topic, mut found: Vec<Exemplar>) -> Result<Outcome<Exemplars>> {
@@ -376,7 +341,7 @@ impl<'m> Exemplifier<'m> {
         self.models
             .judge
             .as_ref()
-            .ok_or_else(|| Error::Options("this recipe or filter needs an NLI model".into()))
+            .ok_or_else(|| OptionError::general("this recipe or filter needs an NLI model").into())
     }
 
     fn served(&self) -> Option<Served<'m>> {

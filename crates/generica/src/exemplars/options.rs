@@ -2,15 +2,16 @@
 
 use std::num::NonZeroUsize;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Category, Source, Template};
 use crate::data::ConceptNet;
 use crate::judge::NliFilter;
-use crate::{Error, Recipe, Result};
+use crate::{OptionError, Recipe, Result};
 
 /// How many candidates the default recipe looks at. Budgets are fixed, so results never vary with speed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -23,7 +24,7 @@ pub enum Effort {
 }
 
 /// The settings of [`Exemplifier`](super::Exemplifier).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Exemplars", about = None, long_about = None))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -86,30 +87,28 @@ impl ExemplarOptions {
             .min_confidence
             .filter(|confidence| !(0.0..=1.0).contains(confidence))
         {
-            return Err(Error::Options(format!(
-                "the least confidence must be from 0 to 1, not {confidence}"
-            )));
+            return Err(OptionError::new(
+                "min_confidence",
+                format!("must be from 0 to 1, not {confidence}"),
+            )
+            .into());
         }
-        if self.subtypes.contains(&Source::None) {
-            return Err(Error::Options(
-                "the sources of subtypes are wordnet, conceptnet, lm and mlm".into(),
-            ));
-        }
+        Source::check_all(&self.subtypes)?;
         match self.category {
             Some(category) if self.templates_for(Some(category)).is_empty() => {
-                Err(Error::Options(NO_TEMPLATE.into()))
+                Err(OptionError::general(NO_TEMPLATE).into())
             }
             _ => Ok(()),
         }
     }
 
     /// Refuses the source `conceptnet` unless it is `installed`.
-    #[doc(hidden)]
-    pub fn check_conceptnet(&self, installed: Option<&ConceptNet>) -> Result<()> {
+    pub(crate) fn check_conceptnet(&self, installed: Option<&ConceptNet>) -> Result<()> {
         if self.subtypes.contains(&Source::Conceptnet) && installed.is_none() {
-            return Err(Error::Options(
-                "ConceptNet is not installed; run `generica data download conceptnet`".into(),
-            ));
+            return Err(OptionError::general(
+                "ConceptNet is not installed; run `generica data download conceptnet`",
+            )
+            .into());
         }
         Ok(())
     }

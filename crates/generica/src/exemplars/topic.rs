@@ -119,14 +119,16 @@ impl Topic {
     }
 
     /// Takes the sense of the same sentence's `statement`.
-    pub fn adopt_sense(&mut self, statement: &Statement) {
-        (self.sense, self.is_sense_stated) = (statement.sense, statement.is_sense_stated);
+    pub fn in_sense_of(mut self, statement: &Statement) -> Self {
+        self.sense = statement.sense;
+        self.is_sense_stated = statement.is_sense_stated;
         if self.senses().is_empty() && self.sense.is_none() {
             let noun = &self.frame.head().noun;
             self.notes.push(format!(
                 "WordNet does not have \"{noun}\", so it gave no subtypes"
             ));
         }
+        self
     }
 
     pub fn sense_id(&self) -> Option<String> {

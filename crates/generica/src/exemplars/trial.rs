@@ -7,7 +7,7 @@ use super::subtypes::lexical::{Lexicons, synonyms};
 use super::subtypes::{content_words, is_below};
 use super::template::Completion;
 use super::topic::Topic;
-use super::{Exemplar, ExemplarOptions, Exemplifier, Source, Template};
+use super::{Exemplar, ExemplarOptions, Exemplifier, Source, Template, blame_row};
 use crate::generic::{Generic, Polarity};
 use crate::{Outcome, Recipe, Result, Sentence};
 
@@ -36,11 +36,15 @@ impl Exemplifier<'_> {
         sentence: &Sentence,
         ablation: Ablation,
     ) -> Result<Outcome<Vec<Candidate>>> {
-        self.with_topic(sentence, |this, mut topic, _| {
-            let candidates = this.outputs(sentence, &mut topic, ablation);
-            this.tidy();
-            Ok(Outcome::ok(candidates?, topic.notes))
-        })
+        let mut topic = match self.prepare(sentence)? {
+            Ok((topic, _)) => topic,
+            Err(refusal) => return Ok(refusal.into()),
+        };
+        let candidates = self.outputs(sentence, &mut topic, ablation);
+        self.tidy();
+        candidates
+            .map(|candidates| Outcome::ok(candidates, topic.notes))
+            .or_else(blame_row)
     }
 
     fn outputs(

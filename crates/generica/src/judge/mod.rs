@@ -6,13 +6,10 @@
 //! They judge form more than truth, which a [`Referee`] adds.
 //!
 //! ```no_run
-//! use std::sync::Arc;
-//!
 //! use generica::judge::{Discriminators, Judge, NLI_MODEL, Task};
-//! use generica_engine::{Precision, RobertaEncoder, Runtime, hub::Hub};
+//! use generica::models::{Models, Precision};
 //!
-//! let files = Hub::from_env().locate(NLI_MODEL, &mut |_| {})?;
-//! let encoder = Arc::new(RobertaEncoder::load(&files, &Runtime::new(None)?)?);
+//! let encoder = Models::new(None)?.encoder(NLI_MODEL, &mut drop)?;
 //! let judge = Judge::new(encoder, Precision::Exact, Discriminators::embedded());
 //! for rating in judge.rate(Task::Exception, &[("Birds can fly.", "Penguins cannot fly.")])? {
 //!     println!("{:.2}", rating?.probability);
@@ -35,6 +32,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use generica_engine::{Encoded, Encoder, Precision, Reading, Token};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::discriminators::Discriminator;
@@ -43,14 +41,10 @@ pub use self::error::JudgeError;
 pub(crate) use self::nli::NliLabels;
 pub use self::nli::{Nli, NliFilter};
 pub use self::referee::Referee;
-use generica_tables::run::Provenance;
-
-/// The encoder that the embedded heads were fitted on, as `ID@REVISION`.
-pub const NLI_MODEL: &str =
-    "FacebookAI/roberta-large-mnli@2a8f12d27941090092df78e4ba6f0928eb5eac98";
+pub use crate::models::NLI_MODEL;
 
 /// What a discriminator decides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
     /// Whether the exemplar is a valid exception to the generic.
@@ -142,21 +136,6 @@ impl Judge {
             precision,
             discriminators,
         }
-    }
-
-    /// Adds the encoder and the user's own discriminators to a run's record.
-    #[doc(hidden)]
-    pub fn add_to(&self, provenance: Provenance) -> Provenance {
-        let add = |provenance: Provenance, task| match self.discriminators.folder(task) {
-            Some(folder) => provenance.trained(&format!("discriminator for {task}"), folder),
-            None => provenance,
-        };
-        let provenance = provenance.model(
-            "nli_model",
-            &self.encoder.info().name,
-            self.encoder.info().revision.as_deref(),
-        );
-        Task::ALL.into_iter().fold(provenance, add)
     }
 
     /// Whether `task` can be rated. A head that was fitted on another encoder gives

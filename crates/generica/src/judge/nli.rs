@@ -1,12 +1,13 @@
 //! Natural language inference, and the paper's three filters on it (its section 6.3).
 
 use generica_engine::{Encoded, Encoder};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Task;
 
 /// The probabilities of the three relations between a premise and a hypothesis.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Nli {
     /// The hypothesis follows from the premise.
     pub entailment: f32,
@@ -32,7 +33,7 @@ impl Nli {
 }
 
 /// Which exemplars to keep, by their likeliest NLI label.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

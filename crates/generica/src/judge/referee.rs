@@ -7,10 +7,10 @@ use generica_engine::LanguageModel;
 
 use super::{Judge, Rating, Task};
 use crate::generic::Number;
-use crate::knowledge::{Knowledge, Probe, Statement, Verdict, sense, senses_of, sigmoid};
+use crate::knowledge::{Guard, Knowledge, Probe, Statement, Verdict, sense, senses_of};
 use crate::outcome::Refusal;
+use crate::stats::sigmoid;
 use crate::{Outcome, Result, Sentence};
-use generica_tables::run::Provenance;
 
 /// The probability of what WordNet or a verdict leaves little doubt of.
 const LIKELY: f64 = 0.95;
@@ -20,6 +20,7 @@ pub struct Referee {
     judge: Judge,
     model: Arc<dyn LanguageModel>,
     probe: Option<Probe>,
+    guard: Option<Guard>,
 }
 
 /// An exemplar, with its generic unless the task reads none.
@@ -37,26 +38,21 @@ impl Referee {
             judge,
             model,
             probe,
+            guard: None,
         })
     }
 
-    /// Adds the models and the probe to a run's record.
-    #[doc(hidden)]
-    pub fn add_to(&self, provenance: Provenance) -> Provenance {
-        let provenance = self.judge.add_to(provenance).model(
-            "rank_model",
-            &self.model.info().name,
-            self.model.info().revision.as_deref(),
-        );
-        self.probe
-            .iter()
-            .fold(provenance, |it, probe| probe.add_to(it))
+    /// Lets `guard` say what names people, if the model has no probe for that.
+    #[must_use]
+    pub fn guarded_by(self, guard: Option<Guard>) -> Self {
+        Self { guard, ..self }
     }
 
     /// Rates each `(generic, exemplar)`. A pair that may be about people is skipped, and so is one
     /// that makes no claim about a kind.
     pub fn rate(&self, task: Task, pairs: &[(&str, &str)]) -> Result<Vec<Outcome<Rating>>> {
-        let mut knowledge = Knowledge::new(&*self.model, self.probe.as_ref(), self.judge.precision);
+        let mut knowledge = Knowledge::new(&*self.model, self.probe.as_ref(), self.judge.precision)
+            .guarded_by(self.guard.as_ref());
         let cases = Case::all(&mut knowledge, task, pairs)?;
         let admitted = Vec::from_iter(cases.iter().flatten());
         let truths = truths(&mut knowledge, &admitted)?;

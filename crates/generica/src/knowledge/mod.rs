@@ -25,7 +25,8 @@ use generica_english::inflect;
 
 pub use self::error::ProbeError;
 pub(crate) use self::finding::Finding;
-pub(crate) use self::guard::Mention;
+pub use self::guard::Guard;
+pub(crate) use self::guard::{Mention, refusals_of_people};
 pub use self::probe::Probe;
 use self::probe::{Head, Heads};
 use self::reader::{EXAMPLES, Question, Reader};
@@ -61,15 +62,14 @@ impl Belief {
     }
 }
 
-pub(crate) fn sigmoid(log_odds: f64) -> f64 {
-    1.0 / (1.0 + (-log_odds).exp())
-}
-
 /// Answers in batches, and keeps the examples of its prompts computed from one to the next.
 pub(crate) struct Knowledge<'m> {
     probe: Option<&'m Probe>,
     reader: Reader<'m>,
     oracle: Oracle<'m>,
+    precision: Precision,
+    /// Tells people from things for a model that has no probe.
+    guard: Option<Box<Self>>,
 }
 
 impl<'m> Knowledge<'m> {
@@ -83,6 +83,17 @@ impl<'m> Knowledge<'m> {
             probe,
             reader: Reader::new(model, precision),
             oracle: Oracle::new(model, precision),
+            precision,
+            guard: None,
+        }
+    }
+
+    /// Lets `guard` say what names people, unless it can itself.
+    pub fn guarded_by(self, guard: Option<&'m Guard>) -> Self {
+        let guard = guard.filter(|_| !self.is_fitted());
+        Self {
+            guard: guard.map(|guard| Box::new(guard.knowledge(self.precision))),
+            ..self
         }
     }
 

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
 use super::reader::{self, View};
-use super::{Belief, Prevalence, ProbeError, migration, sigmoid};
+use super::{Belief, Prevalence, ProbeError, migration};
 use crate::identity::{self, ModelIdentity};
-use generica_tables::run::Provenance;
+use crate::stats::sigmoid;
 
 pub(crate) const FILE: &str = "probe.json";
 pub(crate) const VERSION: u64 = 2;
@@ -91,8 +91,16 @@ pub(crate) struct Heads {
     pub unknown: Head,
     pub subtype: Head,
     pub people: Head,
-    /// The log-odds of people above which a slight, and a strong, suspicion stands.
-    pub people_limits: [f64; 2],
+    pub people_limits: PeopleLimits,
+}
+
+/// For each grade of suspicion, the log-odds above which a subject is taken for people.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PeopleLimits {
+    /// For slang, which WordNet lacks: "Snowbirds retire to Florida".
+    pub none: f64,
+    pub slight: f64,
+    pub strong: f64,
 }
 
 impl Standard {
@@ -175,22 +183,13 @@ impl Probe {
     }
 
     /// Refuses, before anything is downloaded, a Hugging Face id that no embedded probe is for.
-    #[doc(hidden)]
-    pub fn check_embedded(spec: &str) -> Result<(), ProbeError> {
+    pub(crate) fn check_embedded(spec: &str) -> Result<(), ProbeError> {
         let id = spec.split('@').next().unwrap_or(spec);
         let is_for_it = |probe: &Self| probe.model.name.eq_ignore_ascii_case(id);
         if Path::new(spec).exists() || EMBEDDED.iter().any(is_for_it) {
             Ok(())
         } else {
             Err(ProbeError::NotEmbedded { model: spec.into() })
-        }
-    }
-
-    /// Adds its file, unless it is embedded, to what a run records.
-    pub(crate) fn add_to(&self, provenance: Provenance) -> Provenance {
-        match &self.file {
-            Some(file) => provenance.trained("probe", file),
-            None => provenance,
         }
     }
 

@@ -1,17 +1,18 @@
 //! A share of a kind, with its interval.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// How often an interval holds the mean of people's answers, on kinds that the probe has not seen.
 pub const COVERAGE: f64 = 0.8;
 
 /// The share of a kind that a sentence is true of, from 0 to 1.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Prevalence {
     /// The estimate.
     pub prevalence: f64,
-    /// The lower end of its interval, which has a [`COVERAGE`] of 80%.
+    /// The lower end of its interval, which holds people's mean 80% of the time.
     pub low: f64,
     /// The upper end.
     pub high: f64,

@@ -1,5 +1,6 @@
 //! Whether a generic holds, and on what grounds.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Prevalence;
@@ -16,7 +17,7 @@ const NEARLY_ALL: f64 = 0.7;
 const OUTDONE: f64 = 0.25;
 
 /// Whether a sentence holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// People would accept it.
@@ -28,7 +29,7 @@ pub enum Verdict {
 }
 
 /// Why a generic holds or fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Grounds {
@@ -45,7 +46,7 @@ pub enum Grounds {
 }
 
 /// The answer to a sentence.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Ruling {
     /// Whether it holds, with its negation and its quantifier.
@@ -59,7 +60,7 @@ pub struct Ruling {
 }
 
 /// Whether a sentence holds, and of how many.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Assessment {
     /// Whether it holds.

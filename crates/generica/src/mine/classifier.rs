@@ -63,7 +63,7 @@ impl Classifier {
             .iter()
             .filter_map(|name| self.weights.get(name));
         let logit = self.bias + measured.sum::<f32>() + named.sum::<f32>();
-        1.0 / (1.0 + f64::from(-logit).exp())
+        crate::stats::sigmoid(logit.into())
     }
 }
 

@@ -98,8 +98,7 @@ impl Corpus {
     }
 
     /// Documents in memory, which go by `name`.
-    #[doc(hidden)]
-    pub fn given(
+    pub(crate) fn given(
         given: Given,
         name: &str,
         options: &CorpusOptions,

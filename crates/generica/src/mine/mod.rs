@@ -23,12 +23,13 @@ mod parallel;
 mod passage;
 mod prose;
 mod report;
-#[doc(hidden)]
+#[cfg(feature = "rebuild")]
 pub mod training;
 
 use std::ops::Range;
 
 use generica_english::segment;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::candidate::Candidate;
@@ -42,13 +43,13 @@ pub use self::passage::Passage;
 use self::passage::Passages;
 use self::prose::{Block, Role};
 pub use self::report::Report;
-use crate::{Error, Result};
+use crate::{OptionError, Result};
 
 /// The most characters of context that a row may ask for.
 const LONGEST_CONTEXT: usize = 100_000;
 
 /// What to keep of a document.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -71,7 +72,7 @@ impl Default for MineOptions {
 }
 
 /// A generic or quantified sentence of a document.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Mined {
     /// How many characters (Unicode code points) of the document precede it, markup included.
@@ -101,16 +102,15 @@ impl Miner {
     /// Fails if the options make no sense.
     pub fn new(options: &MineOptions) -> Result<Self> {
         if !(0.0..=1.0).contains(&options.min_confidence) {
-            return Err(Error::Options(format!(
-                "--min-confidence must be from 0 to 1, not {}",
-                options.min_confidence
-            )));
+            let problem = format!("must be from 0 to 1, not {}", options.min_confidence);
+            return Err(OptionError::new("min_confidence", problem).into());
         }
         if options.context_chars > LONGEST_CONTEXT {
-            return Err(Error::Options(format!(
-                "--context-chars may be at most {LONGEST_CONTEXT}, not {}",
+            let problem = format!(
+                "may be at most {LONGEST_CONTEXT}, not {}",
                 options.context_chars
-            )));
+            );
+            return Err(OptionError::new("context_chars", problem).into());
         }
         Ok(Self {
             options: options.clone(),

@@ -5,7 +5,8 @@ use std::num::NonZeroUsize;
 use rayon::prelude::*;
 
 use super::{Corpus, Entry, Mined, Miner};
-use crate::{Error, Result};
+use crate::Result;
+use crate::models::thread_pool;
 use generica_tables::records::ReadError;
 
 /// A batch has this many bytes of prose for each thread, which is under a second of work.
@@ -37,14 +38,10 @@ pub struct Mining {
 impl Miner {
     /// Mines the rest of a corpus on so many threads, or else on all cores.
     pub fn mine_corpus(&self, corpus: Corpus, threads: Option<NonZeroUsize>) -> Result<Mining> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.map_or(0, NonZeroUsize::get))
-            .build()
-            .map_err(|error| Error::Options(format!("cannot start the threads: {error}")))?;
         Ok(Mining {
             miner: self.clone(),
             corpus,
-            pool,
+            pool: thread_pool(threads)?,
             next: Batch::default(),
             fault: None,
         })

@@ -28,7 +28,7 @@ impl Passage {
     }
 
     /// How many bytes of prose it has.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.blocks.iter().map(|block| block.text.len()).sum()
     }
 }

@@ -199,7 +199,6 @@ impl Report {
 
     /// Fails if the page could not be saved at `path`, so that this shows before the work is done.
     /// None of `inputs` is ever replaced.
-    #[doc(hidden)]
     pub fn check_path(
         path: &Path,
         inputs: &[PathBuf],

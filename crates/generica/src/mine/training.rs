@@ -9,7 +9,7 @@ use super::classifier::{VERSION, measures};
 pub use super::features::Features;
 use super::features::{SIGNS, vocabulary};
 use super::{Markup, MineOptions, Miner, for_each_candidate};
-use crate::train::logistic::Regression;
+use crate::stats::logistic::Regression;
 
 /// A named feature needs this many examples, and a word this many clauses.
 const RAREST_FEATURE: usize = 2;

@@ -3,25 +3,19 @@
 //! Asking a small model fails, but its hidden states hold the answer. A [`Probe`] is a set of ridge
 //! regressions on them, fitted to people's ratings of true and false sentences.
 
-pub(crate) mod agreement;
-mod norms;
+mod agreement;
 
 use std::sync::Arc;
 
 use generica_engine::{LanguageModel, Precision};
 
-#[doc(hidden)]
 pub use self::agreement::Agreement;
-pub(crate) use self::norms::SHARE_COLUMNS;
-#[doc(hidden)]
-pub use self::norms::{Norm, Norms};
 pub use crate::knowledge::{
-    Assessment, COVERAGE, Grounds, Prevalence, Probe, ProbeError, Ruling, Verdict,
+    Assessment, COVERAGE, Grounds, Guard, Prevalence, Probe, ProbeError, Ruling, Verdict,
 };
-use crate::knowledge::{Finding, Knowledge, Statement, reader};
+use crate::knowledge::{Finding, Knowledge, Statement};
 use crate::outcome::Refusal;
 use crate::{Outcome, Result, Sentence};
-use generica_tables::run::Provenance;
 
 /// Says whether sentences hold, and estimates their prevalence.
 ///
@@ -43,6 +37,7 @@ use generica_tables::run::Provenance;
 pub struct Estimator {
     model: Arc<dyn LanguageModel>,
     probe: Probe,
+    guard: Option<Guard>,
     precision: Precision,
 }
 
@@ -57,16 +52,15 @@ impl Estimator {
         Ok(Self {
             probe: Probe::choose(probe.as_ref(), &*model)?.clone(),
             model,
+            guard: None,
             precision,
         })
     }
 
-    /// Adds its model, under `role`, and its probe to what a run records.
-    #[doc(hidden)]
-    pub fn add_to(&self, provenance: Provenance, role: &str) -> Provenance {
-        let model = self.model.info();
-        self.probe
-            .add_to(provenance.model(role, &model.name, model.revision.as_deref()))
+    /// Lets `guard` say what names people, if the probe learned shares alone.
+    #[must_use]
+    pub fn guarded_by(self, guard: Option<Guard>) -> Self {
+        Self { guard, ..self }
     }
 
     /// The verdict on each sentence, with its prevalence. They are read together, which is faster
@@ -100,21 +94,9 @@ impl Estimator {
         ))
     }
 
-    /// How well the estimates agree with `norms`, on the rows that get one.
-    #[doc(hidden)]
-    pub fn evaluate(&self, norms: &Norms) -> Result<Agreement> {
-        let mut pairs = Vec::new();
-        for rows in norms.rows.chunks(reader::BATCH) {
-            let sentences = Vec::from_iter(rows.iter().map(|norm| norm.sentence.clone()));
-            let outcomes = self.estimate(&sentences)?.into_iter().zip(rows);
-            pairs
-                .extend(outcomes.filter_map(|(outcome, norm)| Some((outcome.answer?, norm.share))));
-        }
-        Ok(Agreement::of(&pairs))
-    }
-
     fn knowledge(&self) -> Knowledge<'_> {
         Knowledge::new(&*self.model, Some(&self.probe), self.precision)
+            .guarded_by(self.guard.as_ref())
     }
 }
 

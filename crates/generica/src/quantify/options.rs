@@ -2,16 +2,17 @@
 
 use std::num::NonZeroUsize;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Recipe, Result};
+use crate::{OptionError, Recipe, Result};
 
 /// The name of the bare generic among the quantifiers.
 pub const GENERIC: &str = "gen";
 const DEFAULT_QUANTIFIERS: [&str; 4] = [GENERIC, "all", "most", "some"];
 
 /// How variants are capitalised.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -23,7 +24,7 @@ pub enum Case {
 }
 
 /// What becomes of the sentence's closing punctuation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -35,7 +36,7 @@ pub enum FinalPunctuation {
 }
 
 /// How the property is found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -47,7 +48,7 @@ pub enum Split {
 }
 
 /// Which tokens are scored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -60,7 +61,7 @@ pub enum Span {
 }
 
 /// The settings of [`Quantifier`](super::Quantifier). One that is `None` follows the recipe.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Scoring", about = None, long_about = None))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -127,21 +128,20 @@ impl QuantifyOptions {
                 (Case::Sentence, FinalPunctuation::Drop, Split::Parser)
             }
         };
+        let refuse = |problem: String| Err(OptionError::new("quantifiers", problem).into());
         let mut quantifiers: Vec<String> = Vec::new();
         for given in &self.quantifiers {
             let phrase = given.split_whitespace().collect::<Vec<_>>().join(" ");
             if phrase.is_empty() {
-                return Err(Error::Options(format!(
-                    "a quantifier is empty; the bare generic is called {GENERIC:?}"
-                )));
+                return refuse(format!(
+                    "has an empty one; the bare generic is called {GENERIC:?}"
+                ));
             }
             if quantifiers
                 .iter()
                 .any(|other| other.to_lowercase() == phrase.to_lowercase())
             {
-                return Err(Error::Options(format!(
-                    "the quantifier {phrase:?} is listed twice"
-                )));
+                return refuse(format!("has {phrase:?} listed twice"));
             }
             quantifiers.push(if phrase.eq_ignore_ascii_case(GENERIC) {
                 GENERIC.into()
@@ -150,7 +150,7 @@ impl QuantifyOptions {
             });
         }
         if quantifiers.is_empty() {
-            return Err(Error::Options("there are no quantifiers to compare".into()));
+            return refuse("needs at least one phrase to compare".into());
         }
         Ok(Self {
             quantifiers,

@@ -2,12 +2,13 @@
 
 use generica_engine::Precision;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::variants::Tokenised;
 
 /// How natural a model finds one generic under each quantifier.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Quantification {
     /// The quantifier that the sentence came with, or `gen`.
@@ -22,7 +23,7 @@ pub struct Quantification {
     pub winner: String,
     /// The runner-up's surprisal minus the winner's.
     pub margin: Option<f64>,
-    /// Whether the margin is below [`NEAR_TIE`](super::NEAR_TIE).
+    /// Whether the margin is below `NEAR_TIE`, 0.05 nats.
     pub near_tie: bool,
     /// The winner when `gen` is left out.
     pub implicit: Option<String>,
@@ -31,6 +32,7 @@ pub struct Quantification {
     /// The model that scored.
     pub model: String,
     /// The precision that gave these numbers.
+    #[schemars(schema_with = "crate::schemas::precision")]
     pub precision: Precision,
     /// Whether a beginning-of-text token came first.
     pub bos: bool,
@@ -48,7 +50,7 @@ pub struct Quantification {
 }
 
 /// A token or word of a variant. The texts of a variant's pieces join up to the variant.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Piece {
     /// Its text. A character that is split over several tokens stands in the first.

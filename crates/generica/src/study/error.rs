@@ -7,6 +7,7 @@ use super::Study;
 use crate::data::DataError;
 use crate::judge::JudgeError;
 use crate::prevalence::ProbeError;
+use crate::{Fault, OptionError};
 use generica_tables::records::WriteError;
 
 /// Why a study could not be made.
@@ -15,8 +16,8 @@ use generica_tables::records::WriteError;
 #[allow(missing_docs, reason = "each variant's message documents it")]
 pub enum StudyError {
     /// The options contradict each other or make no sense.
-    #[error("{0}")]
-    Options(String),
+    #[error(transparent)]
+    Options(#[from] OptionError),
 
     #[error("{file} has no column {wanted}; it has: {}", found.join(", "))]
     MissingColumn {
@@ -68,6 +69,17 @@ pub enum StudyError {
 }
 
 impl StudyError {
+    /// Where its cause lies.
+    pub fn fault(&self) -> Fault {
+        match self {
+            Self::Options(_) => Fault::Options,
+            Self::MissingColumn { .. } | Self::Data(_) | Self::Installed(_) => Fault::Input,
+            Self::Method(error) => error.fault(),
+            Self::Probe(_) => Fault::Model,
+            _ => Fault::Output,
+        }
+    }
+
     pub(super) fn io(file: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io {
             file: file.into(),

@@ -7,11 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::lab::{Lab, Miss, answer_of};
-use super::{Result, StudyError, ratings};
+use super::{Result, ratings};
+use crate::OptionError;
 use crate::data::ConceptNet;
 use crate::exemplars::trial::{Ablation, Candidate, follows_template};
 use crate::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Source};
 use crate::judge::{Discriminators, Judge, Task};
+use crate::knowledge::Guard;
 use crate::models::Role;
 use crate::{Recipe, Sentence};
 
@@ -160,9 +162,10 @@ pub(super) fn sources(
 ) -> Result<(Vec<Source>, Option<ConceptNet>)> {
     let (asked, conceptnet) = (&lab.options.subtypes, ConceptNet::open_installed()?);
     if asked.contains(&Source::Conceptnet) && conceptnet.is_none() {
-        return Err(StudyError::Options(
-            "ConceptNet is not installed; run `generica data download conceptnet`".into(),
-        ));
+        return Err(OptionError::general(
+            "ConceptNet is not installed; run `generica data download conceptnet`",
+        )
+        .into());
     }
     let mut sources = vec![Source::Lm, Source::Conceptnet, Source::Wordnet, Source::Mlm];
     sources.retain(|source| match source {
@@ -255,10 +258,8 @@ pub(super) fn generate(
             (spec, default(Role::Rank))
         };
         let score = lab.language_model(score, if is_ours { "shortlists" } else { "generates" })?;
-        let rank = lab.language_model(
-            options.rank_model.as_deref().unwrap_or(rank),
-            "proposes subtypes",
-        )?;
+        let rank_spec = options.rank_model.as_deref().unwrap_or(rank);
+        let rank = lab.language_model(rank_spec, "proposes subtypes")?;
         let infill = options
             .mlm_model
             .as_deref()
@@ -289,6 +290,11 @@ pub(super) fn generate(
             chosen
         ]);
         let mut models = ExemplarModels::new(score.model, rank.model);
+        if let Some(guard) = Guard::needed_beside(rank_spec, None) {
+            models.guard = Some(Guard::new(
+                lab.language_model(guard, "tells people from things")?.model,
+            )?);
+        }
         (models.judge, models.infill) = (Some(judge.clone()), infill.map(|infill| infill.model));
         models.conceptnet = conceptnet.take();
         let mut exemplifier = Exemplifier::new(&models, &chosen, arm.recipe, options.precision)?;

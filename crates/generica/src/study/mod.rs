@@ -29,6 +29,7 @@ mod strength;
 use std::fmt;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -46,7 +47,7 @@ use generica_tables::records::Record;
 type Result<T, E = StudyError> = std::result::Result<T, E>;
 
 /// An experiment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -70,6 +71,14 @@ pub enum Study {
 }
 
 impl Study {
+    /// Whether it asks a model for nothing but the scores of sentences.
+    pub(crate) fn only_scores(self) -> bool {
+        matches!(
+            self,
+            Self::Confusion | Self::Implicit | Self::Context | Self::Stereotypes
+        )
+    }
+
     /// The [`required`](generica_tables::records::ReadOptions::required) columns to read its rows with.
     pub fn required_columns(self) -> &'static [&'static str] {
         match self {

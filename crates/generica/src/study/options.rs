@@ -3,20 +3,21 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Result, Study, StudyError};
-use crate::Recipe;
+use super::{Result, Study};
 use crate::exemplars::{Source, Template};
 use crate::models::Precision;
 use crate::quantify::{GENERIC, QuantifyOptions};
+use crate::{OptionError, Recipe};
 
 const CONTEXT_TOKENS: [usize; 6] = [0, 4, 8, 16, 24, 32];
 const OPTION_SAMPLE: usize = 300;
 
 /// The settings of [`run`](super::run). One that the study has no use for is refused.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Study", about = None, long_about = None))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -71,9 +72,11 @@ pub struct StudyOptions {
     pub subtypes: Vec<Source>,
     /// How sentences are scored.
     #[cfg_attr(feature = "clap", command(flatten))]
+    #[schemars(skip)]
     pub scoring: QuantifyOptions,
     /// A Hugging Face id, ID@REVISION or a folder; repeat it to compare models (nli: an NLI model)
     #[cfg_attr(feature = "clap", arg(long, short, help_heading = "Models"))]
+    #[schemars(extend("format" = "path"))]
     pub model: Vec<String>,
     /// Use a small set of models: a shorter download, and weaker answers
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Models"))]
@@ -83,40 +86,46 @@ pub struct StudyOptions {
         feature = "clap",
         arg(long, value_name = "MODEL", help_heading = "Models")
     )]
+    #[schemars(extend("format" = "path"))]
     pub rank_model: Option<String>,
     /// The RoBERTa that judges entailment and carries the discriminators
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "MODEL", help_heading = "Models")
     )]
+    #[schemars(extend("format" = "path"))]
     pub nli_model: Option<String>,
     /// The RoBERTa for the source mlm
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "MODEL", help_heading = "Models")
     )]
+    #[schemars(extend("format" = "path"))]
     pub mlm_model: Option<String>,
     /// A folder from `generica train`, in place of the embedded discriminators
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "DIR", help_heading = "Models")
     )]
+    #[schemars(extend("format" = "path"))]
     pub discriminator: Option<PathBuf>,
     /// prevalence: a folder from `generica train`, in place of the embedded probe; one for each model
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "DIR", help_heading = "Models")
     )]
+    #[schemars(extend("format" = "path"))]
     pub probe: Vec<PathBuf>,
     /// How matrix products are computed.
     #[cfg_attr(feature = "clap", arg(skip))]
+    #[schemars(skip)]
     pub precision: Precision,
 }
 
 /// Whether `study` has a use for the option `name`.
 fn applies(name: &str, study: Study) -> bool {
     use Study::*;
-    let scores = matches!(study, Confusion | Implicit | Context | Stereotypes);
+    let scores = study.only_scores();
     let generates = matches!(study, Exemplars | Ablations);
     match name {
         "resume" | "force" | "sample" | "seed" | "model" | "small" | "precision" => true,
@@ -136,45 +145,53 @@ fn applies(name: &str, study: Study) -> bool {
 impl StudyOptions {
     /// Refuses options that make no sense for `study`, which can be done before any row is read.
     pub fn check(&self, study: Study) -> Result<()> {
-        let refuse = |message: String| Err(StudyError::Options(message));
+        let refuse = |option: &str, problem: &str| Err(OptionError::new(option, problem).into());
         let defaults = Self::default().flat();
         let is_idle =
             |(name, value): &(String, Value)| !applies(name, study) && *value != defaults[name];
         if let Some((name, _)) = self.flat().into_iter().find(is_idle) {
-            return refuse(format!(
-                "the study {study} has no use for --{}",
-                name.replace('_', "-")
-            ));
+            return refuse(&name, &format!("has no use in the study {study}"));
         }
         match (self.recipe, study) {
             (Some(Recipe::FewShot), _) => {
-                return refuse("a study's recipes are default and paper; the study exemplars always runs the few-shot baseline".into());
+                return refuse(
+                    "recipe",
+                    "must be default or paper; the study exemplars always runs the few-shot baseline",
+                );
             }
             (Some(Recipe::Default), Study::Ablations) => {
-                return refuse("the ablations are those of the paper's recipe".into());
+                return refuse(
+                    "recipe",
+                    "must be paper: the ablations are those of the paper's recipe",
+                );
             }
             _ => {}
         }
         if !self.context_tokens.is_empty() && !self.context_sentences.is_empty() {
-            return refuse("give --context-tokens or --context-sentences, not both".into());
+            return refuse(
+                "context_tokens",
+                "or --context-sentences may be given, not both",
+            );
         }
         if self.context_lengths() == [0] {
-            return refuse("the context needs a length above 0".into());
+            return Err(OptionError::general("the context needs a length above 0").into());
         }
         if study == Study::Nli && self.nli_model.is_some() && !self.model.is_empty() {
             return refuse(
-                "in the study nli, --model and --nli-model mean the same; give one".into(),
+                "model",
+                "and --nli-model mean the same in the study nli; give one",
             );
         }
         if !self.probe.is_empty() && ![0, self.probe.len()].contains(&self.model.len()) {
-            return refuse("give one --probe for each --model, in the same order".into());
+            return refuse(
+                "probe",
+                "must be given once for each --model, in the same order",
+            );
         }
-        if self.subtypes.contains(&Source::None) {
-            return refuse("the sources of subtypes are wordnet, conceptnet, lm and mlm".into());
-        }
+        Source::check_all(&self.subtypes)?;
         let mut models = self.model.iter().enumerate();
         if let Some((_, model)) = models.find(|(at, model)| self.model[..*at].contains(model)) {
-            return refuse(format!("the model {model} is given twice"));
+            return refuse("model", &format!("{model} is given twice"));
         }
         let quantifiers = self.resolved_scoring()?.quantifiers;
         let is_implicit = matches!(study, Study::Implicit | Study::Stereotypes);
@@ -182,9 +199,10 @@ impl StudyOptions {
             .iter()
             .filter(|name| !is_implicit || *name != GENERIC);
         if compared.count() < 2 {
-            return refuse(format!(
-                "the study {study} needs at least two quantifiers to compare"
-            ));
+            return refuse(
+                "quantifiers",
+                &format!("must leave the study {study} at least two quantifiers to compare"),
+            );
         }
         Ok(())
     }
@@ -200,10 +218,7 @@ impl StudyOptions {
             .iter()
             .find(|(name, value)| is_for_generation(name) && **value != defaults[*name])
         {
-            Some((name, _)) => Err(StudyError::Options(format!(
-                "the input holds rated exemplars, so --{} has no use; add --generate to generate for its generics",
-                name.replace('_', "-")
-            ))),
+            Some((name, _)) => Err(OptionError::new(name, "has no use, as the input holds rated exemplars; add --generate to generate for its generics").into()),
             None => Ok(()),
         }
     }

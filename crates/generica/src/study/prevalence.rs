@@ -13,8 +13,9 @@ use super::report::{Chart, Report, Table, Unit};
 use super::{Design, Result, StudyError, selection};
 use crate::knowledge::probe;
 use crate::models::Role;
-use crate::prevalence::agreement::spearman;
-use crate::prevalence::{COVERAGE, Estimator, Norms, Probe, SHARE_COLUMNS};
+use crate::prevalence::{COVERAGE, Estimator, Probe};
+use crate::stats::spearman;
+use crate::train::{Norms, SHARE_COLUMNS};
 
 const BATCH: usize = 64;
 const BINS: usize = 5;

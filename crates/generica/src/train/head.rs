@@ -2,11 +2,11 @@
 
 use generica_engine::{Encoder, Precision, Reading};
 
-use super::logistic::Regression;
 use super::{Destination, Progress, Report, Scores, Settings, Split, TrainError, Trial};
 use crate::judge::NliLabels;
 use crate::judge::head::{Head, identify, nli_features};
 use crate::judge::manifest::Method;
+use crate::stats::logistic::Regression;
 
 /// Strongest first, so that each fit starts near its answer.
 const PENALTIES: [f64; 9] = [10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001];

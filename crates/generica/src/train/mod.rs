@@ -10,9 +10,8 @@ mod error;
 mod examples;
 mod fine_tune;
 mod head;
-pub(crate) mod logistic;
+mod norms;
 mod probe;
-mod ridge;
 mod scores;
 mod split;
 #[cfg(test)]
@@ -25,6 +24,8 @@ pub use self::error::TrainError;
 pub use self::examples::{Example, Examples};
 pub use self::fine_tune::{CAN_FINE_TUNE, FineTuneOptions, fine_tune};
 pub use self::head::{HeadOptions, fit_head};
+pub(crate) use self::norms::SHARE_COLUMNS;
+pub use self::norms::{Norm, Norms};
 pub use self::probe::{
     Accuracies, Lesson, Lessons, ProbeData, ProbeOptions, ProbeReport, fit_probe,
 };

@@ -1,9 +1,6 @@
 //! Sizes batches by time, so that a killed run loses little whatever the model's speed.
 
-use std::time::{Duration, Instant};
-
-use crate::{Outcome, Status};
-use generica_tables::records::Record;
+use std::time::Duration;
 
 /// How long a batch should take.
 const TARGET_SECONDS: f64 = 2.0;
@@ -21,43 +18,12 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// A model's time goes with the length of what it reads.
-    pub fn work(record: &Record) -> usize {
-        let context = record.context();
-        1 + record.text().len() + context.map_or(0, |context| context.len())
-    }
-
     /// Whether a batch that holds `work` has room for `more`. The first batch has one item.
     pub fn has_room(&self, work: usize, more: usize) -> bool {
         work == 0 || (work + more) as f64 <= self.budget
     }
 
-    /// One outcome for each row of `batch`, whose time it learns from. `answer` gets the rows that
-    /// could be read, and gives one outcome for each.
-    pub fn answer<'a, T, E>(
-        &mut self,
-        batch: impl Iterator<Item = &'a Record> + Clone,
-        answer: impl FnOnce(&[&Record]) -> Result<Vec<Outcome<T>>, E>,
-    ) -> Result<Vec<Outcome<T>>, E> {
-        let readable = Vec::from_iter(batch.clone().filter(|record| record.problem().is_none()));
-        let start = Instant::now();
-        let answers = answer(&readable)?;
-        assert_eq!(answers.len(), readable.len(), "one outcome for each row");
-        // A row that is not ok costs next to nothing, and says nothing about the rest.
-        let answered = readable.iter().zip(&answers);
-        let answered = answered.filter(|(_, outcome)| outcome.status == Status::Ok);
-        let done = answered.map(|(record, _)| Self::work(record)).sum();
-        self.record(done, start.elapsed());
-
-        let mut answers = answers.into_iter();
-        let outcome = |record: &Record| {
-            let refusal = record.problem().map(Outcome::error);
-            refusal.or_else(|| answers.next())
-        };
-        Ok(batch.filter_map(outcome).collect())
-    }
-
-    fn record(&mut self, work: usize, time: Duration) {
+    pub(super) fn record(&mut self, work: usize, time: Duration) {
         if work == 0 {
             return;
         }

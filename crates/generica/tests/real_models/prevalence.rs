@@ -2,8 +2,9 @@
 
 use generica::Sentence;
 use generica::models::{Models, Precision, Role};
-use generica::prevalence::{Estimator, Norms, Verdict};
+use generica::prevalence::{Estimator, Verdict};
 use generica::records::{ReadOptions, Reader};
+use generica::train::Norms;
 
 use crate::shared_data;
 

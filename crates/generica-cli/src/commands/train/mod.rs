@@ -15,10 +15,10 @@ use generica::train::{
 use generica_tables::records::ReadOptions;
 use serde::Serialize;
 
-use crate::host::Host;
-use crate::model_args::ComputeArgs;
+use crate::common_flags::HardwareArgs;
+use crate::failure::usage;
+use crate::progress;
 use crate::view::{ReportFormat, printable};
-use crate::{Usage, progress};
 
 const BASE_MODEL: &str = "FacebookAI/roberta-base";
 const FINE_TUNING: &str = "Fine-tuning (the defaults are the paper's)";
@@ -92,7 +92,7 @@ pub struct Args {
     #[command(flatten)]
     tuning: TuningArgs,
     #[command(flatten)]
-    compute: ComputeArgs,
+    compute: HardwareArgs,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -168,9 +168,9 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let models = args
-        .compute
-        .models(&Host::default(), &[(args.model(), Role::Nli)])?;
+    (args.compute.hardware).refuse_endpoint("training needs an encoder's hidden states")?;
+    let models = args.compute.workbench().models()?;
+    models.download_size(args.model(), Role::Nli)?;
     let report = args.train(&models, &split, &destination)?;
     let test = test.map(|test| args.score(&models, &test)).transpose()?;
     let summary = Summary { report, test };
@@ -187,13 +187,17 @@ impl Args {
             self.input()?;
         }
         if !matches!(self.target, Target::Discriminator(_)) && (is_tuned || self.dev.is_some()) {
-            bail!(Usage("a probe is a regression that cross-validation tunes; leave out --dev and the flags of fine-tuning".into()));
+            bail!(usage(
+                "a probe is a regression that cross-validation tunes; leave out --dev and the flags of fine-tuning"
+            ));
         }
         match (self.method, self.tuning.from.as_ref().filter(is_unusable)) {
-            (Method::Head, _) if self.tuning != TuningArgs::default() => bail!(Usage(
-                "--from, --epochs, --batch-size, --learning-rate, --grid, --checkpoint-steps and --resume need --method fine-tune".into()
+            (Method::Head, _) if self.tuning != TuningArgs::default() => bail!(usage(
+                "--from, --epochs, --batch-size, --learning-rate, --grid, --checkpoint-steps and --resume need --method fine-tune"
             )),
-            (Method::FineTune, _) if self.layer.is_some() => bail!(Usage("--layer needs --method head".into())),
+            (Method::FineTune, _) if self.layer.is_some() => {
+                bail!(usage("--layer needs --method head"))
+            }
             (Method::FineTune, _) if !train::CAN_FINE_TUNE => bail!(TrainError::NotCompiledIn),
             (_, Some(folder)) => bail!(
                 "{folder} holds no fine-tuned model; --from takes the folder of a finished `generica train --method fine-tune`"
@@ -204,7 +208,7 @@ impl Args {
 
     fn input(&self) -> Result<&Path> {
         Ok((self.input.as_deref())
-            .ok_or_else(|| Usage("give the rows to learn from with --input".into()))?)
+            .ok_or_else(|| usage("give the rows to learn from with --input"))?)
     }
 
     fn model(&self) -> &str {
@@ -230,7 +234,8 @@ impl Args {
             Method::Head => {
                 let encoder = models.encoder(self.model(), on_download)?;
                 let mut options = HeadOptions::default();
-                (options.layer, options.precision) = (self.layer, self.compute.precision);
+                (options.layer, options.precision) =
+                    (self.layer, self.compute.arithmetic.precision);
                 train::fit_head(&*encoder, split, &options, destination, &mut reporter())?
             }
             Method::FineTune => {
@@ -259,7 +264,7 @@ impl Args {
         let _activity = progress::activity("Scoring the test rows");
         let discriminators = Discriminators::load(&self.output, models.runtime())?;
         let encoder = models.encoder(self.model(), &mut |_| {})?;
-        let judge = Judge::new(encoder, self.compute.precision, discriminators);
+        let judge = Judge::new(encoder, self.compute.arithmetic.precision, discriminators);
         Ok(train::evaluate(&judge, test)?)
     }
 }

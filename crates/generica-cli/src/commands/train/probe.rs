@@ -4,15 +4,14 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use generica::models::Role;
-use generica::prevalence::{Agreement, Estimator, Norms, Probe};
+use generica::prevalence::{Agreement, Estimator, Probe};
 use generica::train::{
-    self, Destination, Lessons, ProbeData, ProbeOptions, ProbeReport, TrainError,
+    self, Destination, Lessons, Norms, ProbeData, ProbeOptions, ProbeReport, TrainError,
 };
 use serde::Serialize;
 
 use super::{Args, Target, percent, reporter};
-use crate::commands::{labels::open, prevalence};
-use crate::host::Host;
+use crate::commands::labels::open;
 use crate::progress;
 use crate::view::{ReportFormat, count, printable};
 
@@ -25,7 +24,7 @@ struct Summary {
 }
 
 pub(super) fn run(args: &Args, destination: &Destination) -> Result<()> {
-    args.compute.refuse_endpoint(prevalence::NEEDS)?;
+    (args.compute.hardware).refuse_endpoint("a probe needs the model's hidden states")?;
     let read = |path: &Path| -> Result<Norms> {
         let norms = Norms::read(open(path, &args.reading)?, &mut progress::report_warning)?;
         if norms.rows.is_empty() {
@@ -57,11 +56,10 @@ pub(super) fn run(args: &Args, destination: &Destination) -> Result<()> {
 
     let spec = args.model.as_deref();
     let spec = spec.unwrap_or(role.default_model(false));
-    let models = args.compute.models(&Host::default(), &[(spec, role)])?;
-    let model = models.language_model(spec, &mut progress::download_reporter())?;
+    let model = args.compute.workbench().language_model(spec)?;
     let mut options = ProbeOptions::default();
     (options.layer, options.seed) = (args.layer, args.seed);
-    options.precision = args.compute.precision;
+    options.precision = args.compute.arithmetic.precision;
     let report = train::fit_probe(&*model, &data, &options, destination, &mut reporter())?;
     if let [first, ..] = &report.left_out[..] {
         progress::report_warning(&format!(
@@ -73,7 +71,7 @@ pub(super) fn run(args: &Args, destination: &Destination) -> Result<()> {
     let score = |test: Norms| -> Result<Agreement> {
         let _activity = progress::activity("Scoring the test rows");
         let probe = Probe::load(&args.output)?;
-        let scores = Estimator::new(model, Some(probe), options.precision)?.evaluate(&test)?;
+        let scores = test.agreement(&Estimator::new(model, Some(probe), options.precision)?)?;
         if let skipped @ 1.. = test.rows.len() - scores.rows {
             progress::report_warning(&format!(
                 "{skipped} test rows got no estimate; `generica prevalence` says why"

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::Evidence;
 use crate::exemplars::Template;
 use crate::generic::Polarity;
-use crate::knowledge::sigmoid;
+use crate::stats::sigmoid;
 
 /// Templates that share one regression.
 pub(super) const FAMILIES: [&[Template]; 5] = [

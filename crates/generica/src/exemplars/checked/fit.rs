@@ -9,13 +9,14 @@ use super::confidence::{self, FAMILIES, Logistic};
 use super::evidence::{self, Evidence};
 use super::triviality::is_tautology;
 use super::wording::Wording;
+use crate::OptionError;
 use crate::exemplars::subtypes::Subtype;
 use crate::exemplars::topic::{Claim, Topic};
 use crate::exemplars::{ExemplarOptions, Exemplifier, Source, Template};
 use crate::generic::{NounPhrase, Number};
 use crate::knowledge::Statement;
 use crate::outcome::Refusal;
-use crate::train::logistic::Regression;
+use crate::stats::logistic::Regression;
 use crate::{Error, Recipe, Result, Sentence};
 
 /// Generics are dealt into this many folds, so that no score comes from a fit that saw its generic.
@@ -76,12 +77,11 @@ pub struct HeldOut<'a> {
 }
 
 fn refuse(generic: &str, refusal: Refusal) -> Error {
-    Error::Options(format!("{generic}: {}", refusal.reason))
+    OptionError::general(format!("{generic}: {}", refusal.reason)).into()
 }
 
 impl Exemplifier<'_> {
     /// What the default recipe would check for `generic` if it held, unlabelled.
-    #[doc(hidden)]
     pub fn candidates(&mut self, generic: &str) -> Result<Vec<Candidate>> {
         let sentence = Sentence::from(generic);
         let mut topic = Topic::new(&sentence, &self.options, Recipe::Default)
@@ -104,7 +104,6 @@ impl Exemplifier<'_> {
     }
 
     /// The evidence on candidates, which share one generic. Those that would not be checked are left out.
-    #[doc(hidden)]
     pub fn measure(&mut self, candidates: &[Candidate]) -> Result<Vec<Measured>> {
         let Some(first) = candidates.first() else {
             return Ok(Vec::new());

@@ -2,6 +2,7 @@
 
 mod confidence;
 mod evidence;
+#[cfg(feature = "rebuild")]
 pub mod fit;
 mod prompts;
 mod propose;
@@ -31,7 +32,7 @@ impl Exemplifier<'_> {
         on_stage("Proposing exemplars");
         let claims = self.propose(topic)?;
         on_stage("Checking which are true");
-        let judge = self.witness.clone().transpose().unwrap_or_else(|note| {
+        let judge = self.checker.clone().transpose().unwrap_or_else(|note| {
             topic.notes.push(note);
             None
         });
@@ -92,7 +93,7 @@ impl Topic {
 }
 
 /// `judge`, if it can give every kind of evidence; otherwise a note that says why it is left out.
-pub(super) fn witness(judge: &Judge) -> Result<&Judge, String> {
+pub(super) fn usable_judge(judge: &Judge) -> Result<&Judge, String> {
     let usable = judge
         .check(Task::Exception)
         .and(judge.check(Task::Instantiation))

@@ -59,6 +59,11 @@ pub(super) fn list(topic: &Topic, polarity: Polarity) -> String {
     )
 }
 
+/// A heading for familiar subtypes, whether or not they have the property.
+pub(super) fn members(topic: &Topic) -> String {
+    format!("{LISTS}Examples of {}:", topic.kind_for_prompts())
+}
+
 /// The same question as running text, which draws other answers from a model than a list does.
 pub(super) fn exceptions_in_prose(topic: &Topic) -> String {
     let (kind, lacking) = (topic.frame.kind(), those_that(topic, Polarity::Opposite));

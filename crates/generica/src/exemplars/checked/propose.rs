@@ -112,6 +112,7 @@ impl Exemplifier<'_> {
         let wants_having = [Template::T2, Template::T5, Template::T7]
             .into_iter()
             .any(|template| topic.wants(template));
+        let top = self.options.top.get().min(MOST_SHOWN);
         let mut subjects = Subjects::default();
         if self.uses(Source::Lm) {
             let mut listings = Vec::from_iter(
@@ -123,6 +124,7 @@ impl Exemplifier<'_> {
                     budget.of(6),
                 ));
                 listings.push(listing(prompts::exceptions_in_prose(topic), budget.of(6)));
+                listings.push(listing(prompts::members(topic), budget.of(2 * top)));
             }
             let lists = self.list(&listings, Sequel::List)?;
             let (having, lacking) = lists.split_at(usize::from(wants_having));
@@ -145,15 +147,19 @@ impl Exemplifier<'_> {
         self.score.keep(&[prompts::LISTS])?;
         // A small model knows which members are familiar, and little of which lack the property. So
         // many more are checked than could be shown.
-        let top = self.options.top.get().min(MOST_SHOWN);
         let wanted = [
             (
                 wants_lacking,
                 Polarity::Opposite,
-                5 * top / 2,
+                3 * top / 2,
                 &mut subjects.lacking,
             ),
-            (wants_having, Polarity::Same, top, &mut subjects.having),
+            (
+                wants_having,
+                Polarity::Same,
+                top.div_ceil(2),
+                &mut subjects.having,
+            ),
         ];
         for (_, polarity, count, found) in wanted.into_iter().filter(|each| each.0) {
             let count = budget.of(count);

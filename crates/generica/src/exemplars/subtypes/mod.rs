@@ -7,13 +7,14 @@ pub(super) mod prompted;
 
 use generica_english::inflect;
 use generica_english::wordnet::Synset;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::generic::NounPhrase;
 use crate::knowledge::senses_of;
 
 /// Where a subtype came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -32,6 +33,17 @@ pub enum Source {
 }
 
 impl Source {
+    /// Refuses, as the option `subtypes`, the one that is no source.
+    pub(crate) fn check_all(sources: &[Self]) -> Result<(), crate::OptionError> {
+        if sources.contains(&Self::None) {
+            return Err(crate::OptionError::new(
+                "subtypes",
+                "takes wordnet, conceptnet, lm and mlm",
+            ));
+        }
+        Ok(())
+    }
+
     /// Its name in options and results.
     pub fn name(self) -> &'static str {
         match self {

@@ -6,6 +6,7 @@ mod markdown;
 mod tests;
 mod text;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::prose::{Block, Prose, Role};
@@ -16,7 +17,7 @@ pub(super) const WINDOW: usize = 256 << 10;
 const LARGEST_WINDOW: usize = 64 << 20;
 
 /// How a document is written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

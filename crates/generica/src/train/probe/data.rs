@@ -9,7 +9,7 @@ use super::{Lesson, Lessons};
 use crate::generic::Suspicion;
 use crate::knowledge::Statement;
 use crate::knowledge::reader::{Question, View};
-use crate::prevalence::Norms;
+use crate::train::Norms;
 use crate::train::TrainError;
 
 /// A probe knows a sort of sentence if this share of its norms are of that sort.

@@ -74,7 +74,7 @@ pub(super) fn matrix(rows: &[Vec<f32>]) -> DMatrix<f32> {
 
 /// The length that `share` of the standardised `rows` stay within.
 pub(super) fn distance_limit(rows: &[Vec<f32>], share: f64) -> f64 {
-    quantile(rows.iter().map(|row| probe::length(row)).collect(), share)
+    rank_at(rows.iter().map(|row| probe::length(row)).collect(), share)
 }
 
 /// Deals the rows into `count` folds, whole kinds at a time.
@@ -89,7 +89,8 @@ pub(super) fn folds<'a>(
     kinds.map(|kind| fold_of[kind]).collect()
 }
 
-pub(super) fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+/// The least of `values` that has a `share` of the others at or below it.
+pub(super) fn rank_at(mut values: Vec<f64>, share: f64) -> f64 {
     values.sort_by(f64::total_cmp);
     values[((values.len() - 1) as f64 * share).ceil() as usize]
 }

@@ -6,11 +6,11 @@ use super::data::Row;
 use super::features::{self, Read};
 use super::{Learned, Lesson, Lessons};
 use crate::generic::Suspicion;
-use crate::knowledge::probe::{self, Head, Heads};
-use crate::prevalence::agreement::centred_ranks;
+use crate::knowledge::probe::{self, Head, Heads, PeopleLimits};
+use crate::stats::centred_ranks;
+use crate::stats::logistic::Regression;
+use crate::stats::ridge::{self, Problem};
 use crate::train::TrainError;
-use crate::train::logistic::Regression;
-use crate::train::ridge::{self, Problem};
 
 const FOLDS: usize = 5;
 /// On features of length 1. Shares are noisier than answers, and are held back more.
@@ -20,11 +20,31 @@ const ANSWER_PENALTY: f32 = 0.5;
 const HARDLY_ANY: f64 = 0.06;
 /// The share of the statements that are not taken for distant.
 const NEAR: f64 = 0.999;
-/// For a slight and a strong suspicion, the share of held-out groups of people that may score below
-/// the limit, and the margin in log-odds that it keeps from the rest.
-const PEOPLE_PASSED: [(f64, f64); 2] = [(0.02, 0.2), (0.0, 0.6)];
-/// The highest log-odds of people that ever pass, however well the lessons are told apart.
-const DOUBT: f64 = -1.0;
+/// How the limit for each grade of suspicion is set.
+const UNSUSPECTED: Caution = Caution {
+    passed: 0.05,
+    ceiling: 0.0,
+    margin: 0.0,
+};
+const SLIGHT: Caution = Caution {
+    passed: 0.03,
+    ceiling: -1.0,
+    margin: 0.2,
+};
+const STRONG: Caution = Caution {
+    passed: 0.0,
+    ceiling: -1.0,
+    margin: 0.6,
+};
+
+struct Caution {
+    /// The share of held-out groups of people that may score below the limit.
+    passed: f64,
+    /// The highest log-odds that ever pass, however well the lessons are told apart.
+    ceiling: f64,
+    /// In log-odds, kept from either.
+    margin: f64,
+}
 
 /// The share of each sort of question that was answered rightly while its kind was held out.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -126,16 +146,21 @@ pub(super) fn learn(
 }
 
 /// A weaker model gets lower limits, and so refuses more.
-fn people_limits(lessons: &[&Lesson], odds: &[f64]) -> [f64; 2] {
-    let [slight, strong] = [0, 1].map(|level| {
-        let suspicion = [Suspicion::Slight, Suspicion::Strong][level];
-        let (passed, margin) = PEOPLE_PASSED[level];
+fn people_limits(lessons: &[&Lesson], odds: &[f64]) -> PeopleLimits {
+    let limit = |suspicion, caution: Caution| {
         let groups = lessons.iter().zip(odds);
         let groups = groups.filter(|(it, _)| it.suspicion == suspicion && it.answer == Some(true));
-        let odds = groups.map(|(_, &odds)| odds).chain([DOUBT]);
-        features::quantile(odds.collect(), passed).min(DOUBT) - margin
-    });
-    [slight.max(strong), strong]
+        let odds = groups.map(|(_, &odds)| odds).chain([caution.ceiling]);
+        features::rank_at(odds.collect(), caution.passed).min(caution.ceiling) - caution.margin
+    };
+    let strong = limit(Suspicion::Strong, STRONG);
+    let slight = limit(Suspicion::Slight, SLIGHT).max(strong);
+    let none = limit(Suspicion::None, UNSUSPECTED).max(slight);
+    PeopleLimits {
+        none,
+        slight,
+        strong,
+    }
 }
 
 /// A head for each column of targets, with its penalty.

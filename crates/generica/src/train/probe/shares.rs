@@ -9,9 +9,9 @@ use super::features::{self, Read};
 use super::{Learned, ProbeData};
 use crate::knowledge::probe::Falsity;
 use crate::knowledge::reader::Question;
-use crate::prevalence::agreement::centred_ranks;
+use crate::stats::centred_ranks;
+use crate::stats::ridge::{self, Fit, Problem};
 use crate::train::TrainError;
-use crate::train::ridge::{self, Fit, Problem};
 
 pub(super) const FOLDS: usize = 10;
 pub(super) const LEAST_ROWS: usize = 50;
@@ -85,7 +85,7 @@ fn falsity(rows: &[Vec<f32>], true_rows: usize, folds: &[usize]) -> Option<(Fals
     let mean = false_rows / rows.len() as f64;
     let targets = Vec::from_iter((0..rows.len()).map(|row| f64::from(row >= true_rows) - mean));
     let (_, Fit { weights, held_out }) = best(rows, &targets, folds);
-    let limit = features::quantile(held_out[..true_rows].to_vec(), TRUSTED);
+    let limit = features::rank_at(held_out[..true_rows].to_vec(), TRUSTED);
     let caught = held_out[true_rows..].iter().filter(|&&score| score > limit);
     let weights = features::weights(weights);
     Some((

@@ -1,0 +1,77 @@
+//! The page's files, and the routes that only it uses. These are no part of the API, and may change.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::header;
+use axum::response::Response;
+use axum::routing::{get, post};
+use serde_json::json;
+
+use crate::answer::aside;
+use crate::failure::{Failure, json_response};
+use crate::openapi;
+use crate::state::Server;
+
+macro_rules! files {
+    ($($name:literal),*) => {
+        [
+            ("/", include_str!("../page/index.html")),
+            $((concat!("/page/", $name), include_str!(concat!("../page/", $name)))),*
+        ]
+    };
+}
+
+static FILES: [(&str, &str); 12] = files![
+    "api.js",
+    "charts.js",
+    "dom.js",
+    "exemplars.js",
+    "file.js",
+    "icon.svg",
+    "main.js",
+    "marks.js",
+    "sentence.js",
+    "style.css",
+    "text.js"
+];
+
+/// Exemplars are made for far shorter sentences.
+const LONGEST_SENTENCE: usize = 4096;
+
+/// Whether `path` is the same on every server, and so needs no token.
+pub fn is_public(path: &str) -> bool {
+    path == openapi::ROUTE || FILES.iter().any(|(known, _)| *known == path)
+}
+
+pub fn routes() -> Router<Arc<Server>> {
+    let helpers = Router::new()
+        .route("/page/progress/{request}", get(progress))
+        .route(
+            "/page/senses",
+            post(senses).layer(DefaultBodyLimit::max(LONGEST_SENTENCE)),
+        );
+    FILES.iter().fold(helpers, |router, &(path, text)| {
+        let media_type = match path.rsplit('.').next() {
+            Some("js") => "text/javascript; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => "text/html; charset=utf-8",
+        };
+        router.route(path, get(([(header::CONTENT_TYPE, media_type)], text)))
+    })
+}
+
+async fn progress(State(server): State<Arc<Server>>, Path(request): Path<String>) -> Response {
+    let ticket = server.admission.find(&request).unwrap_or_default();
+    let (done, total) = (ticket.done.load(Relaxed), ticket.total.load(Relaxed));
+    let download = server.downloads.current().filter(|_| done == 0);
+    json_response(json!({"done": done, "total": total, "download": download}).to_string())
+}
+
+async fn senses(sentence: String) -> Result<Response, Failure> {
+    let senses = aside(move || Ok(generica::exemplars::senses(&sentence))).await?;
+    Ok(json_response(json!(senses).to_string()))
+}
