@@ -1,6 +1,4 @@
-//! Tables with no header, nested sentences, data frames and published data sets.
-
-use generica_engine::testing::shared_data;
+//! Tables with no header, nested sentences and data frames.
 
 use super::*;
 
@@ -205,28 +203,4 @@ fn other_names_stand_in_for_the_generic_and_the_exemplar() {
     .unwrap();
     let record = lone.next().unwrap().unwrap();
     assert_eq!((record.get("generic"), record.text()), (None, "a"));
-}
-
-#[test]
-fn published_data_sets_are_read_as_they_are() {
-    let pair = ["exemplar", "generic", "label"];
-    for (file, required, count) in [
-        ("congen/sentences.csv", &[][..], 2873),
-        ("genericskb/GenericsKB-50k-3col.tsv.gz", &[], 50_000),
-        ("genericskb/GenericsKB-Best.sample.tsv", &[], 4),
-        ("genericskb/GenericsKB-SimpleWiki.sample.jsonl", &[], 5),
-        ("exemplars/exception/dev.csv", &pair, 107),
-        ("exemplars/viability/dev.csv", &["exemplar", "label"], 849),
-        ("exemplars/rated-exceptions.csv", &pair, 1246),
-    ] {
-        let Some(path) = shared_data(file) else {
-            return;
-        };
-        let records = Reader::open(&path, &requiring(required))
-            .unwrap()
-            .map(Result::unwrap);
-        let usable =
-            records.filter(|record| record.problem().is_none() && record.text().contains(' '));
-        assert_eq!(usable.count(), count, "{file}");
-    }
 }

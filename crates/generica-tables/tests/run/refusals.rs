@@ -1,7 +1,5 @@
 //! What is not resumed, and what is never overwritten.
 
-use generica_engine::ModelInfo;
-
 use super::*;
 
 fn two_records() -> Vec<Record> {
@@ -41,12 +39,7 @@ fn each_change_is_named() {
     let file = fs::File::create(&weights).unwrap();
     file.set_len(80 << 20).unwrap();
     fs::write(&input, "Birds fly").unwrap();
-    let mut model = ModelInfo {
-        name: weights.display().to_string(),
-        revision: None,
-        window: 8,
-        vocabulary: 8,
-    };
+    let model = weights.display().to_string();
     let start = |provenance: &Provenance, if_exists| {
         Destination::claim(
             &folder.path("a.csv"),
@@ -58,7 +51,7 @@ fn each_change_is_named() {
     };
     let resume = |provenance: &Provenance| start(provenance, IfExists::Resume);
     let same = Provenance::new("split")
-        .model("model", &model)
+        .model("model", &model, None)
         .setting("top_p", 0.9);
     feed(&resume(&same).unwrap(), &two_records()).unwrap();
 
@@ -70,9 +63,8 @@ fn each_change_is_named() {
         resume(&Provenance::new("join")),
         "command was split and is now join",
     );
-    model.revision = Some("abc".into());
     assert_refused(
-        resume(&same.clone().model("model", &model)),
+        resume(&same.clone().model("model", &model, Some("abc"))),
         "model.gguf@abc",
     );
 

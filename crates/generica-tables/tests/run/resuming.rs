@@ -1,6 +1,6 @@
 //! A resumed run equals an unbroken one.
 
-use generica_tables::records::{ReadError, Writer};
+use generica_tables::records::Writer;
 
 use super::*;
 
