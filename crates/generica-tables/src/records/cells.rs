@@ -4,9 +4,8 @@
 //! Here a quote opens a cell only if a quote at the end of a cell closes it; otherwise the fault
 //! stays on its own line.
 
-use super::limits::MAX_CELLS;
+use super::limits::{EXCERPT_CHARACTERS, MAX_CELLS, excerpt};
 use super::lines::Lines;
-use super::record::excerpt;
 
 #[derive(Default)]
 pub(super) struct Cells {
@@ -48,7 +47,7 @@ pub(super) fn peek_row(
         ..Cells::default()
     };
     if line.is_cut {
-        row.cells.push(excerpt(line.text(), 200));
+        row.cells.push(excerpt(line.text(), EXCERPT_CHARACTERS));
         row.problem = Some(lines.holding.too_long());
         return Some(row);
     }

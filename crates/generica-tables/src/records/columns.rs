@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::limits::{Holding, MAX_TEXT_CHARACTERS};
-use super::{ReadError, ReadOptions, Record};
+use super::{ReadError, ReadOptions};
 
 /// The names of the sentence column, the most preferred first.
 const SENTENCE_COLUMNS: [&str; 4] = ["text", "sentence", "generic", "generic sentence"];
@@ -65,7 +64,7 @@ pub(super) struct Required {
     pub text: Vec<String>,
     /// Those that it may go by in a file that has none of them.
     text_stand_ins: Vec<&'static str>,
-    others: Vec<String>,
+    pub others: Vec<String>,
 }
 
 impl Required {
@@ -201,48 +200,7 @@ impl Required {
         fields.next().filter(|_| fields.next().is_none())
     }
 
-    fn wanted_text(&self) -> String {
+    pub fn wanted_text(&self) -> String {
         Vec::from_iter(self.text.iter().map(|name| format!("{name:?}"))).join(" or ")
     }
-
-    /// Why a row's required columns cannot be used, if they cannot.
-    pub fn check_row(&self, record: &Record, holding: Holding) -> Option<String> {
-        let Some((column, value)) = record.text_cell() else {
-            return Some(format!("it has no column {}", self.wanted_text()));
-        };
-        let kind = match value {
-            Value::String(_) | Value::Null => None,
-            Value::Bool(_) => Some("true or false"),
-            Value::Number(_) => Some("a number"),
-            Value::Array(_) => Some("a list"),
-            Value::Object(_) => Some("an object"),
-        };
-        if let Some(kind) = kind {
-            return Some(format!("{column:?} holds {kind}, not text"));
-        }
-        let other = |name: &String| match record.value(name) {
-            None => Some(format!("it has no column {name:?}")),
-            Some(_) => check_text(name, &record.get(name).unwrap_or_default(), holding),
-        };
-        check_text(column, record.text(), holding).or_else(|| self.others.iter().find_map(other))
-    }
-}
-
-fn check_text(column: &str, text: &str, holding: Holding) -> Option<String> {
-    if text.is_empty() {
-        return Some(format!("{column:?} is empty"));
-    }
-    if holding == Holding::Documents {
-        return None;
-    }
-    if text.contains('\0') {
-        return Some(format!("{column:?} holds binary data (a NUL character)"));
-    }
-    let length = text.chars().count();
-    (length > MAX_TEXT_CHARACTERS).then(|| {
-        format!(
-            "{column:?} has {length} characters, and the limit is {MAX_TEXT_CHARACTERS}; \
-             `generica mine` finds the sentences in a document"
-        )
-    })
 }

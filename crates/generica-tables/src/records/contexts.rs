@@ -6,16 +6,14 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::path::Path;
 
 use generica_english::segment;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::input::Input;
-use super::limits::{Holding, MAX_CONTEXT_CHARACTERS};
+use super::limits::MAX_CONTEXT_CHARACTERS;
 use super::log::Log;
-use super::{ReadError, ReadOptions, Reader, Record};
+use super::{ReadError, Record};
 
 pub(super) struct Contexts {
     texts: File,
@@ -31,10 +29,10 @@ impl Contexts {
     /// The column that ties a sentence to its document.
     pub const KEY: &str = "doc_id";
 
-    pub fn open(path: &Path, sentences: &Log) -> Result<Self, ReadError> {
-        let log = sentences.beside(&path.display().to_string());
-        let input = Input::open_with(path, log.clone())?;
-        let documents = Reader::start(input, &ReadOptions::default(), Holding::Documents)?;
+    pub fn new(
+        documents: impl Iterator<Item = Result<Record, ReadError>>,
+        log: Log,
+    ) -> Result<Self, ReadError> {
         let unwritable =
             |error| log.invalid(format!("no temporary copy of it can be made ({error})"));
         let mut texts = BufWriter::new(tempfile::tempfile().map_err(unwritable)?);

@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::cells::{self, Cells};
 use super::columns::Required;
 use super::header::Header;
-use super::limits::MAX_CELLS;
+use super::limits::{EXCERPT_CHARACTERS, MAX_CELLS, excerpt};
 use super::lines::Lines;
-use super::record::{Row, Rows, excerpt};
+use super::record::{Row, Rows};
 use super::table::Table;
-use super::{InputFormat, ReadError, ReadOptions, output};
+use super::{InputFormat, ReadError, ReadOptions, formula};
 
 struct Delimited {
     table: Table,
@@ -70,7 +70,7 @@ impl Delimited {
                 let cells = row
                     .cells
                     .into_iter()
-                    .map(|cell| output::unguard(self.unpadded(cell)));
+                    .map(|cell| formula::unguard(self.unpadded(cell)));
                 let cells = cells
                     .chain(std::iter::repeat(String::new()))
                     .map(Value::from);
@@ -130,7 +130,7 @@ impl Delimited {
         let extra = row.cells.get(expected..).unwrap_or_default();
         if extra.iter().any(|cell| !cell.trim().is_empty()) {
             let delimiter = self.delimiter?;
-            let extra = excerpt(&extra.join(&delimiter.to_string()), 200);
+            let extra = excerpt(&extra.join(&delimiter.to_string()), EXCERPT_CHARACTERS);
             return Some(format!(
                 "{} ({extra:?} is left over); put quotes around a cell that holds {delimiter:?}",
                 counts()

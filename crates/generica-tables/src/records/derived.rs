@@ -1,5 +1,6 @@
 //! Takes records apart and makes new ones, for commands whose rows are not their input's.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -54,16 +55,15 @@ impl Reshape for Record {
     fn with_columns(&self, columns: Map<String, Value>) -> Self {
         let mut record = self.clone();
         record.row.columns = columns;
+        record.row.typed = None;
         record
     }
 
     fn columns_without<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Map<String, Value> {
+        let find = |name| columns::find(self.columns().keys(), name);
+        let dropped: HashSet<_> = names.into_iter().filter_map(find).collect();
         let mut kept = self.columns().clone();
-        for name in names {
-            if let Some(found) = columns::find(self.columns().keys(), name) {
-                kept.shift_remove(found);
-            }
-        }
+        kept.retain(|name, _| !dropped.contains(name));
         kept
     }
 

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use super::limits::excerpt;
+
 /// Why an input cannot be read, or read any further.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -48,7 +50,8 @@ pub enum ReadError {
 
 fn list_columns(found: &[String]) -> String {
     const SHOWN: usize = 30;
-    let quoted = |name: &String| format!("{:?}", super::record::excerpt(name, 60));
+    const NAME_CHARACTERS: usize = 60;
+    let quoted = |name: &String| format!("{:?}", excerpt(name, NAME_CHARACTERS));
     let names = Vec::from_iter(found.iter().take(SHOWN).map(quoted)).join(", ");
     match found.len() {
         0 => "it has no named columns".to_owned(),

@@ -20,9 +20,9 @@ pub(super) fn unfold(whole: &Row, required: &Required, log: &Log) -> Option<Vec<
     let row = |(columns, number): (Object, u64)| Row {
         number,
         columns,
-        problem: None,
         big_integers: whole.big_integers.clone(),
         share: Some(number as f64 / count),
+        ..Row::default()
     };
     Some(rows.into_iter().zip(1..).map(row).collect())
 }

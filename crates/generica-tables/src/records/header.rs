@@ -5,7 +5,7 @@ use super::columns::Required;
 use super::limits::MAX_TITLE_ROWS;
 use super::lines::Lines;
 use super::log::Log;
-use super::{InputFormat, ReadError, ReadOptions, headerless, output, text};
+use super::{InputFormat, ReadError, ReadOptions, formula, headerless, text};
 
 pub(super) struct Header {
     /// Trimmed, but possibly empty or repeated.
@@ -248,7 +248,7 @@ fn take_declared_delimiter(lines: &mut Lines) -> Option<char> {
 }
 
 fn header(row: &Cells, delimiter: char, index: usize) -> Header {
-    let name = |cell: &String| output::unguard(cell.trim().to_owned());
+    let name = |cell: &String| formula::unguard(cell.trim().to_owned());
     Header {
         names: row.cells.iter().map(name).collect(),
         delimiter: (row.cells.len() > 1).then_some(delimiter),

@@ -8,9 +8,9 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use super::columns::Required;
-use super::limits::{Holding, MAX_NESTING, MAX_TITLE_ROWS};
+use super::limits::{Holding, MAX_NESTING, MAX_TITLE_ROWS, excerpt};
 use super::lines::{Line, Lines};
-use super::record::{Row, Rows, excerpt};
+use super::record::{Row, Rows};
 use super::{ReadError, frames};
 
 /// Holds the text of a row that is not a JSON object.
@@ -253,7 +253,7 @@ impl Json {
                 problem: (prepared.keys > columns.len()).then(|| "a key appears twice".to_owned()),
                 columns,
                 big_integers: prepared.big_integers,
-                share: None,
+                ..Row::default()
             },
             Ok(Value::String(sentence)) if prepared.big_integers.is_empty() => {
                 Row::single(number, &self.text_column, &sentence)

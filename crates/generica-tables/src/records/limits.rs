@@ -14,6 +14,12 @@ pub(super) const MAX_NESTING: usize = 127;
 pub(super) const MAX_BLOCK_BYTES: u64 = 512 << 20;
 /// All of a workbook's sheets, when unpacked.
 pub(super) const MAX_SHEET_BYTES: u64 = 4 << 30;
+/// Excel's own limits on a sheet. It counts characters as UTF-16 does.
+pub(super) const EXCEL_ROWS: u64 = 1_048_576;
+pub(super) const EXCEL_COLUMNS: usize = 16_384;
+pub(super) const EXCEL_CELL_CHARACTERS: usize = 32_767;
+/// How much of a faulty line or cell is shown or kept.
+pub(super) const EXCERPT_CHARACTERS: usize = 200;
 
 /// What an input's rows hold, which decides how large they may be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,5 +50,13 @@ impl Holding {
     pub fn too_long(self) -> String {
         let limit = self.max_row_bytes() >> 20;
         format!("it is longer than the limit of {limit} MiB")
+    }
+}
+
+/// The start of a text that may be too long to show or keep.
+pub(super) fn excerpt(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
     }
 }

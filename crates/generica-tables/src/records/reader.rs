@@ -28,9 +28,10 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Reads a file. Its extension tells the format, or else its content does.
+    /// Reads a file, whose extension or content tells its format, or a folder of Parquet files.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, ReadError> {
-        Self::start(Input::open(path)?, options, Holding::Sentences)
+        let log = Log::new(&path.display().to_string());
+        Self::open_with(path, log, options, Holding::Sentences)
     }
 
     /// Reads a stream, such as standard input, which messages call `name`.
@@ -51,7 +52,7 @@ impl Reader {
         options: &ReadOptions,
     ) -> Result<Self, ReadError> {
         let column = Required::new(options).text_name().to_owned();
-        let sentences = Vec::from_iter(sentences);
+        let sentences = Vec::from_iter(sentences.into_iter());
         let row = |(sentence, number): (&str, u64)| Row {
             share: Some(number as f64 / sentences.len() as f64),
             ..Row::single(number, &column, sentence)
@@ -71,19 +72,33 @@ impl Reader {
         self.progress.clone()
     }
 
+    fn open_with(
+        path: &Path,
+        log: Log,
+        options: &ReadOptions,
+        holding: Holding,
+    ) -> Result<Self, ReadError> {
+        if !path.is_dir() {
+            return Self::start(Input::open_with(path, log)?, options, holding);
+        }
+        let rows = parquet::folder::open(path, &log, holding)?;
+        refuse_sheet(options, &log)?;
+        refuse_table_flags(options, "Parquet", &log)?;
+        Self::with_rows(rows, log, options, holding)
+    }
+
     pub(super) fn start(
         input: Input,
         options: &ReadOptions,
         holding: Holding,
     ) -> Result<Self, ReadError> {
-        let (log, required) = (input.log.clone(), Required::new(options));
-        let rows = match input.format(options.format)? {
-            Some(InputFormat::Xlsx) => {
-                workbook::open(input.into_file()?, &log, &required, options, holding)?
-            }
-            _ if options.sheet.is_some() => {
-                return Err(log.invalid("it is no workbook, so leave out --sheet"));
-            }
+        let log = input.log.clone();
+        let format = input.format(options.format)?;
+        if format != Some(InputFormat::Xlsx) {
+            refuse_sheet(options, &log)?;
+        }
+        let rows = match format {
+            Some(InputFormat::Xlsx) => workbook::open(input.into_file()?, &log, options, holding)?,
             Some(InputFormat::Parquet) => {
                 refuse_table_flags(options, "Parquet", &log)?;
                 parquet::open(input.into_file()?, &log, holding)?
@@ -103,10 +118,7 @@ impl Reader {
         holding: Holding,
     ) -> Result<Self, ReadError> {
         let mut required = Required::new(options);
-        // An empty input lacks no column, and JSON with no object in it has faulty rows, which
-        // say more than a missing column would.
-        let has_columns = rows.columns.iter().any(|name| name != json::UNPARSED);
-        if has_columns
+        if has_columns(&rows)
             && let Some(field) = required.settle(&log.file, &rows.columns, &rows.nested)?
         {
             log.warn(format!(
@@ -118,34 +130,23 @@ impl Reader {
                 "the sentences are taken from {chosen:?}, not {other:?}; --text-column chooses"
             ));
         }
-        let require = |wanted: &str, advice| {
-            let found = [&rows.columns[..], &rows.nested].concat();
-            match has_columns && columns::find(&found, wanted).is_none() {
-                false => Ok(()),
-                true => Err(ReadError::MissingColumn {
-                    file: log.file.to_string(),
-                    wanted: format!("{wanted:?}"),
-                    found,
-                    advice,
-                }),
-            }
-        };
         let mut context_column = "context".to_owned();
         if let Some(column) = &options.context_column {
-            require(column, "choose one with --context-column")?;
+            require(&rows, column, "choose one with --context-column", &log)?;
             context_column.clone_from(column);
         }
         let mut contexts = None;
         if let Some(path) = &options.documents {
-            require(
-                Contexts::KEY,
-                "--documents needs it to find each sentence's document",
-            )?;
+            let advice = "--documents needs it to find each sentence's document";
+            require(&rows, Contexts::KEY, advice, &log)?;
             while columns::find(&rows.columns, &context_column).is_some() {
                 context_column.insert_str(0, "document_");
             }
             rows.columns.push(context_column.clone());
-            contexts = Some(Contexts::open(path, &log)?);
+            let log = log.beside(&path.display().to_string());
+            let options = ReadOptions::default();
+            let documents = Self::open_with(path, log.clone(), &options, Holding::Documents)?;
+            contexts = Some(Contexts::new(documents, log)?);
         }
         let origin = Origin {
             file: log.file.clone(),
@@ -170,7 +171,7 @@ impl Reader {
         self.progress.advance(row.share.unwrap_or_default());
         let mut record = Record::new(self.origin.clone(), row, self.holding);
         if record.row.problem.is_none() {
-            record.row.problem = self.required.check_row(&record, self.holding);
+            record.row.problem = record.check(&self.required, self.holding);
         }
         if let Some(contexts) = &mut self.contexts {
             contexts.add_to(&mut record)?;
@@ -207,6 +208,32 @@ pub(super) fn rows_of_lines(
             Some(header) => delimited::open(lines, header, &required, options),
             None => Ok(text::open(lines, required.text_name())),
         },
+    }
+}
+
+/// An empty input lacks no column, and JSON with no object in it has faulty rows, which say more
+/// than a missing column would.
+fn has_columns(rows: &Rows) -> bool {
+    rows.columns.iter().any(|name| name != json::UNPARSED)
+}
+
+fn require(rows: &Rows, wanted: &str, advice: &'static str, log: &Log) -> Result<(), ReadError> {
+    let found = [&rows.columns[..], &rows.nested].concat();
+    if !has_columns(rows) || columns::find(&found, wanted).is_some() {
+        return Ok(());
+    }
+    Err(ReadError::MissingColumn {
+        file: log.file.to_string(),
+        wanted: format!("{wanted:?}"),
+        found,
+        advice,
+    })
+}
+
+fn refuse_sheet(options: &ReadOptions, log: &Log) -> Result<(), ReadError> {
+    match options.sheet {
+        Some(_) => Err(log.invalid("it is no workbook, so leave out --sheet")),
+        None => Ok(()),
     }
 }
 

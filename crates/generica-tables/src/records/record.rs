@@ -6,8 +6,10 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use super::limits::Holding;
-use super::{ReadError, columns};
+use super::ReadError;
+use super::columns::{self, Required};
+use super::limits::{Holding, MAX_TEXT_CHARACTERS};
+use super::typed::TypedRow;
 
 /// One row of an input, with its columns in their order.
 #[derive(Debug, Clone)]
@@ -74,6 +76,8 @@ pub(super) struct Row {
     pub big_integers: Vec<String>,
     /// How much of the input lies before its end.
     pub share: Option<f64>,
+    /// The same columns with their types, if they come from Parquet.
+    pub typed: Option<TypedRow>,
 }
 
 impl Row {
@@ -144,6 +148,28 @@ impl Record {
         names.find_map(|name| Some(columns::cell(self.columns(), name)?.1))
     }
 
+    /// Why the required columns cannot be used, if they cannot.
+    pub(super) fn check(&self, required: &Required, holding: Holding) -> Option<String> {
+        let Some((column, value)) = self.text_cell() else {
+            return Some(format!("it has no column {}", required.wanted_text()));
+        };
+        let kind = match value {
+            Value::String(_) | Value::Null => None,
+            Value::Bool(_) => Some("true or false"),
+            Value::Number(_) => Some("a number"),
+            Value::Array(_) => Some("a list"),
+            Value::Object(_) => Some("an object"),
+        };
+        if let Some(kind) = kind {
+            return Some(format!("{column:?} holds {kind}, not text"));
+        }
+        let other = |name: &String| match self.value(name) {
+            None => Some(format!("it has no column {name:?}")),
+            Some(_) => check_text(name, &self.get(name).unwrap_or_default(), holding),
+        };
+        check_text(column, self.text(), holding).or_else(|| required.others.iter().find_map(other))
+    }
+
     /// The name of the input.
     pub fn source(&self) -> &str {
         &self.origin.file
@@ -171,7 +197,8 @@ impl Record {
 
     /// A column in any letter case, tidied as the text is; `None` if it is absent, null or empty.
     ///
-    /// `a.b` is the field `b` inside the column `a`. Values other than strings come as JSON, just as they would stand in a table's cell.
+    /// `a.b` is the field `b` inside the column `a`. Values other than strings come as JSON,
+    /// just as they would stand in a table's cell.
     pub fn get(&self, column: &str) -> Option<Cow<'_, str>> {
         match self.value(column)? {
             Value::Null => None,
@@ -190,9 +217,9 @@ impl Record {
     pub fn context(&self) -> Option<Cow<'_, str>> {
         let column = &self.origin.context_column;
         let sentences = self.value(column)?.as_array();
-        match sentences
-            .and_then(|items| Option::<Vec<_>>::from_iter(items.iter().map(Value::as_str)))
-        {
+        let texts =
+            sentences.and_then(|items| items.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
+        match texts {
             Some(sentences) => (!sentences.is_empty()).then(|| sentences.join(" ").into()),
             None => self.verbatim(column),
         }
@@ -205,10 +232,21 @@ impl Record {
     }
 }
 
-/// The start of a text that may be too long to show or keep.
-pub(super) fn excerpt(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+fn check_text(column: &str, text: &str, holding: Holding) -> Option<String> {
+    if text.is_empty() {
+        return Some(format!("{column:?} is empty"));
     }
+    if holding == Holding::Documents {
+        return None;
+    }
+    if text.contains('\0') {
+        return Some(format!("{column:?} holds binary data (a NUL character)"));
+    }
+    let length = text.chars().count();
+    (length > MAX_TEXT_CHARACTERS).then(|| {
+        format!(
+            "{column:?} has {length} characters, and the limit is {MAX_TEXT_CHARACTERS}; \
+             `generica mine` finds the sentences in a document"
+        )
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::log::Log;
@@ -11,7 +12,7 @@ pub(super) struct Table {
     /// As in the header: trimmed, but possibly empty or repeated.
     pub names: Vec<String>,
     /// A distinct name for each.
-    columns: Vec<String>,
+    columns: IndexSet<String>,
     /// Columns with no name and nothing in their first rows, such as a margin. A row has them
     /// only if it fills them.
     is_spare: Vec<bool>,
@@ -28,7 +29,7 @@ impl Table {
             name.is_empty() && !sample.is_empty() && sample.iter().all(is_empty)
         };
         Self {
-            columns: distinct_names(&names, log),
+            columns: distinct_names(&names, log).into_iter().collect(),
             is_spare: names.iter().enumerate().map(is_spare).collect(),
             names,
             has_repeated_header: false,
@@ -66,7 +67,7 @@ impl Table {
             if self.is_spare.get(index).is_none_or(|&is_spare| is_spare) && is_blank(&cell) {
                 continue;
             }
-            let name = self.columns.get(index).cloned();
+            let name = self.columns.get_index(index).cloned();
             let taken =
                 |name: &String| self.columns.contains(name) || row.columns.contains_key(name);
             let mut unnamed = (index + 1..).map(|place| format!("column_{place}"));

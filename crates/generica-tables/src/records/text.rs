@@ -1,7 +1,8 @@
 //! Reads plain text: a sentence a line, perhaps numbered or bulleted.
 
+use super::limits::{EXCERPT_CHARACTERS, excerpt};
 use super::lines::Lines;
-use super::record::{Row, Rows, excerpt};
+use super::record::{Row, Rows};
 
 pub(super) fn open(lines: Lines, column: &str) -> Rows {
     let (columns, column, is_sized) =
@@ -15,7 +16,7 @@ fn next_row(lines: &mut Lines, column: &str) -> Option<Row> {
     let line = lines.next_line()?;
     let sentence = without_list_marker(line.text());
     Some(match line.is_cut {
-        true => Row::single(line.number, column, &excerpt(sentence, 200))
+        true => Row::single(line.number, column, &excerpt(sentence, EXCERPT_CHARACTERS))
             .with_problem(Some(lines.holding.too_long())),
         false => Row::single(line.number, column, sentence).with_problem(line.problem.clone()),
     })

@@ -7,7 +7,8 @@ use super::manifest::Manifest;
 use super::paths::{Lock, Paths};
 use super::{Provenance, Run, RunError, Sink, resume};
 use crate::records::{
-    Layout, OutputFormat, Packing, RowEncoder, WriteError, Writer, is_stream, refuse_input,
+    Layout, OutputFormat, Packing, RowEncoder, WriteError, Writer, is_stream, list_folder,
+    refuse_input,
 };
 
 /// What to do if the output exists. If it does not, a new run starts in every case.
@@ -40,8 +41,8 @@ impl Destination {
     /// Claims `path`, to be written in `format` or else that of its extension. This is quick, so
     /// it can come before models are loaded.
     ///
-    /// `inputs` are the files that the run reads, in order. They are never overwritten, and their
-    /// digests are recorded. Name standard input `-`.
+    /// `inputs` are the files or folders of Parquet that the run reads, in order. They are never
+    /// overwritten, and their digests are recorded. Name standard input `-`.
     pub fn claim(
         path: &Path,
         format: Option<OutputFormat>,
@@ -55,8 +56,9 @@ impl Destination {
                 std::io::ErrorKind::IsADirectory.into(),
             ));
         }
+        let inputs = input_files(inputs, &paths.target, format)?;
         for path in paths.all() {
-            refuse_input(path, inputs)?;
+            refuse_input(path, &inputs)?;
         }
         let lock = (!is_stream(path)).then(|| paths.lock()).transpose()?;
         match (if_exists, &lock) {
@@ -77,7 +79,7 @@ impl Destination {
             format,
             packing,
             if_exists,
-            inputs: inputs.to_vec(),
+            inputs,
             lock,
         })
     }
@@ -118,6 +120,32 @@ impl Destination {
             earlier.unwrap_or_default(),
         ))
     }
+}
+
+/// `inputs`, with a folder's Parquet files in its place.
+fn input_files(
+    inputs: &[PathBuf],
+    output: &Path,
+    format: OutputFormat,
+) -> Result<Vec<PathBuf>, RunError> {
+    let mut files = Vec::new();
+    for input in inputs {
+        if !input.is_dir() {
+            files.push(input.clone());
+        } else if format == OutputFormat::Parquet && is_inside(output, input) {
+            return Err(WriteError::InsideInput(output.to_owned()).into());
+        } else {
+            let (parts, _) = list_folder(input).map_err(RunError::reading(input))?;
+            files.extend(parts);
+        }
+    }
+    Ok(files)
+}
+
+fn is_inside(file: &Path, folder: &Path) -> bool {
+    let parent = Path::new(".").join(file).with_file_name("");
+    let paths = parent.canonicalize().ok().zip(folder.canonicalize().ok());
+    paths.is_some_and(|(parent, folder)| parent.starts_with(folder))
 }
 
 /// A record that cannot be read may be that of an unfinished run.

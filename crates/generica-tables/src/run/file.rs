@@ -15,7 +15,7 @@ use super::digest::Digest;
 use super::manifest::{Checkpoint, Finished, Manifest, Progress};
 use super::paths::{Lock, Paths, remove_if_there};
 use super::resume::Resumed;
-use crate::records::{Packing, Record, RowEncoder};
+use crate::records::{Packing, Record, RowEncoder, WriteError};
 
 /// Rows are stored when this many bytes wait.
 const BUFFER_BYTES: usize = 256 << 10;
@@ -127,9 +127,9 @@ impl RunFile {
     pub fn write(
         &mut self,
         record: Option<&Record>,
-        fields: Map<String, Value>,
-    ) -> Result<(), RunError> {
-        Ok(self.encoder.encode(record, fields, &mut self.buffer)?)
+        results: Vec<Map<String, Value>>,
+    ) -> Result<(), WriteError> {
+        self.encoder.encode(record, results, &mut self.buffer)
     }
 
     pub fn flush(&mut self, progress: impl FnOnce() -> Progress) -> Result<(), RunError> {

@@ -24,7 +24,7 @@ pub(super) struct Manifest {
     format: Value,
     models: Map<String, Value>,
     settings: Map<String, Value>,
-    input: Input,
+    input: InputFiles,
     pub finished: Option<Finished>,
     /// Places to resume from, the latest last.
     pub checkpoints: Vec<Checkpoint>,
@@ -32,7 +32,7 @@ pub(super) struct Manifest {
 
 /// The input's files. A stream is known only by the digest of its units.
 #[derive(Serialize, Deserialize)]
-struct Input {
+struct InputFiles {
     files: Vec<InputFile>,
     file_count: usize,
     /// Of the digests of all the files, in order.
@@ -81,9 +81,10 @@ impl Checkpoint {
     }
 }
 
-impl Input {
+impl InputFiles {
     fn of(paths: &[PathBuf]) -> Result<Self, RunError> {
-        let (mut files, mut all) = (Vec::new(), Digest::default());
+        let mut files = Vec::new();
+        let mut all = Digest::default();
         for path in paths {
             let content = (Digest::of_file(path).map_err(RunError::reading(path))?).content();
             all.add(content.sha256.as_bytes());
@@ -140,7 +141,7 @@ impl Manifest {
             format: serde_json::to_value(format).map_err(RunError::unwritable)?,
             models: provenance.identify_models()?,
             settings: provenance.all_settings()?,
-            input: Input::of(files)?,
+            input: InputFiles::of(files)?,
             finished: None,
             checkpoints: vec![Checkpoint::start()],
         })

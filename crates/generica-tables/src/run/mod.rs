@@ -47,7 +47,7 @@ use self::manifest::Progress;
 pub use self::paths::is_output;
 pub use self::provenance::Provenance;
 pub use self::tally::Tally;
-use crate::records::{Record, Writer};
+use crate::records::{Record, WriteError, Writer};
 
 /// A run in progress. Another thread may [stop](Self::stop) it at any time.
 ///
@@ -138,23 +138,20 @@ impl Run {
     ) -> Result<(), RunError> {
         let rows = rows.into_iter().map(fields_of);
         let rows = rows.collect::<Result<Vec<_>, _>>()?;
-        self.with_sink(|state, sink| {
-            if state.pass_if_done(sink, unit)? {
-                return Ok(());
+        let mut state = self.state();
+        let mut sink = state.sink.take().ok_or(RunError::Ended)?;
+        match state.write(&mut sink, unit, record, rows) {
+            Ok(()) => {
+                state.sink = Some(sink);
+                Ok(())
             }
-            if let Sink::File(file) = sink {
-                let is_unreadable = record.is_some_and(|record| record.problem().is_some());
-                file.begin_unit(is_unreadable, || state.progress())?;
+            // No resumed run could get past this row, so the rows before it are handed over.
+            Err(error @ RunError::Write(WriteError::TooLargeForExcel { .. })) => {
+                sink.stop(state.progress())?;
+                Err(error)
             }
-            for fields in rows {
-                state.tally.count(record, &fields);
-                match sink {
-                    Sink::Stream(writer) => writer.write_row(record, fields)?,
-                    Sink::File(file) => file.write(record, fields)?,
-                }
-            }
-            state.advance(unit)
-        })
+            Err(error) => Err(error),
+        }
     }
 
     /// Does the next unit, which gives no row, by counting it as an error.
@@ -193,16 +190,50 @@ impl Run {
     /// nothing was written is not touched. Returns false if the run had ended already.
     pub fn stop(&self) -> Result<bool, RunError> {
         let mut state = self.state();
-        match state.sink.take() {
-            Some(Sink::Stream(writer)) => writer.finish()?,
-            Some(Sink::File(file)) => file.stop(state.progress())?,
-            None => return Ok(false),
-        }
+        let Some(sink) = state.sink.take() else {
+            return Ok(false);
+        };
+        sink.stop(state.progress())?;
         Ok(true)
     }
 }
 
+impl Sink {
+    fn stop(self, progress: Progress) -> Result<(), RunError> {
+        match self {
+            Self::Stream(writer) => Ok(writer.finish()?),
+            Self::File(file) => file.stop(progress),
+        }
+    }
+}
+
 impl State {
+    fn write(
+        &mut self,
+        sink: &mut Sink,
+        unit: &(impl Serialize + ?Sized),
+        record: Option<&Record>,
+        results: Vec<Map<String, Value>>,
+    ) -> Result<(), RunError> {
+        if self.pass_if_done(sink, unit)? {
+            return Ok(());
+        }
+        let mut tally = self.tally.clone();
+        for fields in &results {
+            tally.count(record, fields);
+        }
+        match sink {
+            Sink::Stream(writer) => writer.write_rows(record, results)?,
+            Sink::File(file) => {
+                let is_unreadable = record.is_some_and(|record| record.problem().is_some());
+                file.begin_unit(is_unreadable, || self.progress())?;
+                file.write(record, results)?;
+            }
+        }
+        self.tally = tally;
+        self.advance(unit)
+    }
+
     fn progress(&self) -> Progress {
         Progress {
             units: self.units,
@@ -224,8 +255,9 @@ impl State {
         sink: &Sink,
         unit: &(impl Serialize + ?Sized),
     ) -> Result<bool, RunError> {
-        let (Sink::File(file), true) = (sink, self.units < self.resumed_units) else {
-            return Ok(false);
+        let file = match sink {
+            Sink::File(file) if self.units < self.resumed_units => file,
+            _ => return Ok(false),
         };
         self.advance(unit)?;
         if self.units == self.resumed_units {

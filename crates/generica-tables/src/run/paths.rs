@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::RunError;
 
@@ -52,15 +53,13 @@ impl Paths {
         path: &Path,
         write: impl FnOnce(&File) -> io::Result<()>,
     ) -> Result<(), RunError> {
-        let replaced = File::create(&self.draft).and_then(|draft| {
-            write(&draft)?;
-            draft.sync_data()?;
-            drop(draft);
-            fs::rename(&self.draft, path)
+        // Under the lock the draft needs no random name, so kills leave no heap of them.
+        let replaced = File::create(&self.draft).and_then(|file| {
+            let draft = NamedTempFile::from_parts(file, TempPath::try_from_path(&self.draft)?);
+            write(draft.as_file())?;
+            draft.as_file().sync_data()?;
+            Ok(draft.into_temp_path().persist(path)?)
         });
-        if replaced.is_err() {
-            let _ = fs::remove_file(&self.draft);
-        }
         replaced.map_err(RunError::writing(path))
     }
 

@@ -1,10 +1,13 @@
 //! Reading and writing users' files.
 
+#![recursion_limit = "256"]
+
 mod contexts;
 mod damage;
 mod faults;
 mod layouts;
 mod parquet_files;
+mod parquet_types;
 mod progress;
 mod reading;
 mod round_trips;
@@ -99,6 +102,15 @@ fn object(value: Value) -> Map<String, Value> {
 
 /// Writes the records with `fields` in turn, and with no fields once those run out.
 fn written(records: &[Record], format: OutputFormat, layout: Layout, fields: &[Value]) -> String {
+    String::from_utf8(written_bytes(records, format, layout, fields)).unwrap()
+}
+
+fn written_bytes(
+    records: &[Record],
+    format: OutputFormat,
+    layout: Layout,
+    fields: &[Value],
+) -> Vec<u8> {
     let buffer = Buffer::default();
     let mut writer = Writer::new(buffer.clone(), "out", format, layout);
     for (index, record) in records.iter().enumerate() {
@@ -106,7 +118,7 @@ fn written(records: &[Record], format: OutputFormat, layout: Layout, fields: &[V
         writer.write(record, object(fields)).unwrap();
     }
     writer.finish().unwrap();
-    buffer.text()
+    buffer.0.lock().unwrap().clone()
 }
 
 fn no_fields() -> Layout {

@@ -11,7 +11,7 @@ use super::*;
 
 type Group<'a> = SerializedRowGroupWriter<'a, Vec<u8>>;
 
-fn file(
+pub fn file(
     schema: &str,
     properties: WriterProperties,
     groups: usize,
@@ -40,7 +40,7 @@ fn column<T: DataType>(group: &mut Group, entries: &[(i16, i16, Option<T::T>)]) 
     column.close().unwrap();
 }
 
-fn required<T: DataType>(group: &mut Group, values: impl IntoIterator<Item = impl Into<T::T>>) {
+pub fn required<T: DataType>(group: &mut Group, values: impl IntoIterator<Item = impl Into<T::T>>) {
     column::<T>(
         group,
         &Vec::from_iter(values.into_iter().map(|value| (0, 0, Some(value.into())))),

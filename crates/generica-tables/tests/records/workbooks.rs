@@ -205,3 +205,33 @@ fn archives_that_are_too_large_or_no_workbooks_are_refused() {
         assert_says(failure("a", &bytes).unwrap(), &[cause]);
     }
 }
+
+#[test]
+fn a_merged_cell_gives_its_value_to_every_row_that_it_covers() {
+    let rows = json!([
+        ["Generics of May"],
+        [],
+        ["kind", "text", "a", "b"],
+        ["bird", "Birds fly", 1],
+        [null, "Owls hunt"],
+        [],
+        [null, "Hens lay eggs"],
+        [null, "Bees hum"],
+        ["cat", "Cats purr"],
+        [null, "Lions roar"],
+    ]);
+    let mut parts = parts(&[("A", rows)]);
+    let areas =
+        ["A9:A10", "A1:D2", "A4:A7", "C4:D5"].map(|area| format!("<mergeCell ref=\"{area}\"/>"));
+    let merged = format!("</sheetData><mergeCells>{}</mergeCells>", areas.concat());
+    parts[0].1 = parts[0].1.replace("</sheetData>", &merged);
+    let expected = json!([
+        {"kind": "bird", "text": "Birds fly", "a": 1, "b": null},
+        {"kind": "bird", "text": "Owls hunt", "a": 1, "b": null},
+        {"kind": "bird", "text": "Hens lay eggs", "a": null, "b": null},
+        {"kind": null, "text": "Bees hum", "a": null, "b": null},
+        {"kind": "cat", "text": "Cats purr", "a": null, "b": null},
+        {"kind": "cat", "text": "Lions roar", "a": null, "b": null},
+    ]);
+    assert_eq!(columns(&read("a.xlsx", archive(&parts))), expected);
+}

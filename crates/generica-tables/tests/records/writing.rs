@@ -199,10 +199,22 @@ fn a_full_disk_names_the_file_and_a_closed_pipe_is_told_apart() {
         OutputFormat::Csv,
         OutputFormat::JsonLines,
         OutputFormat::Parquet,
+        OutputFormat::Xlsx,
     ]
     .into_iter()
-    .flat_map(|f| [(f, 1), (f, 99_999)])
-    {
+    .flat_map(|f| {
+        [
+            (f, 1),
+            (
+                f,
+                if f == OutputFormat::Xlsx {
+                    9_999
+                } else {
+                    99_999
+                },
+            ),
+        ]
+    }) {
         let record = &read("-", "a".repeat(length))[0];
         let error = |kind| {
             let mut writer = Writer::new(Failing(kind), "out.csv", format, no_fields());
@@ -219,7 +231,7 @@ fn a_full_disk_names_the_file_and_a_closed_pipe_is_told_apart() {
     }
 }
 
-/// Each column's type, and the rows, as the `parquet` crate reads them.
+/// Each column's type as the `parquet` crate reads it, and the rows.
 fn written_as_parquet(lines: &str, layout: Layout, fields: &[Value]) -> (Vec<String>, Vec<Value>) {
     use parquet::file::reader::{FileReader, SerializedFileReader};
     let folder = tempfile::tempdir().unwrap();
@@ -229,16 +241,14 @@ fn written_as_parquet(lines: &str, layout: Layout, fields: &[Value]) -> (Vec<Str
         writer.write(record, object(fields.clone())).unwrap();
     }
     writer.finish().unwrap();
-    let reader = SerializedFileReader::new(fs::File::open(path).unwrap()).unwrap();
+    let reader = SerializedFileReader::new(fs::File::open(&path).unwrap()).unwrap();
     let columns = reader.metadata().file_metadata().schema_descr().columns();
     let types = columns
         .iter()
         .map(|column| format!("{} {}", column.path().string(), column.physical_type()));
-    let rows = reader.get_row_iter(None).unwrap();
-    (
-        types.collect(),
-        rows.map(|row| row.unwrap().to_json_value()).collect(),
-    )
+    let rows = Reader::open(&path, &ReadOptions::default().requiring(&["status"])).unwrap();
+    let rows = rows.map(|row| row.unwrap().columns().clone().into());
+    (types.collect(), rows.collect())
 }
 
 #[test]
@@ -327,4 +337,70 @@ fn a_name_asks_for_compression() {
     assert_says(create("a.gz").unwrap_err(), &["--format"]);
     assert_says(create("a.parquet.gz").unwrap_err(), &["compressed already"]);
     assert_says(create("a.csv.xz").unwrap_err(), &["\"xz\""]);
+}
+
+#[test]
+fn a_workbook_keeps_text_as_text_and_numbers_as_numbers() {
+    let row = json!({
+        "text": "=SUM(A1)", "id": "007", "n": -2.5, "ok": true, "long": 1_234_567_890_123_456_u64,
+        "odd": " a\r\n\u{1}_x000D_<é> ", "list": [1, 2], "url": "https://example.org",
+    });
+    let fields = [json!({"status": "ok", "notes": ["x", "y"]})];
+    let bytes = written_bytes(
+        &read("-", row.to_string()),
+        OutputFormat::Xlsx,
+        no_fields(),
+        &fields,
+    );
+    let expected = json!([{
+        "text": "=SUM(A1)", "id": "007", "n": -2.5, "ok": true, "long": "1234567890123456",
+        "odd": row["odd"], "list": "[1,2]", "url": "https://example.org",
+        "status": "ok", "reason": null, "notes": "x; y", "other_columns": null,
+    }]);
+    assert_eq!(columns(&read("a.xlsx", &bytes)), expected);
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
+    let sheet = io::read_to_string(archive.by_name("xl/worksheets/sheet1.xml").unwrap()).unwrap();
+    assert!(!sheet.contains("<f>"), "{sheet}");
+}
+
+#[test]
+fn what_no_sheet_can_hold_is_refused_at_its_row() {
+    let write = |text: String| {
+        let mut writer = Writer::new(io::sink(), "out", OutputFormat::Xlsx, no_fields());
+        writer.write(&read("a.csv", text)[0], Map::new())
+    };
+    let with_note = |note: String| format!("text,note\na,{note}");
+    write(with_note("é".repeat(32_767))).unwrap();
+    assert_says(
+        write(with_note("🐧".repeat(16_384))).unwrap_err(),
+        &[
+            "a.csv, row 2",
+            "holds 32767 characters, and column 2 has 32768",
+        ],
+    );
+    assert_says(
+        write(wide_table(16_382)).unwrap_err(),
+        &["holds 16384 columns, and there are 16385"],
+    );
+
+    let layout = Layout::without_status([""; 0]).explode([("words", "word")], "word", [""; 0]);
+    let mut writer = Writer::new(io::sink(), "out", OutputFormat::Xlsx, layout);
+    let record = &read("-", "a")[0];
+    let mut write = |rows| writer.write(record, object(json!({"words": vec![0; rows]})));
+    (0..1023).for_each(|_| write(1025).unwrap());
+    assert_says(write(1).unwrap_err(), &["holds 1048576 rows"]);
+}
+
+/// A header and one row, in which each cell but the text is the number of its column.
+fn wide_table(columns: usize) -> String {
+    let names: String = (1..columns).map(|column| format!(",c{column}")).collect();
+    format!("text{names}\nBirds fly{}\n", names.replace('c', ""))
+}
+
+#[test]
+fn the_widest_table_keeps_each_cell_under_its_name() {
+    let table = wide_table(100_000);
+    let output = written(&read("a.csv", &table), OutputFormat::Csv, no_fields(), &[]);
+    let (header, row) = table.trim_end().split_once('\n').unwrap();
+    assert!(output == format!("{header},status,reason,notes\n{row},,,\n"));
 }

@@ -11,12 +11,13 @@ use generica_tables::records::{Layout, ReadOptions, Reader, Record};
 use generica_tables::run::{Destination, IfExists, Provenance, Run, RunError, Tally};
 use serde_json::{Value, json};
 
-const NAMES: [&str; 7] = [
+const NAMES: [&str; 8] = [
     "a.jsonl",
     "a.json",
     "a.csv",
     "a.tsv",
     "a.parquet",
+    "a.xlsx",
     "a.csv.gz",
     "a.json.zst",
 ];

@@ -160,3 +160,19 @@ fn an_old_output_stands_until_the_first_row_and_an_input_for_ever() {
         assert_eq!(folder.read(name), unbroken(name, &two_records()).0);
     }
 }
+
+#[test]
+fn a_folder_counts_by_its_parquet_files_and_takes_no_more_of_them() {
+    let folder = Folder::new();
+    let inputs = [folder.path("parts")];
+    fs::create_dir(&inputs[0]).unwrap();
+    fs::write(folder.path("parts/0.parquet"), "one").unwrap();
+    let resume = |name| {
+        Destination::claim(&folder.path(name), None, IfExists::Resume, &inputs)?
+            .start(&Provenance::new("split"), Layout::new(["word", "length"]))
+    };
+    feed(&resume("a.csv").unwrap(), &two_records()).unwrap();
+    fs::write(folder.path("parts/0.parquet"), "two").unwrap();
+    assert_refused(resume("a.csv"), "0.parquet has changed");
+    assert_refused(resume("parts/a.parquet"), "a part of the folder");
+}

@@ -124,3 +124,35 @@ fn a_rejected_unit_counts_once_however_often_the_run_resumes() {
         );
     }
 }
+
+#[test]
+fn typed_columns_are_the_same_after_a_stop_a_kill_or_an_early_end() {
+    let file = include_bytes!("../data/types.parquet");
+    let reader = Reader::new(&file[..], "in.parquet", &ReadOptions::default());
+    let records: Vec<_> = reader.unwrap().map(Result::unwrap).collect();
+    let endings: [fn(Run); 3] = [
+        drop,
+        |run| _ = run.stop().unwrap(),
+        |run| _ = run.finish().unwrap(),
+    ];
+    for end in endings {
+        let folder = Folder::new();
+        let run = folder.start("a.parquet", IfExists::Refuse).unwrap();
+        feed(&run, &records[..2]).unwrap();
+        end(run);
+        let tally = folder.finish("a.parquet", &records).unwrap();
+        assert_eq!(
+            (folder.read("a.parquet"), tally),
+            unbroken("a.parquet", &records)
+        );
+    }
+}
+
+#[test]
+fn a_workbook_holds_the_rows_before_one_that_is_too_large_for_it() {
+    let long = json!({"text": "Cats purr", "note": "a".repeat(40_000)});
+    let records = records(&format!("\"Birds fly\"\n{long}\n"));
+    let folder = Folder::new();
+    assert_refused(folder.finish("a.xlsx", &records), "in.jsonl, row 2 as xlsx");
+    assert_eq!(folder.read("a.xlsx"), unbroken("a.xlsx", &records[..1]).0);
+}

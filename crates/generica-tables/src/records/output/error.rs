@@ -14,21 +14,35 @@ pub enum WriteError {
     #[error("{} is also an input, and inputs are never overwritten; choose another name", .0.display())]
     IsInput(PathBuf),
 
+    #[error("{} would become a part of the folder that is read; choose a place outside it", .0.display())]
+    InsideInput(PathBuf),
+
     #[error(
-        "cannot tell which format to write to {}; end its name in .jsonl, .json, .csv, .tsv \
-         or .parquet, or give --format",
+        "cannot tell which format to write to {}; end its name in .jsonl, .json, .csv, .tsv, \
+         .parquet or .xlsx, or give --format",
         .0.display()
     )]
     UnknownExtension(PathBuf),
 
-    #[error("the name {} and --format disagree on whether to write Parquet", .0.display())]
+    #[error("the name {} and --format disagree on whether to write text, Parquet or xlsx", .0.display())]
     MisleadingName(PathBuf),
 
-    #[error("cannot write {}: Parquet is compressed already; end the name in .parquet", .0.display())]
+    #[error("cannot write {}: Parquet and xlsx are compressed already; leave out the last extension", .0.display())]
     CompressedParquet(PathBuf),
 
-    #[error("cannot write the format {0:?}; the formats are jsonl, json, csv, tsv and parquet")]
+    #[error(
+        "cannot write the format {0:?}; the formats are jsonl, json, csv, tsv, parquet and xlsx"
+    )]
     Unsupported(String),
+
+    #[error("cannot write {place} as xlsx: {cause}; write CSV, JSON Lines or Parquet instead")]
+    TooLargeForExcel { place: String, cause: String },
+
+    #[error(
+        "cannot write {0} as Parquet: its columns or their types are not those of the first row; \
+         write JSON Lines instead"
+    )]
+    OtherTypes(String),
 
     /// The program reading the output has gone, as `head` does. This is no failure.
     #[error("the output was closed")]

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Packing, WriteError};
 
 /// Extensions that promise something that is never written, whatever `--format` says.
-const FOREIGN: [&str; 7] = ["xlsx", "xls", "ods", "zip", "bz2", "xz", "lz4"];
+const FOREIGN: [&str; 7] = ["xlsm", "xls", "ods", "zip", "bz2", "xz", "lz4"];
 
 /// A format that can be written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -26,6 +26,8 @@ pub enum OutputFormat {
     Tsv,
     /// The columns of CSV, with types.
     Parquet,
+    /// The same, as an Excel workbook of one sheet.
+    Xlsx,
 }
 
 impl OutputFormat {
@@ -50,14 +52,13 @@ impl OutputFormat {
         if FOREIGN.contains(&extension) {
             return Err(WriteError::Unsupported(extension.to_owned()));
         }
-        let named = extension.parse().ok();
+        let named: Option<Self> = extension.parse().ok();
         let format = given.or(named);
         let format = format.ok_or_else(|| WriteError::UnknownExtension(path.to_owned()))?;
-        let is_parquet = format == Self::Parquet;
-        if named.is_some_and(|named| (named == Self::Parquet) != is_parquet) {
+        if named.is_some_and(|named| named.packing() != format.packing()) {
             return Err(WriteError::MisleadingName(path.to_owned()));
         }
-        if is_parquet && compression.is_some() {
+        if format.is_binary() && compression.is_some() {
             return Err(WriteError::CompressedParquet(path.to_owned()));
         }
         Ok((format, compression.or(format.packing())))
@@ -65,7 +66,20 @@ impl OutputFormat {
 
     /// How the format is packed when no file name asks for compression.
     pub(super) fn packing(self) -> Option<Packing> {
-        (self == Self::Parquet).then_some(Packing::Parquet)
+        match self {
+            Self::Parquet => Some(Packing::Parquet),
+            Self::Xlsx => Some(Packing::Xlsx),
+            _ => None,
+        }
+    }
+
+    /// Whether it is something other than text, and so not for a terminal.
+    pub fn is_binary(self) -> bool {
+        self.packing().is_some()
+    }
+
+    pub(super) fn is_json(self) -> bool {
+        matches!(self, Self::JsonLines | Self::Json)
     }
 }
 
@@ -79,6 +93,7 @@ impl FromStr for OutputFormat {
             "csv" => Ok(Self::Csv),
             "tsv" | "tab" => Ok(Self::Tsv),
             "parquet" | "pq" => Ok(Self::Parquet),
+            "xlsx" => Ok(Self::Xlsx),
             _ => Err(WriteError::Unsupported(name.to_owned())),
         }
     }

@@ -1,19 +1,19 @@
 //! Writes results beside the rows that they answer.
 //!
-//! Rows are first encoded as plain text. Parquet and compressed files are packed from that text
-//! when the last row is in, so their bytes do not depend on when a run paused, and a Parquet
+//! Rows are first encoded as plain text. Parquet, xlsx and compressed files are packed from that
+//! text when the last row is in, so their bytes do not depend on when a run paused, and a Parquet
 //! column's type can follow from all its values.
 
 mod encoder;
 mod error;
 mod format;
-mod formula;
 mod layout;
 mod overwrite;
 mod packing;
-mod parquet_column;
-mod parquet_file;
+mod parquet;
+mod survey;
 mod writer;
+mod xlsx;
 
 pub use error::WriteError;
 pub use format::OutputFormat;
@@ -21,8 +21,6 @@ pub use layout::Layout;
 pub use writer::Writer;
 
 pub(crate) use encoder::{EncoderPosition, RowEncoder};
-pub use formula::guard;
-pub(super) use formula::unguard;
 pub(crate) use overwrite::is_stream;
 pub use overwrite::refuse_input;
 pub(crate) use packing::Packing;

@@ -8,10 +8,11 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use super::{EncoderPosition, parquet_file};
+use super::{EncoderPosition, parquet, xlsx};
 
 /// The fastest level, since a spool is written once and soon removed.
 const SPOOL_LEVEL: i32 = 1;
+const BLOCK_BYTES: u64 = 64 << 10;
 
 /// What is done to the encoded rows when the last is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +20,7 @@ pub(crate) enum Packing {
     Gzip,
     Zstd,
     Parquet,
+    Xlsx,
 }
 
 impl Packing {
@@ -42,7 +44,8 @@ impl Packing {
                 copy_in_blocks(read_spool(spool)?, &mut encoder)?;
                 encoder.finish()?;
             }
-            Self::Parquet => parquet_file::write(|| read_spool(spool), &mut output)?,
+            Self::Parquet => parquet::pack(|| read_spool(spool), &mut output)?,
+            Self::Xlsx => xlsx::pack(read_spool(spool)?, &mut output)?,
         }
         output.flush()
     }
@@ -54,7 +57,10 @@ impl Packing {
         match self {
             Self::Gzip => copy(&mut MultiGzDecoder::new(file)).map(drop),
             Self::Zstd => copy(&mut zstd::Decoder::new(file)?).map(drop),
-            Self::Parquet => parquet_file::read(file, position.rows, &mut spool),
+            Self::Parquet => {
+                parquet::unpack(file, position.rows, position.typed_columns, &mut spool)
+            }
+            Self::Xlsx => xlsx::unpack(file, position.rows, &mut spool),
         }?;
         spool.finish().map(drop)
     }
@@ -68,7 +74,7 @@ fn read_spool(mut spool: &File) -> io::Result<impl BufRead> {
 /// A compressor's output depends on how its input is cut, which must not follow the spool's frames.
 fn copy_in_blocks(mut input: impl Read, output: &mut impl Write) -> io::Result<()> {
     let mut block = Vec::new();
-    while input.by_ref().take(1 << 16).read_to_end(&mut block)? > 0 {
+    while input.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
         output.write_all(&block)?;
         block.clear();
     }

@@ -1,5 +1,4 @@
-//! Writes results to a stream, or to a file in one go. [`run`](crate::run) writes files that can
-//! be resumed.
+//! Writes results to a stream, or to a file in one go. Nothing written here can be resumed.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
@@ -77,23 +76,23 @@ impl Writer {
 
     /// Writes the record's columns, then `fields`, which the layout must declare.
     pub fn write(&mut self, record: &Record, fields: Map<String, Value>) -> Result<(), WriteError> {
-        self.write_row(Some(record), fields)
+        self.write_rows(Some(record), [fields])
     }
 
-    pub(crate) fn write_row(
+    pub(crate) fn write_rows(
         &mut self,
         record: Option<&Record>,
-        fields: Map<String, Value>,
+        results: impl IntoIterator<Item = Map<String, Value>>,
     ) -> Result<(), WriteError> {
-        self.encoder.encode(record, fields, &mut self.buffer)?;
-        match self.buffer.len() > BUFFER_BYTES {
-            true => self.flush(),
-            false => Ok(()),
+        self.encoder.encode(record, results, &mut self.buffer)?;
+        if self.buffer.len() > BUFFER_BYTES {
+            self.flush()?;
         }
+        Ok(())
     }
 
-    /// Hands the rows so far to the system, so that a reader sees them. Parquet and compressed
-    /// rows appear only at the end.
+    /// Hands the rows so far to the system, so that a reader sees them. Parquet, xlsx and
+    /// compressed rows appear only at the end.
     pub fn flush(&mut self) -> Result<(), WriteError> {
         let result = match self.packing {
             None => (self.output.write_all(&self.buffer))

@@ -3,11 +3,12 @@
 use std::fs::File;
 
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::FOOTER_SIZE;
+use parquet::file::metadata::{FooterTail, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::{ChunkReader, Length};
 
-use super::pages::{over_limit, signed, varint};
-use super::{damaged, describe};
+use super::error::{damaged, describe, over_limit};
+use super::pages::{signed, varint};
 use crate::records::limits::{MAX_BLOCK_BYTES, MAX_NESTING};
 
 pub(super) fn read(file: &File) -> Result<ParquetMetaData, String> {
@@ -28,11 +29,13 @@ pub(super) fn read(file: &File) -> Result<ParquetMetaData, String> {
 
 fn footer_bytes(file: &File) -> Result<bytes::Bytes, ParquetError> {
     let no_footer = || damaged("it has no footer");
-    let end = file.len().checked_sub(8).ok_or_else(no_footer)?;
-    let [a, b, c, d, b'P', b'A', b'R', b'1'] = file.get_bytes(end, 8)?[..] else {
-        return Err(no_footer());
-    };
-    let length = u64::from(u32::from_le_bytes([a, b, c, d]));
+    let end = file.len().checked_sub(FOOTER_SIZE as u64);
+    let end = end.ok_or_else(no_footer)?;
+    let tail = FooterTail::try_from(&file.get_bytes(end, FOOTER_SIZE)?[..])?;
+    if tail.is_encrypted_footer() {
+        return Err(ParquetError::NYI("encryption".to_owned()));
+    }
+    let length = tail.metadata_length() as u64;
     let start = end.checked_sub(length).ok_or_else(no_footer)?;
     if length > MAX_BLOCK_BYTES {
         return Err(over_limit("its footer").into());
@@ -42,7 +45,7 @@ fn footer_bytes(file: &File) -> Result<bytes::Bytes, ParquetError> {
 
 fn check(metadata: &ParquetMetaData) -> Result<(), &'static str> {
     let (file, groups) = (metadata.file_metadata(), metadata.row_groups());
-    if !file.schema().is_group() || file.schema_descr().num_columns() == 0 {
+    if file.schema_descr().num_columns() == 0 {
         return Err("it has no columns");
     }
     let rows = groups.iter().try_fold(0, |sum: i64, group| {
@@ -74,6 +77,8 @@ const I32: u8 = 5;
 const BINARY: u8 = 8;
 const LIST: u8 = 9;
 const STRUCT: u8 = 12;
+/// How deep the structs in one element of a schema may be.
+const MAX_ELEMENT_DEPTH: u8 = 8;
 
 /// Whether the columns are nested too deeply. The crate would overflow the stack before it could tell.
 ///
@@ -96,7 +101,7 @@ fn is_too_deep(mut bytes: &[u8]) -> Option<bool> {
         if let Some(left) = open.last_mut() {
             *left -= 1;
         }
-        open.push(children(bytes, 8)?.max(0));
+        open.push(children(bytes, MAX_ELEMENT_DEPTH)?.max(0));
         if open.len() > MAX_NESTING + 2 {
             return Some(true);
         }

@@ -12,17 +12,12 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::damaged;
+use super::error::{damaged, over_limit};
 use crate::records::limits::MAX_BLOCK_BYTES;
 
-pub(super) const OVER_LIMIT: &str = "is larger than the limit of";
-
-pub(super) fn over_limit(what: &str) -> io::Error {
-    let limit = MAX_BLOCK_BYTES >> 20;
-    io::Error::other(format!(
-        "{what} {OVER_LIMIT} {limit} MiB when unpacked; write the file again with smaller row groups"
-    ))
-}
+/// What an entry of a list, and the length of a string, take in memory.
+const ENTRY_BYTES: u64 = 8;
+const LENGTH_BYTES: u64 = 4;
 
 /// A file of which only pages are read: their headers as streams, and their bodies as bytes.
 pub(super) struct PagedFile(pub File);
@@ -79,8 +74,8 @@ impl Read for PageHeader {
 pub(super) struct Pages {
     pub pages: SerializedPageReader<PagedFile>,
     pub column: ColumnDescPtr,
-    /// In a column of lists, what the pages of the current row may take in memory.
-    pub row_bytes: Option<Arc<AtomicU64>>,
+    /// What the pages of lists take up in the current batch.
+    pub list_bytes: Arc<AtomicU64>,
 }
 
 impl PageReader for Pages {
@@ -88,16 +83,17 @@ impl PageReader for Pages {
         let Some(page) = self.pages.get_next_page()? else {
             return Ok(None);
         };
-        let (values, bytes) = (u64::from(page.num_values()), page.buffer().len() as u64);
+        let values = u64::from(page.num_values());
+        let bytes = page.buffer().len() as u64;
         if page.is_dictionary_page() {
             // An entry takes at least a byte, but for the two booleans.
             if values > bytes + 1 {
                 return Err(damaged("a dictionary claims more entries than it holds"));
             }
-        } else if let Some(row_bytes) = &self.row_bytes {
+        } else if self.column.max_rep_level() > 0 {
             // Runs are so compact that a few bytes can hold a list of billions.
-            let size = bytes + 8 * values;
-            if row_bytes.fetch_add(size, Relaxed) + size > 2 * MAX_BLOCK_BYTES {
+            let size = bytes + ENTRY_BYTES * values;
+            if self.list_bytes.fetch_add(size, Relaxed) + size > 2 * MAX_BLOCK_BYTES {
                 return Err(over_limit("a page of lists").into());
             }
         }
@@ -107,7 +103,7 @@ impl PageReader for Pages {
             _ => return Ok(Some(page)),
         };
         // These encodings open with the strings' lengths, which the crate unpacks all at once.
-        if 4 * values > MAX_BLOCK_BYTES {
+        if LENGTH_BYTES * values > MAX_BLOCK_BYTES {
             return Err(over_limit("a page").into());
         }
         let mut rest = self.encoded_values(&page).unwrap_or_default();
@@ -154,12 +150,10 @@ impl Pages {
 
 /// Passes over a list of at most `most` integers in Parquet's delta encoding.
 fn pass_deltas(bytes: &mut &[u8], most: u64) -> Option<()> {
-    let (block, parts, count, _first) = (
-        varint(bytes)?,
-        varint(bytes)?,
-        varint(bytes)?,
-        varint(bytes)?,
-    );
+    let block = varint(bytes)?;
+    let parts = varint(bytes)?;
+    let count = varint(bytes)?;
+    let _first = varint(bytes)?;
     let part = block
         .checked_div(parts)
         .filter(|&part| part > 0 && count <= most)?;

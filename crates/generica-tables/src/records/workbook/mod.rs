@@ -1,7 +1,8 @@
 //! Reads one sheet of an xlsx workbook, a row at a time. Only its table of strings is held whole.
 
 mod archive;
-mod layout;
+mod heading;
+mod merged;
 mod sheet;
 
 use std::fs::File;
@@ -11,15 +12,15 @@ use std::sync::mpsc::sync_channel;
 use calamine::{Reader, SheetType, SheetVisible};
 use serde_json::Value;
 
-use self::layout::{Layout, Source};
+use self::heading::{Basis, Heading};
+use self::merged::MergedCells;
 use self::sheet::{SheetRow, Workbook};
 use super::columns::{self, Required};
-use super::decoder::contain;
 use super::limits::Holding;
 use super::log::Log;
 use super::record::{Row, Rows};
 use super::table::Table;
-use super::{ReadError, ReadOptions, header, headerless};
+use super::{ReadError, ReadOptions, header, headerless, panics};
 
 const SAMPLE_ROWS: usize = 100;
 const SAMPLE_BYTES: usize = 1 << 20;
@@ -28,7 +29,7 @@ const ROWS_AHEAD: usize = 16;
 /// What the first rows of a sheet show.
 struct Preview {
     name: String,
-    layout: Layout,
+    heading: Heading,
     rows: Vec<SheetRow>,
     last_row: Option<u64>,
 }
@@ -36,12 +37,11 @@ struct Preview {
 pub(super) fn open(
     file: File,
     log: &Log,
-    required: &Required,
     options: &ReadOptions,
     holding: Holding,
 ) -> Result<Rows, ReadError> {
     archive::check(&file, log)?;
-    let workbook = contain(|| Workbook::new(BufReader::new(file)).map_err(archive::damaged));
+    let workbook = panics::decode(|| Workbook::new(BufReader::new(file)).map_err(archive::damaged));
     let mut workbook = workbook.map_err(|cause| log.invalid(cause))?;
     let mut previews = Vec::new();
     for name in candidates(&workbook, options).map_err(|cause| log.invalid(cause))? {
@@ -57,18 +57,18 @@ pub(super) fn open(
             rows.len() < SAMPLE_ROWS && bytes < SAMPLE_BYTES
         });
         let last_row = last_row.map_err(|cause| log.invalid(cause))?;
-        let layout = layout::find(&rows, required, options);
-        previews.extend(layout.map(|layout| Preview {
+        let heading = heading::find(&rows, &Required::new(options), options);
+        previews.extend(heading.map(|heading| Preview {
             name,
-            layout,
+            heading,
             rows,
             last_row,
         }));
     }
     match (choose(previews, log)?, options.header_row) {
         (Some(preview), _) => {
-            warn_of_layout(&preview, options, log);
-            Ok(stream(workbook, preview, log, holding))
+            warn_of_heading(&preview, options, log);
+            stream(workbook, preview, log, holding)
         }
         (None, Some(row)) => Err(log.invalid(format!(
             "row {row}, which --header-row names, is empty or absent"
@@ -107,7 +107,7 @@ fn choose(mut previews: Vec<Preview>, log: &Log) -> Result<Option<Preview>, Read
         return Ok(previews.pop());
     }
     let names = |previews: &[Preview]| list(previews.iter().map(|preview| &preview.name), "and");
-    let is_named = |preview: &Preview| preview.layout.source == Source::Named;
+    let is_named = |preview: &Preview| preview.heading.basis == Basis::Named;
     let (mut named, others): (Vec<_>, Vec<_>) = previews.into_iter().partition(is_named);
     let cause = match &named[..] {
         [only] => {
@@ -140,28 +140,33 @@ fn list<'a>(names: impl Iterator<Item = &'a String>, conjunction: &str) -> Strin
     }
 }
 
-fn warn_of_layout(Preview { layout, rows, .. }: &Preview, options: &ReadOptions, log: &Log) {
-    if layout.source == Source::Guessed {
-        let names = layout.names.iter().filter(|name| !name.is_empty());
+fn warn_of_heading(Preview { heading, rows, .. }: &Preview, options: &ReadOptions, log: &Log) {
+    if heading.basis == Basis::Guessed {
+        let names = heading.names.iter().filter(|name| !name.is_empty());
         headerless::warn(&Vec::from_iter(names.cloned()), log);
-    } else if options.header_row.is_none() && rows[0].number < layout.header_row {
-        header::warn_of_title(layout.header_row, log);
+    } else if options.header_row.is_none() && rows[0].number < heading.header_row {
+        header::warn_of_title(heading.header_row, log);
     }
 }
 
 /// Reads on a thread, since `calamine`'s reader of cells borrows its workbook.
-fn stream(mut workbook: Workbook, preview: Preview, log: &Log, holding: Holding) -> Rows {
+fn stream(
+    mut workbook: Workbook,
+    preview: Preview,
+    log: &Log,
+    holding: Holding,
+) -> Result<Rows, ReadError> {
     let Preview {
         name,
-        layout,
+        heading,
         rows,
         last_row,
     } = preview;
-    let Layout {
+    let Heading {
         mut names,
         header_row,
         ..
-    } = layout;
+    } = heading;
     let below = rows.iter().filter(|row| row.number > header_row);
     let sample = Vec::from_iter(below.map(SheetRow::texts));
     names.resize(
@@ -169,7 +174,10 @@ fn stream(mut workbook: Workbook, preview: Preview, log: &Log, holding: Holding)
         String::new(),
     );
     let mut table = Table::new(names, &sample, log);
-    let (columns, log) = (table.columns(), log.clone());
+    let columns = table.columns();
+    let log = log.clone();
+    let merged = MergedCells::below(header_row, &mut workbook, &name);
+    let mut merged = merged.map_err(|cause| log.invalid(cause))?;
 
     let (sender, receiver) = sync_channel(ROWS_AHEAD);
     std::thread::spawn(move || {
@@ -195,6 +203,7 @@ fn stream(mut workbook: Workbook, preview: Preview, log: &Log, holding: Holding)
             ) {
                 return true;
             }
+            merged.fill(&mut row, holding);
             let row = Row {
                 problem: (row.bytes > holding.max_row_bytes()).then(|| holding.too_long()),
                 share: last_row.map(|last| number as f64 / last as f64),
@@ -207,5 +216,5 @@ fn stream(mut workbook: Workbook, preview: Preview, log: &Log, holding: Holding)
             let _ = sender.send(Err(log.broken(number + 1, cause)));
         }
     });
-    Rows::new(columns, last_row.is_some(), receiver.into_iter())
+    Ok(Rows::new(columns, last_row.is_some(), receiver.into_iter()))
 }

@@ -7,14 +7,16 @@ use calamine::{DataRef, ExcelDateTime, Xlsx, XlsxFormulaMetadata};
 use serde_json::Value;
 
 use super::archive::damaged;
-use crate::records::decoder::contain;
-use crate::records::limits::Holding;
+use crate::records::limits::{EXCEL_COLUMNS, Holding};
+use crate::records::panics;
 use crate::records::table;
 
 pub(super) type Workbook = Xlsx<BufReader<File>>;
 
-/// Excel's own limit.
-const MAX_COLUMNS: usize = 16_384;
+/// What a cell that is not text counts for in the size of its row.
+const NUMBER_BYTES: usize = 8;
+/// Whole numbers below this fit in an integer.
+const LARGEST_INTEGER: f64 = 1e18;
 
 /// A row that is not empty.
 #[derive(Default)]
@@ -29,6 +31,16 @@ pub(super) struct SheetRow {
 }
 
 impl SheetRow {
+    /// A value beyond the limit on a row is counted and left out.
+    pub fn set(&mut self, column: usize, value: Value, holding: Holding) {
+        self.bytes += value.as_str().map_or(NUMBER_BYTES, str::len);
+        if self.bytes <= holding.max_row_bytes() {
+            self.cells
+                .resize(self.cells.len().max(column + 1), Value::Null);
+            self.cells[column] = value;
+        }
+    }
+
     pub fn texts(&self) -> Vec<String> {
         let text = |cell: &Value| match cell {
             Value::Null => String::new(),
@@ -47,7 +59,7 @@ pub(super) fn read(
     holding: Holding,
     mut on_row: impl FnMut(SheetRow) -> bool,
 ) -> Result<Option<u64>, String> {
-    contain(|| {
+    panics::decode(|| {
         let mut cells = workbook.worksheet_cells_reader(name).map_err(damaged)?;
         let last = Some(u64::from(cells.dimensions().end.0) + 1).filter(|&last| last > 1);
         let mut row = SheetRow::default();
@@ -81,17 +93,12 @@ pub(super) fn read(
             if table::is_blank(&value) {
                 continue;
             }
-            if column >= MAX_COLUMNS {
+            if column >= EXCEL_COLUMNS {
                 return Err(damaged(format!(
                     "row {number} has a cell beyond the last column"
                 )));
             }
-            row.bytes += value.as_str().map_or(8, str::len);
-            if row.bytes <= holding.max_row_bytes() {
-                row.cells
-                    .resize(row.cells.len().max(column + 1), Value::Null);
-                row.cells[column] = value;
-            }
+            row.set(column, value, holding);
         }
         if row.bytes > 0 {
             on_row(row);
@@ -106,7 +113,7 @@ fn value_of(cell: DataRef) -> Value {
         DataRef::Bool(value) => value.into(),
         DataRef::Int(value) => value.into(),
         // A workbook stores every number as a float.
-        DataRef::Float(value) if value.fract() == 0.0 && value.abs() < 1e18 => {
+        DataRef::Float(value) if value.fract() == 0.0 && value.abs() < LARGEST_INTEGER => {
             (value as i64).into()
         }
         DataRef::Float(value) => value.into(),

@@ -9,7 +9,7 @@ pub fn guard(cell: String) -> String {
     }
 }
 
-pub(in crate::records) fn unguard(mut cell: String) -> String {
+pub(super) fn unguard(mut cell: String) -> String {
     if cell.starts_with('\'') && needs_guard(&cell) {
         cell.remove(0);
     }

@@ -6,16 +6,16 @@ use crate::records::header::{Above, filled};
 use crate::records::limits::MAX_TITLE_ROWS;
 use crate::records::{ReadOptions, headerless};
 
-pub(super) struct Layout {
+pub(super) struct Heading {
     pub names: Vec<String>,
     /// The header's row, or 0 if there is none.
     pub header_row: u64,
-    pub source: Source,
+    pub basis: Basis,
 }
 
-/// How a layout was found.
+/// How a heading was found.
 #[derive(PartialEq)]
-pub(super) enum Source {
+pub(super) enum Basis {
     /// The header names the required columns, or the user named them.
     Named,
     /// There is no header, and one column holds sentences.
@@ -29,23 +29,23 @@ pub(super) fn find(
     rows: &[SheetRow],
     required: &Required,
     options: &ReadOptions,
-) -> Option<Layout> {
+) -> Option<Heading> {
     let first = rows.first()?;
     let texts = Vec::from_iter(rows.iter().map(SheetRow::texts));
     // The empty columns to the left of the table.
     let margin_of = |cells: &Vec<String>| cells.iter().take_while(|cell| cell.is_empty()).count();
     let margin = texts.iter().map(margin_of).min()?;
     let after_margin = |names: &[String]| [&vec![String::new(); margin], names].concat();
-    let layout = |names: Vec<String>, header_row| {
-        let source = if required.are_in(&names) {
-            Source::Named
+    let heading = |names: Vec<String>, header_row| {
+        let basis = if required.are_in(&names) {
+            Basis::Named
         } else {
-            Source::Likeliest
+            Basis::Likeliest
         };
-        Layout {
+        Heading {
             names,
             header_row,
-            source,
+            basis,
         }
     };
 
@@ -60,10 +60,10 @@ pub(super) fn find(
                 .iter()
                 .map(|name| name.trim().to_owned()),
         );
-        return Some(layout(after_margin(&names), told.unwrap_or(0)));
+        return Some(heading(after_margin(&names), told.unwrap_or(0)));
     }
     if told.is_some() {
-        return Some(layout(first.texts(), first.number));
+        return Some(heading(first.texts(), first.number));
     }
 
     let (mut above, mut last) = (Above::default(), 0);
@@ -72,7 +72,7 @@ pub(super) fn find(
             above.pass(&[]);
         }
         if required.are_in(names) && above.allows_header(names, true) {
-            return Some(layout(names.clone(), row.number));
+            return Some(heading(names.clone(), row.number));
         }
         above.pass(&names[margin..]);
     }
@@ -85,15 +85,15 @@ pub(super) fn find(
     let may_guess = likeliest == 0 && options.text_column.is_none();
     Some(
         match headerless::guess(&table, required).filter(|_| may_guess) {
-            Some(names) => Layout {
+            Some(names) => Heading {
                 names: after_margin(&names),
                 header_row: 0,
-                source: Source::Guessed,
+                basis: Basis::Guessed,
             },
-            None => Layout {
+            None => Heading {
                 names: texts[likeliest].clone(),
                 header_row: rows[likeliest].number,
-                source: Source::Likeliest,
+                basis: Basis::Likeliest,
             },
         },
     )
