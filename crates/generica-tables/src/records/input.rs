@@ -13,6 +13,12 @@ use super::{InputFormat, ReadError};
 
 pub(super) type Bytes = Box<dyn Read + Send>;
 
+pub(super) const BUFFER_BYTES: usize = 64 << 10;
+/// Enough to tell compression, Parquet and workbooks.
+const SIGNATURE_BYTES: usize = 5;
+/// How much of a file its encoding is told from. A stream is not waited for.
+const SAMPLE_BYTES: usize = 1 << 20;
+
 const UNPACK: &str = "unpack it first, or compress it with gzip or zstd";
 
 /// Signature, kind of file, and what to do with it.
@@ -55,6 +61,13 @@ pub(super) struct Stored {
 }
 
 impl Stored {
+    fn new(length: u64) -> Self {
+        Self {
+            taken: Arc::default(),
+            length,
+        }
+    }
+
     pub fn share(&self) -> f64 {
         self.taken.load(Relaxed) as f64 / self.length.max(1) as f64
     }
@@ -73,29 +86,25 @@ impl Input {
 
     /// Unlike a stream, this is read exactly as a file of that name would be.
     pub fn in_memory(bytes: Vec<u8>, name: &str) -> Result<Self, ReadError> {
-        let (taken, length) = (Arc::<AtomicU64>::default(), bytes.len() as u64);
-        let counted = Box::new(Counted(Cursor::new(bytes), taken.clone()));
-        Self::unpack(
-            counted,
-            Log::new(name),
-            Some(Stored { taken, length }),
-            None,
-        )
+        let stored = Stored::new(bytes.len() as u64);
+        let counted = Box::new(Counted(Cursor::new(bytes), stored.taken.clone()));
+        Self::unpack(counted, Log::new(name), Some(stored), None)
     }
 
     pub(super) fn open_with(path: &Path, log: Log) -> Result<Self, ReadError> {
         if path.is_dir() {
             return Err(log.invalid("it is a folder; give one of its files"));
         }
-        let opened =
-            File::open(path).and_then(|file| Ok((file.metadata()?, file.try_clone()?, file)));
-        let (metadata, plain, file) = opened.map_err(|cause| log.unreadable(cause))?;
+        let unreadable = |cause| log.unreadable(cause);
+        let file = File::open(path).map_err(unreadable)?;
+        let metadata = file.metadata().map_err(unreadable)?;
         if !metadata.is_file() {
             return Self::unpack(Box::new(file), log, None, None);
         }
-        let (taken, length) = (Arc::<AtomicU64>::default(), metadata.len());
-        let counted = Box::new(Counted(file, taken.clone()));
-        Self::unpack(counted, log, Some(Stored { taken, length }), Some(plain))
+        let plain = file.try_clone().map_err(unreadable)?;
+        let stored = Stored::new(metadata.len());
+        let counted = Box::new(Counted(file, stored.taken.clone()));
+        Self::unpack(counted, log, Some(stored), Some(plain))
     }
 
     fn unpack(
@@ -105,7 +114,7 @@ impl Input {
         mut plain: Option<File>,
     ) -> Result<Self, ReadError> {
         let unreadable = |cause| log.unreadable(cause);
-        let (mut start, mut bytes) = peek(bytes).map_err(unreadable)?;
+        let (mut start, mut bytes) = peek(bytes, SIGNATURE_BYTES).map_err(unreadable)?;
         let is_gzip = start.starts_with(b"\x1F\x8B");
         // A zstd file may open with a frame that is to be skipped.
         let is_zstd = matches!(
@@ -123,8 +132,11 @@ impl Input {
                     .map_err(unreadable)?;
                 Unpacked("zstd", Box::new(decoder))
             };
-            (start, bytes) = peek(Box::new(unpacked)).map_err(unreadable)?;
+            (start, bytes) = peek(Box::new(unpacked), SIGNATURE_BYTES).map_err(unreadable)?;
             plain = None;
+        }
+        if stored.is_some() {
+            (start, bytes) = peek(bytes, SAMPLE_BYTES).map_err(unreadable)?;
         }
         match UNSUPPORTED
             .iter()
@@ -154,7 +166,7 @@ impl Input {
         };
         match (&self.start[..], named) {
             // The fifth byte tells it from a text about the gene PAR1.
-            ([b'P', b'A', b'R', b'1', 0..=8 | 14..=31], _)
+            ([b'P', b'A', b'R', b'1', 0..=8 | 14..=31, ..], _)
             | ([b'P', b'A', b'R', b'1', ..], Some(InputFormat::Parquet)) => {
                 Ok(Some(InputFormat::Parquet))
             }
@@ -188,16 +200,33 @@ impl Input {
     }
 }
 
-/// The first bytes, and the whole input again.
-fn peek(mut input: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
-    const LENGTH: usize = 5;
+/// What has arrived of `input` once that is `wanted` bytes or all of it, and the whole input again.
+fn peek(mut input: Bytes, wanted: usize) -> io::Result<(Vec<u8>, Bytes)> {
     let mut start = Vec::new();
-    input.by_ref().take(LENGTH as u64).read_to_end(&mut start)?;
-    // A terminal gives the end of input only once, so it must not be asked again.
-    if start.len() < LENGTH {
-        input = Box::new(io::empty());
+    let mut buffer = vec![0; BUFFER_BYTES];
+    while start.len() < wanted {
+        match input.read(&mut buffer) {
+            // A terminal gives the end of input only once, so it must not be asked again.
+            Ok(0) => return Ok((start.clone(), Box::new(Cursor::new(start)))),
+            Ok(length) => start.extend(&buffer[..length]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) if start.len() < SIGNATURE_BYTES => return Err(error),
+            // The rows before the damage are still to be read.
+            Err(error) => {
+                input = Box::new(Failing(Some(error)));
+                break;
+            }
+        }
     }
     Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
+}
+
+struct Failing(Option<io::Error>);
+
+impl Read for Failing {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
 }
 
 struct Counted<R>(R, Arc<AtomicU64>);

@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader};
 use std::sync::Arc;
 
-use super::ReadError;
-use super::encoding::LineDecoder;
-use super::input::{Bytes, Input, Stored};
+use encoding_rs::{Encoding, UTF_8};
+
+use super::input::{BUFFER_BYTES, Bytes, Input, Stored};
 use super::limits::Holding;
 use super::log::Log;
 use super::record::Row;
+use super::{ReadError, encoding};
 
 pub(super) struct Line {
     pub number: u64,
@@ -38,7 +39,9 @@ pub(super) struct Lines {
     pub holding: Holding,
     input: BufReader<Bytes>,
     stored: Option<Stored>,
-    decoder: LineDecoder,
+    /// How many unpacked bytes were looked at before the first line.
+    sampled: u64,
+    encoding: &'static Encoding,
     is_fenced: bool,
     ahead: VecDeque<Arc<Line>>,
     next_number: u64,
@@ -52,13 +55,14 @@ pub(super) struct Lines {
 
 impl Lines {
     pub fn new(input: Input, encoding: Option<&str>, holding: Holding) -> Result<Self, ReadError> {
-        let (decoder, bytes) = LineDecoder::new(&input.start, input.bytes, encoding)?;
+        let (bytes, encoding) = encoding::to_utf8(input.bytes, &input.start, encoding, &input.log)?;
         let mut lines = Self {
             log: input.log,
             holding,
-            input: BufReader::with_capacity(64 << 10, bytes),
+            input: BufReader::with_capacity(BUFFER_BYTES, bytes),
             stored: input.stored,
-            decoder,
+            sampled: input.start.len() as u64,
+            encoding,
             is_fenced: false,
             ahead: VecDeque::new(),
             next_number: 1,
@@ -82,7 +86,9 @@ impl Lines {
 
     /// The share of the file up to `unused` bytes before the end of the last line handed out.
     pub fn share(&self, unused: usize) -> f64 {
-        let unpacked = self.read + self.input.buffer().len() as u64;
+        let unpacked = self
+            .sampled
+            .max(self.read + self.input.buffer().len() as u64);
         let used = self.used.saturating_sub(unused as u64) as f64 / unpacked.max(1) as f64;
         self.stored.as_ref().map_or(0.0, |file| file.share() * used)
     }
@@ -194,7 +200,7 @@ impl Lines {
         let number = self.next_number;
         self.next_number += u64::from(!is_cut);
         self.read += bytes.len() as u64;
-        let (mut raw, problem) = self.decoder.decode(bytes, number, &self.log);
+        let (mut raw, problem) = self.decode(bytes);
         // Files joined with `cat` have byte-order marks in the middle.
         if raw.starts_with('\u{FEFF}') {
             raw.remove(0);
@@ -214,6 +220,22 @@ impl Lines {
             is_cut,
             end: self.read,
         }))
+    }
+
+    /// A line's text, and why some of its bytes could not be decoded.
+    fn decode(&self, bytes: Vec<u8>) -> (String, Option<String>) {
+        let text = match String::from_utf8(bytes) {
+            // From another encoding, this character stands for the bytes that it does not have.
+            Ok(text) if self.encoding != UTF_8 && text.contains(char::REPLACEMENT_CHARACTER) => {
+                text
+            }
+            Ok(text) => return (text, None),
+            Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
+        };
+        let name = self.encoding.name();
+        let problem =
+            format!("it has bytes that are not {name}; name the file's encoding with --encoding");
+        (text, Some(problem))
     }
 }
 

@@ -10,7 +10,6 @@ mod encoding;
 mod error;
 mod format;
 mod formula;
-mod frames;
 mod given;
 mod header;
 mod headerless;

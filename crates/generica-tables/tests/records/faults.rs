@@ -1,5 +1,7 @@
 //! A bad row is reported and passed; a bad file is refused with its cause.
 
+use generica_tables::records::Given;
+
 use super::*;
 
 #[track_caller]
@@ -51,6 +53,7 @@ fn a_bad_row_of_a_table_spoils_no_other() {
 fn a_bad_row_of_json_spoils_no_other() {
     let (first, last) = (r#"{"text": "Bées hum"}"#, r#"{"text": "Cats purr"}"#);
     let deep = format!("{}{}", "[".repeat(5000), "]".repeat(5000));
+    let deep = format!("{{\"a\": {deep}}}");
     for (row, cause) in [
         (r#"{"text": oops}"#, "not valid JSON"),
         (r#"{"text": 7}"#, "holds a number, not text"),
@@ -76,14 +79,43 @@ fn a_bad_row_of_json_spoils_no_other() {
 }
 
 #[test]
-fn other_scripts_and_stray_bytes_are_not_taken_for_windows_1252() {
-    for bytes in [
-        &b"\xEF\xF2\xE8\xF6\xFB"[..],
-        b"Birds \xFF\xFE fly",
-        b"caf\xC3\xA9 \xE9",
+fn an_older_encoding_is_detected_and_named() {
+    use encoding_rs::{WINDOWS_1251, WINDOWS_1252};
+    for (encoding, text) in [
+        (WINDOWS_1252, "Naïve birds fly"),
+        (WINDOWS_1252, "Cafés sell crème brûlée"),
+        (WINDOWS_1252, "Piñatas cost £5"),
+        (WINDOWS_1252, "Birds don’t freeze at 0 °C – “mostly”…"),
+        (WINDOWS_1252, "Cells are 10 µm wide"),
+        (WINDOWS_1252, "Smørrebrød is sold in Århus"),
+        (WINDOWS_1251, "Птицы летают над лесом"),
     ] {
-        assert_says(&outcomes(&read("a", bytes))[0], &["a, row 1", "--encoding"]);
+        // Far beyond the first buffer.
+        let table = format!("text\n{}{text}\n", "Birds fly\n".repeat(10_000));
+        let file = Given::File(encoding.encode(&table).0.into_owned());
+        let mut reader = file.into_reader("a.csv", &ReadOptions::default()).unwrap();
+        assert_says(
+            reader.take_warnings().concat(),
+            &[encoding.name(), "--encoding"],
+        );
+        assert_eq!(reader.last().unwrap().unwrap().columns()["text"], text);
     }
+}
+
+#[test]
+fn what_cannot_be_detected_asks_for_its_encoding() {
+    let late = ["Birds fly\n".repeat(10_000).as_bytes(), b"caf\xE9"].concat();
+    assert_says(
+        &outcomes(&read("-", late))[10_000],
+        &["row 10001", "--encoding"],
+    );
+
+    let unmarked = b"A\0n\0t\0s\0";
+    assert_says(failure("a", unmarked).unwrap(), &["--encoding"]);
+    assert_eq!(
+        outcomes(&read_with("a", unmarked, json!({"encoding": "utf-16"}))),
+        ["Ants"]
+    );
 }
 
 #[test]

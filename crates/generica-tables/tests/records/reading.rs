@@ -44,7 +44,6 @@ fn tables_are_read_however_they_were_saved() {
     let binaries = [
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(CLEAN, u16::to_le_bytes),
         encoding_rs::WINDOWS_1252.encode(CLEAN).0.into_owned(),
         [gzip(&CLEAN.as_bytes()[..12]), gzip(&CLEAN.as_bytes()[12..])].concat(),
         [zstd(&CLEAN.as_bytes()[..12]), zstd(&CLEAN.as_bytes()[12..])].concat(),
@@ -175,7 +174,7 @@ fn every_guess_is_reported() {
         "a.csv: the header is row 2",
         "repeats \"note\"",
         "not \"generic\"",
-        "row 3 is not UTF-8",
+        "it is not UTF-8, so it is read as windows-1252",
     ];
     assert_says(reader.take_warnings().join("\n"), &parts);
     assert_eq!(reader.take_warnings(), [""; 0]);
@@ -260,4 +259,11 @@ fn empty_inputs_have_no_records() {
     ] {
         assert_eq!(read(name, text).len(), 0);
     }
+}
+
+#[test]
+fn json_is_mended_only_outside_its_strings() {
+    let line = r#"{"text": "NaN, ] \" é 99999999999999999999,}", "p": [-Infinity, 1e300, ], }"#;
+    let expected = json!([{"text": "NaN, ] \" é 99999999999999999999,}", "p": [null, 1e300]}]);
+    assert_eq!(columns(&read("-", line)), expected);
 }

@@ -97,7 +97,8 @@ impl io::Read for Trickle {
 
 #[test]
 fn noise_gives_sentences_or_problems_however_it_arrives() {
-    let options = ReadOptions::default();
+    // Without it, a stream's encoding is told from the bytes that arrive first.
+    let options = options(json!({"encoding": "utf-8"}));
     let results = |reader: Result<Reader, ReadError>| match reader {
         Err(error) => vec![error.to_string()],
         Ok(reader) => Vec::from_iter(reader.map(|result| match result {

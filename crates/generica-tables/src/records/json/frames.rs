@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
-use super::columns::Required;
-use super::log::Log;
-use super::record::Row;
+use crate::records::columns::Required;
+use crate::records::log::Log;
+use crate::records::record::Row;
 
 type Object = Map<String, Value>;
 
