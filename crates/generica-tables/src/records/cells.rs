@@ -51,7 +51,8 @@ pub(super) fn peek_row(
         row.problem = Some(lines.holding.too_long());
         return Some(row);
     }
-    let (mut index, mut offset) = (first, 0);
+    let mut index = first;
+    let mut offset = 0;
     while row.cells.len() <= MAX_CELLS {
         let line = lines.peek(index)?;
         let rest = &line.text()[offset..];
@@ -86,14 +87,17 @@ pub(super) fn peek_row(
 /// The cells of the first rows from `first` lines ahead, as far as they have arrived.
 pub(super) fn sample(lines: &mut Lines, first: usize, delimiter: Option<char>) -> Vec<Vec<String>> {
     const ROWS: usize = 100;
+    const LINES: usize = 1000;
     const BYTES: u64 = 1 << 20;
     let max_lines = if lines.is_live() {
         1
     } else {
         lines.holding.max_row_lines()
     };
-    let (mut rows, mut index, mut start) = (Vec::new(), first, None);
-    while index < first + 10 * ROWS
+    let mut rows = Vec::new();
+    let mut index = first;
+    let mut start = None;
+    while index < first + LINES
         && rows.len() < ROWS
         && let Some(line) = lines.peek_if_ready(index)
         && line.end - *start.get_or_insert(line.end) < BYTES
@@ -119,7 +123,8 @@ fn quoted_cell(
         let line = lines.peek(index).filter(|line| !line.is_cut)?;
         let Some(length) = line.raw[offset..].find('"') else {
             cell.push_str(&line.raw[offset..]);
-            (index, offset) = (index + 1, 0);
+            index += 1;
+            offset = 0;
             continue;
         };
         cell.push_str(&line.raw[offset..offset + length]);

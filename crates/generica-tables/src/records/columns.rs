@@ -69,7 +69,7 @@ pub(super) struct Required {
 
 impl Required {
     pub fn new(options: &ReadOptions) -> Self {
-        let others = Vec::from_iter(options.required.iter().skip(1).cloned());
+        let others: Vec<_> = options.required.iter().skip(1).cloned().collect();
         let (text, text_stand_ins) = match (&options.text_column, options.required.first()) {
             (Some(name), _) => (vec![name.clone()], Vec::new()),
             (None, None) => (
@@ -103,7 +103,11 @@ impl Required {
 
     /// The columns that could hold the text, the best first.
     pub fn text_columns<'a>(&self, names: &'a [String]) -> Vec<&'a String> {
-        let mut found = Vec::from_iter(self.text.iter().filter_map(|wanted| find(names, wanted)));
+        let mut found: Vec<_> = self
+            .text
+            .iter()
+            .filter_map(|wanted| find(names, wanted))
+            .collect();
         if found.is_empty() {
             found.extend(
                 self.text_stand_ins
@@ -164,14 +168,11 @@ impl Required {
                 .only_field(nested)
                 .filter(|_| stand_in.is_none())
                 .cloned();
-            let advice = match self.is_text_alone() {
-                true => {
-                    "choose one with --text-column; if there is no header, give --column-names, \
-                     or --input-format text if each line is one sentence"
-                }
-                false => {
-                    "choose one with --text-column; if there is no header, give --column-names"
-                }
+            let advice = if self.is_text_alone() {
+                "choose one with --text-column; if there is no header, give --column-names, \
+                 or --input-format text if each line is one sentence"
+            } else {
+                "choose one with --text-column; if there is no header, give --column-names"
             };
             let name = stand_in.or(guess.as_ref());
             self.text = vec![
@@ -201,6 +202,10 @@ impl Required {
     }
 
     pub fn wanted_text(&self) -> String {
-        Vec::from_iter(self.text.iter().map(|name| format!("{name:?}"))).join(" or ")
+        self.text
+            .iter()
+            .map(|name| format!("{name:?}"))
+            .collect::<Vec<_>>()
+            .join(" or ")
     }
 }

@@ -36,8 +36,10 @@ impl Contexts {
         let unwritable =
             |error| log.invalid(format!("no temporary copy of it can be made ({error})"));
         let mut texts = BufWriter::new(tempfile::tempfile().map_err(unwritable)?);
-        let (mut places, mut end) = (HashMap::<_, Vec<_>>::new(), 0);
-        let (mut unusable, mut first_fault) = (0, None);
+        let mut places = HashMap::<_, Vec<_>>::new();
+        let mut end = 0;
+        let mut unusable = 0;
+        let mut first_fault = None;
         for document in documents {
             let document = document?;
             let id = document
@@ -157,9 +159,10 @@ fn locate(document: &str, sentence: &str) -> Option<usize> {
     };
     let exact = || document.match_indices(sentence).map(|(start, _)| start);
     exact().find(opens_sentence).or_else(|| {
-        let wanted = String::from_iter(letters(sentence).map(|(_, letter)| letter));
-        let all = String::from_iter(letters(document).map(|(_, letter)| letter));
-        let (mut rest, mut passed) = (letters(document), 0);
+        let wanted: String = letters(sentence).map(|(_, letter)| letter).collect();
+        let all: String = letters(document).map(|(_, letter)| letter).collect();
+        let mut rest = letters(document);
+        let mut passed = 0;
         let found = all.match_indices(&wanted).filter(|_| !wanted.is_empty());
         let mut loose = found.filter_map(|(at, _)| {
             let (start, _) = rest.find(|(_, letter)| {

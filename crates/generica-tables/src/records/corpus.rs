@@ -34,7 +34,7 @@ impl Corpus {
         let mut lines = Lines::new(input, options.encoding.as_deref(), holding)?;
         let starts_object = |line: &str| {
             let start = line.chars().filter(|c| !c.is_whitespace()).take(3);
-            let start = String::from_iter(start);
+            let start: String = start.collect();
             start.starts_with("{\"") || ["[{\"", "[{", "[", "{"].contains(&&*start)
         };
         if may_be_json && lines.peek(0).is_some_and(|line| starts_object(&line.raw)) {

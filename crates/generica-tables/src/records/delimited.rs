@@ -37,11 +37,12 @@ pub(super) fn open(
     for _ in 0..header.end {
         lines.next_line();
     }
-    let sample = match header.names.iter().any(String::is_empty) {
-        true => cells::sample(&mut lines, 0, header.delimiter),
-        false => Vec::new(),
+    let sample = if header.names.iter().any(String::is_empty) {
+        cells::sample(&mut lines, 0, header.delimiter)
+    } else {
+        Vec::new()
     };
-    let sample = Vec::from_iter(sample.into_iter().filter(|cells| !is_rule(cells)));
+    let sample: Vec<_> = sample.into_iter().filter(|cells| !is_rule(cells)).collect();
     let format = options
         .format
         .or_else(|| InputFormat::of_file(&lines.log.file));
@@ -52,7 +53,8 @@ pub(super) fn open(
         is_spaced: header.is_spaced,
         has_ignored_quotes: false,
     };
-    let (columns, is_sized) = (reader.table.columns(), !lines.is_live());
+    let columns = reader.table.columns();
+    let is_sized = !lines.is_live();
     let rows = lines.into_rows(move |lines| reader.next_row(lines));
     Ok(Rows::new(columns, is_sized, rows))
 }
@@ -105,7 +107,8 @@ impl Delimited {
             let line = lines.peek(0).filter(|line| !line.is_cut);
             if let Some(line) = line {
                 row.cells = line.text().split('\t').map(String::from).collect();
-                (row.line_count, row.problem) = (1, line.problem.clone());
+                row.line_count = 1;
+                row.problem = line.problem.clone();
                 if !std::mem::replace(&mut self.has_ignored_quotes, true) {
                     lines.log.warn(format!(
                         "a quote in row {} would join whole cells or rows, so it is read as text; \
@@ -125,7 +128,8 @@ impl Delimited {
         if row.has_unpaired_quote && self.delimiter != Some('\t') {
             return Some("a cell opens with a quote (\") that nothing closes".to_owned());
         }
-        let (expected, actual) = (self.table.names.len(), row.cells.len());
+        let expected = self.table.names.len();
+        let actual = row.cells.len();
         let counts = || format!("the header has {expected} cells, but this row has {actual}");
         let extra = row.cells.get(expected..).unwrap_or_default();
         if extra.iter().any(|cell| !cell.trim().is_empty()) {

@@ -32,7 +32,7 @@ impl Reshape for Record {
         name: &str,
         rows: impl Iterator<Item = &'a Map<String, Value>> + Clone,
     ) -> Vec<Self> {
-        let names = IndexSet::<_>::from_iter(rows.clone().flat_map(Map::keys));
+        let names: IndexSet<_> = rows.clone().flat_map(Map::keys).collect();
         let origin = Arc::new(Origin {
             file: name.into(),
             columns: names.into_iter().cloned().collect(),

@@ -52,7 +52,12 @@ fn list_columns(found: &[String]) -> String {
     const SHOWN: usize = 30;
     const NAME_CHARACTERS: usize = 60;
     let quoted = |name: &String| format!("{:?}", excerpt(name, NAME_CHARACTERS));
-    let names = Vec::from_iter(found.iter().take(SHOWN).map(quoted)).join(", ");
+    let names = found
+        .iter()
+        .take(SHOWN)
+        .map(quoted)
+        .collect::<Vec<_>>()
+        .join(", ");
     match found.len() {
         0 => "it has no named columns".to_owned(),
         1..=SHOWN => format!("its columns are {names}"),

@@ -102,9 +102,10 @@ struct Search<'a> {
 impl Search<'_> {
     /// The row `index` lines ahead, as each of the delimiters splits it.
     fn splits(&self, lines: &mut Lines, index: usize) -> Vec<Header> {
-        let max_lines = match self.is_table || !lines.is_live() {
-            true => lines.holding.max_row_lines(),
-            false => 1,
+        let max_lines = if self.is_table || !lines.is_live() {
+            lines.holding.max_row_lines()
+        } else {
+            1
         };
         let split = |&delimiter| {
             let row = cells::peek_row(lines, index, Some(delimiter), max_lines)?;
@@ -146,12 +147,11 @@ impl Search<'_> {
                 return Err(lines.take_failure().unwrap_or(lines.log.invalid(cause)));
             }
         }
-        let names = Vec::from_iter(
-            options
-                .column_names
-                .iter()
-                .map(|name| name.trim().to_owned()),
-        );
+        let names: Vec<_> = options
+            .column_names
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .collect();
         let fitting = self
             .splits(lines, 0)
             .into_iter()
@@ -178,11 +178,13 @@ impl Search<'_> {
     }
 
     fn named_or_likeliest(&self, lines: &mut Lines) -> Option<Header> {
-        let (mut likeliest, mut above) = (None::<Header>, Above::default());
+        let mut likeliest = None::<Header>;
+        let mut above = Above::default();
         for index in 0..MAX_TITLE_ROWS {
-            let line = match self.is_table {
-                true => lines.peek(index),
-                false => lines.peek_if_ready(index),
+            let line = if self.is_table {
+                lines.peek(index)
+            } else {
+                lines.peek_if_ready(index)
             };
             let Some(line) = line else { break };
             let header = self.best_split(lines, index)?;
@@ -220,7 +222,8 @@ impl Search<'_> {
         let is_punctuated = |row: &Vec<String>| row[1..].iter().all(|cell| cell.starts_with(' '));
         let is_regular = sample.len() > 1 && sample.iter().all(|row| row.len() == sample[0].len());
         if matches!(delimiter, Some(',' | ';')) && sample.iter().all(is_punctuated) && !is_regular {
-            (delimiter, sample) = (None, cells::sample(lines, 0, None));
+            delimiter = None;
+            sample = cells::sample(lines, 0, None);
         } else if likeliest.start > 0 {
             return None;
         }
@@ -301,7 +304,8 @@ fn looks_tabular(line: &str, header: &Header) -> bool {
 /// Prose has a space after its commas, except within numbers.
 fn splits_words(line: &str, delimiter: char) -> bool {
     line.match_indices(delimiter).any(|(at, _)| {
-        let (before, after) = (&line[..at], &line[at + delimiter.len_utf8()..]);
+        let before = &line[..at];
+        let after = &line[at + delimiter.len_utf8()..];
         let is_digit = |c: char| c.is_ascii_digit();
         let is_in_number = before.ends_with(is_digit) && after.starts_with(is_digit);
         after.starts_with(|c: char| !c.is_whitespace()) && !is_in_number

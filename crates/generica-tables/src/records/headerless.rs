@@ -3,6 +3,9 @@
 use super::columns::Required;
 use super::log::Log;
 
+/// How many of its cells tell what a column holds.
+const MOSTLY_PERCENT: usize = 80;
+
 /// Names for the columns of `sample`, the first rows, of which the one with sentences is the text.
 pub(super) fn guess(sample: &[Vec<String>], required: &Required) -> Option<Vec<String>> {
     let first = sample.first().filter(|_| required.is_text_alone())?;
@@ -15,10 +18,12 @@ pub(super) fn guess(sample: &[Vec<String>], required: &Required) -> Option<Vec<S
     };
     let mostly = |column, test: fn(&str) -> bool| {
         let cells = cells(sample, column);
-        !cells.is_empty() && 5 * cells.iter().filter(|cell| test(cell)).count() >= 4 * cells.len()
+        let passing = cells.iter().filter(|cell| test(cell)).count();
+        !cells.is_empty() && 100 * passing >= MOSTLY_PERCENT * cells.len()
     };
-    let mut prose =
-        Vec::from_iter((0..first.len()).filter(|&column| mostly(column, |cell| words(cell) > 1)));
+    let mut prose: Vec<_> = (0..first.len())
+        .filter(|&column| mostly(column, |cell| words(cell) > 1))
+        .collect();
     if prose.iter().any(|&column| mostly(column, is_sentence)) {
         // Terms of two words, such as "polar bear".
         prose.retain(|&column| {
@@ -35,14 +40,18 @@ pub(super) fn guess(sample: &[Vec<String>], required: &Required) -> Option<Vec<S
     let tops = (0..first.len())
         .filter(is_numeric)
         .map(|column| first[column].trim());
-    let tops = Vec::from_iter(tops.filter(|top| !top.is_empty()));
-    let is_data = match tops.is_empty() {
-        true => is_sentence(&first[text]) || (first.len() == 1 && words(&first[text]) > 2),
-        false => tops.iter().all(|top| is_number(top)) && words(&first[text]) > 1,
+    let tops: Vec<_> = tops.filter(|top| !top.is_empty()).collect();
+    let is_data = if tops.is_empty() {
+        is_sentence(&first[text]) || (first.len() == 1 && words(&first[text]) > 2)
+    } else {
+        tops.iter().all(|top| is_number(top)) && words(&first[text]) > 1
     };
-    let name = |column| match column == text {
-        true => required.text_name().to_owned(),
-        false => format!("column_{}", column + 1),
+    let name = |column| {
+        if column == text {
+            required.text_name().to_owned()
+        } else {
+            format!("column_{}", column + 1)
+        }
     };
     is_data.then(|| (0..first.len()).map(name).collect())
 }

@@ -165,7 +165,8 @@ impl Lines {
         self.failure.take()
     }
 
-    fn read_line(&mut self) -> io::Result<Option<Line>> {
+    /// The bytes of the next line, and whether the limit cut it.
+    fn read_bytes(&mut self) -> io::Result<(Vec<u8>, bool)> {
         let mut bytes = Vec::new();
         let mut is_cut = false;
         let limit = self.holding.max_row_bytes();
@@ -194,6 +195,11 @@ impl Lines {
             self.input.consume(length);
             self.has_ended = length == 0;
         }
+        Ok((bytes, is_cut))
+    }
+
+    fn read_line(&mut self) -> io::Result<Option<Line>> {
+        let (bytes, is_cut) = self.read_bytes()?;
         if bytes.is_empty() {
             return Ok(None);
         }

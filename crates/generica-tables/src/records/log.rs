@@ -41,12 +41,14 @@ impl Log {
     }
 
     pub fn invalid(&self, cause: impl ToString) -> ReadError {
-        let (file, cause) = (self.file.to_string(), cause.to_string());
+        let file = self.file.to_string();
+        let cause = cause.to_string();
         ReadError::Invalid { file, cause }
     }
 
     pub fn broken(&self, row: u64, cause: impl ToString) -> ReadError {
-        let (file, cause) = (self.file.to_string(), cause.to_string());
+        let file = self.file.to_string();
+        let cause = cause.to_string();
         ReadError::Broken { file, row, cause }
     }
 

@@ -1,4 +1,8 @@
-//! Reads rows from users' files, one at a time.
+//! Reads rows from users' files, one at a time, and writes results beside them.
+//!
+//! `input` unpacks bytes and tells their format. Text goes through `encoding` and `lines` to `text`,
+//! `delimited` or `json`; the rest to `parquet` or `workbook`. Each of these yields rows, which
+//! `reader` checks against the required `columns` and hands out as [`Record`]s.
 
 mod cells;
 mod columns;

@@ -52,12 +52,17 @@ impl Reader {
         options: &ReadOptions,
     ) -> Result<Self, ReadError> {
         let column = Required::new(options).text_name().to_owned();
-        let sentences = Vec::from_iter(sentences.into_iter());
+        let sentences: Vec<_> = sentences.into_iter().collect();
         let row = |(sentence, number): (&str, u64)| Row {
             share: Some(number as f64 / sentences.len() as f64),
             ..Row::single(number, &column, sentence)
         };
-        let rows = Vec::from_iter(sentences.iter().map(AsRef::as_ref).zip(1..).map(row));
+        let rows: Vec<_> = sentences
+            .iter()
+            .map(AsRef::as_ref)
+            .zip(1..)
+            .map(row)
+            .collect();
         let rows = Rows::new(vec![column], true, rows.into_iter().map(Ok));
         Self::with_rows(rows, Log::new("arguments"), options, Holding::Sentences)
     }

@@ -130,7 +130,7 @@ impl Record {
             '\u{2010}' | '\u{2011}' | '–' => Some('-'),
             _ => Some(c),
         });
-        String::from_iter(plain.nfc()).trim().to_owned().into()
+        plain.nfc().collect::<String>().trim().to_owned().into()
     }
 
     /// The name and the value of the column that holds the text.

@@ -5,8 +5,9 @@ use super::lines::Lines;
 use super::record::{Row, Rows};
 
 pub(super) fn open(lines: Lines, column: &str) -> Rows {
-    let (columns, column, is_sized) =
-        (vec![column.to_owned()], column.to_owned(), !lines.is_live());
+    let columns = vec![column.to_owned()];
+    let column = column.to_owned();
+    let is_sized = !lines.is_live();
     let rows = lines.into_rows(move |lines| next_row(lines, &column));
     Rows::new(columns, is_sized, rows)
 }
@@ -15,11 +16,11 @@ fn next_row(lines: &mut Lines, column: &str) -> Option<Row> {
     lines.skip_blank_lines()?;
     let line = lines.next_line()?;
     let sentence = without_list_marker(line.text());
-    Some(match line.is_cut {
-        true => Row::single(line.number, column, &excerpt(sentence, EXCERPT_CHARACTERS))
-            .with_problem(Some(lines.holding.too_long())),
-        false => Row::single(line.number, column, sentence).with_problem(line.problem.clone()),
-    })
+    if line.is_cut {
+        let row = Row::single(line.number, column, &excerpt(sentence, EXCERPT_CHARACTERS));
+        return Some(row.with_problem(Some(lines.holding.too_long())));
+    }
+    Some(Row::single(line.number, column, sentence).with_problem(line.problem.clone()))
 }
 
 /// Drops a leading `-`, `•`, `12.`, `12)`, `(12)`, `[12]` or `b)`.

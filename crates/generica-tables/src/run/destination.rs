@@ -66,11 +66,7 @@ impl Destination {
                 return Err(paths.cannot_resume("it is not a regular file"));
             }
             (IfExists::Refuse, Some(_)) if path.exists() || paths.spool.exists() => {
-                return Err(match is_unfinished(&paths) {
-                    true => RunError::Unfinished(path.to_owned()),
-                    false if path.exists() => WriteError::Exists(path.to_owned()).into(),
-                    false => WriteError::Exists(paths.spool).into(),
-                });
+                return Err(refusal(paths));
             }
             _ => {}
         }
@@ -146,6 +142,17 @@ fn is_inside(file: &Path, folder: &Path) -> bool {
     let parent = Path::new(".").join(file).with_file_name("");
     let paths = parent.canonicalize().ok().zip(folder.canonicalize().ok());
     paths.is_some_and(|(parent, folder)| parent.starts_with(folder))
+}
+
+/// Why the output or its spool, one of which exists, is left alone.
+fn refusal(paths: Paths) -> RunError {
+    if is_unfinished(&paths) {
+        RunError::Unfinished(paths.output)
+    } else if paths.output.exists() {
+        WriteError::Exists(paths.output).into()
+    } else {
+        WriteError::Exists(paths.spool).into()
+    }
 }
 
 /// A record that cannot be read may be that of an unfinished run.

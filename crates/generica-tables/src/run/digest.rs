@@ -7,6 +7,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+const BUFFER_BYTES: usize = 64 << 10;
+
 #[derive(Clone, Default)]
 pub(super) struct Digest {
     hasher: Sha256,
@@ -33,7 +35,7 @@ impl Digest {
     }
 
     pub fn add_all(&mut self, input: impl Read) -> io::Result<()> {
-        let mut input = BufReader::with_capacity(64 << 10, input);
+        let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
         while let bytes @ [_, ..] = input.fill_buf()? {
             self.add(bytes);
             let length = bytes.len();

@@ -94,7 +94,8 @@ impl RunFile {
     /// Fails unless the units that were passed over are those of the earlier run.
     pub fn check_replay(&self, replayed: &Progress) -> Result<(), RunError> {
         let earlier = &self.last_checkpoint().progress;
-        let (done, read) = (earlier.units, replayed.units);
+        let done = earlier.units;
+        let read = replayed.units;
         if read < done {
             Err((self.paths).cannot_resume(format!(
                 "the input has changed: it ends after {read} of the {done} rows that are done; \

@@ -108,7 +108,8 @@ impl InputFiles {
         let mut pairs = earlier.files.iter().zip(&self.files);
         Some(match pairs.find(|(old, new)| old.content != new.content) {
             _ if self.file_count != earlier.file_count => {
-                let (old, new) = (earlier.describe(), self.describe());
+                let old = earlier.describe();
+                let new = self.describe();
                 format!("the input was {old} and is now {new}")
             }
             Some((old, new)) if old.name == new.name => {
@@ -171,8 +172,10 @@ impl Manifest {
         if let Some(command) = change("the command", &earlier.command, &self.command) {
             return vec![command];
         }
-        let (old_format, new_format) = (shown(&earlier.format), shown(&self.format));
-        let mut changes = Vec::from_iter(self.input.change_from(&earlier.input));
+        let old_format = shown(&earlier.format);
+        let new_format = shown(&self.format);
+        let mut changes = Vec::new();
+        changes.extend(self.input.change_from(&earlier.input));
         changes.extend(change(
             "Generica's version",
             &earlier.generica,
@@ -223,7 +226,7 @@ fn shown(value: &Value) -> String {
         Value::String(text) if !text.is_empty() && !text.contains(' ') => text.clone(),
         Value::Array(items) if items.is_empty() => shown(&Value::Null),
         Value::Array(items) if items.iter().all(Value::is_string) => {
-            Vec::from_iter(items.iter().map(shown)).join(",")
+            items.iter().map(shown).collect::<Vec<_>>().join(",")
         }
         other => other.to_string(),
     }

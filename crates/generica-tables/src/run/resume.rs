@@ -36,7 +36,8 @@ pub(super) fn find(
     if !changes.is_empty() {
         return Err(paths.cannot_resume(changes.join("; ")));
     }
-    let (mut checkpoints, finished) = (earlier.checkpoints, earlier.finished);
+    let mut checkpoints = earlier.checkpoints;
+    let finished = earlier.finished;
     if let Some(finished) = &finished {
         let output = Digest::of_file(&paths.target).map_err(RunError::reading(&paths.output))?;
         if output.content() != finished.output {
@@ -80,8 +81,8 @@ fn last_intact(
     let last = last.ok_or_else(|| paths.cannot_resume(format!("{name} has lost rows")))?;
     let mut digest = Digest::default();
     (digest.add_all(rows.take(last.stored.bytes))).map_err(RunError::reading(file))?;
-    match digest.content() == last.stored {
-        true => Ok(digest),
-        false => Err(paths.cannot_resume(format!("{name} was edited after the run stopped"))),
+    if digest.content() != last.stored {
+        return Err(paths.cannot_resume(format!("{name} was edited after the run stopped")));
     }
+    Ok(digest)
 }

@@ -40,8 +40,13 @@ fn read_all(name: &str, bytes: &[u8]) -> Option<Vec<Record>> {
 
 #[test]
 fn formats_with_checksums_give_the_right_rows_or_an_error() {
-    let rows = Vec::from_iter((0..60).map(|id| json!([id, format!("Birds {} fly", id * id)])));
-    let table = String::from_iter(rows.iter().map(|row| format!("{},{}\n", row[0], row[1])));
+    let rows: Vec<_> = (0..60)
+        .map(|id| json!([id, format!("Birds {} fly", id * id)]))
+        .collect();
+    let table: String = rows
+        .iter()
+        .map(|row| format!("{},{}\n", row[0], row[1]))
+        .collect();
     let table = format!("id,text\n{table}");
     let sheet = json!([vec![json!(["id", "text"])], rows].concat());
     for (name, bytes) in [

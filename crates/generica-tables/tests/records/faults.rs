@@ -51,7 +51,8 @@ fn a_bad_row_of_a_table_spoils_no_other() {
 
 #[test]
 fn a_bad_row_of_json_spoils_no_other() {
-    let (first, last) = (r#"{"text": "Bées hum"}"#, r#"{"text": "Cats purr"}"#);
+    let first = r#"{"text": "Bées hum"}"#;
+    let last = r#"{"text": "Cats purr"}"#;
     let deep = format!("{}{}", "[".repeat(5000), "]".repeat(5000));
     let deep = format!("{{\"a\": {deep}}}");
     for (row, cause) in [
@@ -73,7 +74,7 @@ fn a_bad_row_of_json_spoils_no_other() {
     }
     let records = read("a", format!("{{oops\n{{\"id\": 1}}\n{last}"));
     assert_eq!(
-        Vec::from_iter(records.iter().map(Record::text)),
+        records.iter().map(Record::text).collect::<Vec<_>>(),
         ["", "", "Cats purr"]
     );
 }
@@ -194,7 +195,7 @@ fn a_file_that_is_cut_short_ends_in_an_error_after_its_whole_rows() {
         ),
         (br#"["Birds fly"] and more"#, "text follows"),
     ] {
-        let mut results = Vec::from_iter(open("a", bytes, &ReadOptions::default()).unwrap());
+        let mut results: Vec<_> = open("a", bytes, &ReadOptions::default()).unwrap().collect();
         assert_says(results.pop().unwrap().unwrap_err(), &[cause]);
         assert!(!results.is_empty());
         assert!(

@@ -36,7 +36,7 @@ fn a_table_with_no_header_is_read_if_its_sentences_are_plain_to_see() {
             reader.take_warnings().concat(),
             &["no header", "--column-names"],
         );
-        let records = Vec::from_iter(reader.map(Result::unwrap));
+        let records: Vec<_> = reader.map(Result::unwrap).collect();
         assert_eq!(
             (&columns(&records)[0], records.len()),
             (&first, text.lines().count())

@@ -29,9 +29,9 @@ pub fn file(
 
 /// Each entry is a repetition level, a definition level and perhaps a value.
 fn column<T: DataType>(group: &mut Group, entries: &[(i16, i16, Option<T::T>)]) {
-    let repetitions = Vec::from_iter(entries.iter().map(|entry| entry.0));
-    let definitions = Vec::from_iter(entries.iter().map(|entry| entry.1));
-    let values = Vec::from_iter(entries.iter().filter_map(|entry| entry.2.clone()));
+    let repetitions: Vec<_> = entries.iter().map(|entry| entry.0).collect();
+    let definitions: Vec<_> = entries.iter().map(|entry| entry.1).collect();
+    let values: Vec<_> = entries.iter().filter_map(|entry| entry.2.clone()).collect();
     let mut column = group.next_column().unwrap().unwrap();
     let writer = column.typed::<T>();
     writer
@@ -43,7 +43,10 @@ fn column<T: DataType>(group: &mut Group, entries: &[(i16, i16, Option<T::T>)]) 
 pub fn required<T: DataType>(group: &mut Group, values: impl IntoIterator<Item = impl Into<T::T>>) {
     column::<T>(
         group,
-        &Vec::from_iter(values.into_iter().map(|value| (0, 0, Some(value.into())))),
+        &values
+            .into_iter()
+            .map(|value| (0, 0, Some(value.into())))
+            .collect::<Vec<_>>(),
     );
 }
 
@@ -88,10 +91,9 @@ pub fn random_file(rng: &mut Rng) -> (Vec<u8>, Vec<Value>) {
         let name = rng.bool().then(|| format!("é{}", rng.u8(..9)));
         json!({"name": name, "scores": list(rng, |rng| rng.i64(..).into())})
     };
-    let rows = Vec::from_iter(
-        (0..rng.usize(1..200))
-            .map(|number| json!({"text": format!("Birds {number} fly"), "tags": list(rng, tag)})),
-    );
+    let rows: Vec<_> = (0..rng.usize(1..200))
+        .map(|number| json!({"text": format!("Birds {number} fly"), "tags": list(rng, tag)}))
+        .collect();
     let codecs = [
         Compression::UNCOMPRESSED,
         Compression::UNCOMPRESSED,
@@ -114,7 +116,7 @@ pub fn random_file(rng: &mut Rng) -> (Vec<u8>, Vec<Value>) {
         .set_column_encoding("text".into(), rng.choice(encodings).unwrap())
         .set_write_batch_size(8)
         .set_data_page_row_count_limit(rng.usize(8..200));
-    let groups = Vec::from_iter(rows.chunks(rng.usize(20..200)));
+    let groups: Vec<_> = rows.chunks(rng.usize(20..200)).collect();
     let bytes = file(NESTED, properties.build(), groups.len(), |index, group| {
         let (names, scores) = shred(groups[index]);
         required::<ByteArrayType>(
@@ -133,7 +135,8 @@ type Entries<T> = Vec<(i16, i16, Option<T>)>;
 
 /// The two leaves of `tags`, with their levels worked out case by case.
 fn shred(rows: &[Value]) -> (Entries<ByteArray>, Entries<i64>) {
-    let (mut names, mut scores) = (Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut scores = Vec::new();
     for row in rows {
         let tags = row["tags"].as_array();
         if tags.is_none_or(Vec::is_empty) {
@@ -246,7 +249,8 @@ fn a_huge_page_or_a_deep_schema_is_refused_unread() {
     );
 
     let nested = |depth: usize| {
-        let (opening, closing) = ("required group g {".repeat(depth), "}".repeat(depth));
+        let opening = "required group g {".repeat(depth);
+        let closing = "}".repeat(depth);
         let schema = format!(
             "message m {{ required binary text (STRING); {opening} required int32 a; {closing} }}"
         );

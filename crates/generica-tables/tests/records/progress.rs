@@ -5,13 +5,14 @@ use super::*;
 #[test]
 fn the_share_follows_the_records_that_were_handed_out() {
     const ROWS: usize = 400;
-    let texts = Vec::from_iter((0..ROWS).map(|number| format!("Birds {number:03} fly")));
+    let texts: Vec<_> = (0..ROWS)
+        .map(|number| format!("Birds {number:03} fly"))
+        .collect();
     let lines = texts.join("\n").into_bytes();
-    let objects = String::from_iter(
-        texts
-            .iter()
-            .map(|text| format!("{}\n", json!({"text": text}))),
-    );
+    let objects: String = texts
+        .iter()
+        .map(|text| format!("{}\n", json!({"text": text})))
+        .collect();
     let sheet = ["text".to_owned()]
         .into_iter()
         .chain(texts.clone())
@@ -25,7 +26,7 @@ fn the_share_follows_the_records_that_were_handed_out() {
         ("a.json", json!(texts).to_string().into_bytes()),
         (
             "a.parquet",
-            parquet_files::sentences(&Vec::from_iter(texts.iter().map(String::as_str))),
+            parquet_files::sentences(&texts.iter().map(String::as_str).collect::<Vec<_>>()),
         ),
         ("a.xlsx", workbooks::workbook(&[("A", sheet.collect())])),
     ] {

@@ -9,8 +9,9 @@ const CLEAN: &str = "id,text\n1,\"Birds, mostly, fly\"\n2,Piñatas don’t sing\
 
 #[test]
 fn tables_are_read_however_they_were_saved() {
-    let utf16 =
-        |text: &str, bytes: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(bytes));
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(bytes).collect::<Vec<_>>()
+    };
     let marked = format!("\u{FEFF}{CLEAN}");
     let with = |delimiter: &str| {
         format!(
@@ -142,10 +143,8 @@ fn optional_columns_are_found_in_any_case_and_empty_means_absent() {
 
 #[test]
 fn quotes_are_straightened_unless_a_row_quotes_its_property() {
-    let (typed, plain) = (
-        "“Owls” don’t eat bees’ wax–cells",
-        "\"Owls\" don't eat bees' wax-cells",
-    );
+    let typed = "“Owls” don’t eat bees’ wax–cells";
+    let plain = "\"Owls\" don't eat bees' wax-cells";
     for (property, text) in [("", plain), ("bees' wax", plain), ("bees’ wax", typed)] {
         let record = &read(
             "-",
@@ -222,7 +221,7 @@ fn options_settle_what_is_ambiguous() {
 #[test]
 fn arguments_are_taken_as_they_are() {
     let reader = Reader::from_sentences(["1. a,b", " "], &ReadOptions::default()).unwrap();
-    let records = Vec::from_iter(reader.map(Result::unwrap));
+    let records: Vec<_> = reader.map(Result::unwrap).collect();
     assert_eq!(
         outcomes(&records),
         ["1. a,b", "arguments, row 2: \"text\" is empty"]

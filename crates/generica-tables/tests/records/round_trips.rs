@@ -27,7 +27,7 @@ fn awkward_rows(rng: &mut Rng) -> Vec<[String; 3]> {
 fn assert_holds(records: &[Record], rows: &[[String; 3]], file: &str) {
     let cells = |record: &Record| ["a", "text", "b"].map(|name| record.columns()[name].clone());
     assert_eq!(
-        json!(Vec::from_iter(records.iter().map(cells))),
+        json!(records.iter().map(cells).collect::<Vec<_>>()),
         json!(rows),
         "{file:?}"
     );
@@ -41,10 +41,10 @@ fn assert_holds(records: &[Record], rows: &[[String; 3]], file: &str) {
 fn what_is_written_reads_back_the_same() {
     for seed in 0..400 {
         let rows = awkward_rows(&mut Rng::with_seed(seed));
-        let objects = Vec::from_iter(
-            rows.iter()
-                .map(|[a, text, b]| json!({"a": a, "text": text, "b": b})),
-        );
+        let objects: Vec<_> = rows
+            .iter()
+            .map(|[a, text, b]| json!({"a": a, "text": text, "b": b}))
+            .collect();
         let records = read("a.json", json!(objects).to_string());
         for format in [
             OutputFormat::Csv,
@@ -101,10 +101,12 @@ fn noise_gives_sentences_or_problems_however_it_arrives() {
     let options = options(json!({"encoding": "utf-8"}));
     let results = |reader: Result<Reader, ReadError>| match reader {
         Err(error) => vec![error.to_string()],
-        Ok(reader) => Vec::from_iter(reader.map(|result| match result {
-            Ok(record) => outcomes(&[record]).remove(0),
-            Err(error) => error.to_string(),
-        })),
+        Ok(reader) => reader
+            .map(|result| match result {
+                Ok(record) => outcomes(&[record]).remove(0),
+                Err(error) => error.to_string(),
+            })
+            .collect::<Vec<_>>(),
     };
     for seed in 0..5000 {
         let mut rng = Rng::with_seed(seed);

@@ -27,16 +27,19 @@ pub fn parts(sheets: &[(&str, Value)]) -> Vec<(String, String)> {
             .as_str()
             .map_or("<c/>".into(), |formula| format!("<c><f>{formula}</f></c>")),
     };
-    let (mut parts, mut list, mut relations) = (Vec::new(), String::new(), String::new());
+    let mut parts = Vec::new();
+    let mut list = String::new();
+    let mut relations = String::new();
     for (id, (name, rows)) in sheets.iter().enumerate() {
         let rows = rows.as_array().unwrap();
         let row = |row: &Value| {
             format!(
                 "<row>{}</row>",
-                String::from_iter(row.as_array().unwrap().iter().map(cell))
+                row.as_array().unwrap().iter().map(cell).collect::<String>()
             )
         };
-        let (last, rows) = (rows.len().max(1), String::from_iter(rows.iter().map(row)));
+        let last = rows.len().max(1);
+        let rows = rows.iter().map(row).collect::<String>();
         let sheet = format!(
             "<worksheet><dimension ref=\"A1:Z{last}\"/><sheetData>{rows}</sheetData></worksheet>"
         );
@@ -124,7 +127,7 @@ fn cells_keep_their_types_and_rows_their_numbers() {
         [7, {"day": 45352.5}, {"formula": "1+1"}, null, "aside"],
     ]);
     let mut reader = open("a.xlsx", workbook(&[("A", rows)]), &ReadOptions::default()).unwrap();
-    let records = Vec::from_iter(reader.by_ref().map(Result::unwrap));
+    let records: Vec<_> = reader.by_ref().map(Result::unwrap).collect();
     let expected = json!([
         {"text": "Birds fly", "a": 0.5, "b": true, "c": "2024-03-01", "column_5": null},
         {"text": 7, "a": "2024-03-01T12:00:00", "b": "=1+1", "c": null, "column_5": "aside"},

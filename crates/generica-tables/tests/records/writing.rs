@@ -83,7 +83,7 @@ fn keys_that_come_late_are_not_lost() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, lines).unwrap();
     let reader = Reader::open(file.path(), &ReadOptions::default()).unwrap();
-    let records = Vec::from_iter(reader.map(Result::unwrap));
+    let records: Vec<_> = reader.map(Result::unwrap).collect();
     assert_eq!(
         tsv(&records),
         "text|late|status|reason|notes\na||||\nb|1|||\n"
@@ -130,7 +130,8 @@ fn an_output_without_rows_is_still_valid() {
 
 #[test]
 fn rows_appear_on_flush_and_undeclared_fields_are_refused() {
-    let (buffer, record) = (Buffer::default(), &read("-", "a")[0]);
+    let buffer = Buffer::default();
+    let record = &read("-", "a")[0];
     let mut writer = Writer::new(buffer.clone(), "out", OutputFormat::JsonLines, no_fields());
     assert_says(
         writer.write(record, object(json!({"x": 1}))).unwrap_err(),
@@ -288,9 +289,9 @@ fn a_parquet_column_has_the_narrowest_type_that_loses_nothing() {
         ),
     ] {
         let line = |x| format!("{}\n", json!({"x": x, "text": "a"}));
-        let lines = String::from_iter(given.as_array().unwrap().iter().map(line));
+        let lines: String = given.as_array().unwrap().iter().map(line).collect();
         let (types, rows) = written_as_parquet(&lines, no_fields(), &[json!({})]);
-        let values = Value::from_iter(rows.iter().map(|row| row["x"].clone()));
+        let values: Value = rows.iter().map(|row| row["x"].clone()).collect();
         assert_eq!(
             (&*types[0], values),
             (expected_type, expected.unwrap_or(given))

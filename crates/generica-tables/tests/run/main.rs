@@ -39,7 +39,14 @@ impl Folder {
 
     fn names(&self) -> Vec<String> {
         let name = |entry: fs::DirEntry| entry.file_name().into_string().unwrap();
-        let mut names = Vec::from_iter(self.0.path().read_dir().unwrap().flatten().map(name));
+        let mut names: Vec<_> = self
+            .0
+            .path()
+            .read_dir()
+            .unwrap()
+            .flatten()
+            .map(name)
+            .collect();
         names.sort();
         names
     }

@@ -34,7 +34,8 @@ fn another_stream_is_refused_and_nothing_is_touched() {
 #[test]
 fn each_change_is_named() {
     let folder = Folder::new();
-    let (input, weights) = (folder.path("in.txt"), folder.path("model.gguf"));
+    let input = folder.path("in.txt");
+    let weights = folder.path("model.gguf");
     // Large enough to be sampled and not read whole.
     let file = fs::File::create(&weights).unwrap();
     file.set_len(80 << 20).unwrap();

@@ -9,7 +9,8 @@ fn any_series_of_stops_and_kills_gives_the_bytes_of_a_plain_writer() {
     let mut random = fastrand::Rng::with_seed(1);
     for name in NAMES.repeat(3) {
         let count = random.usize(..40);
-        let (folder, records) = (Folder::new(), records(&random_lines(&mut random, count)));
+        let folder = Folder::new();
+        let records = records(&random_lines(&mut random, count));
         let mut end = 0;
         while end < records.len() {
             end = random.usize(end..=records.len());
@@ -27,7 +28,8 @@ fn any_series_of_stops_and_kills_gives_the_bytes_of_a_plain_writer() {
         );
         assert_eq!(folder.names(), [name, &format!("{name}.run.json")]);
 
-        let (twin, layout) = (Folder::new(), Layout::new(["word", "length"]));
+        let twin = Folder::new();
+        let layout = Layout::new(["word", "length"]);
         let mut writer = Writer::create(&twin.path(name), None, layout, &[], false).unwrap();
         for record in &records {
             for row in rows_of(record) {
@@ -49,7 +51,8 @@ fn a_tail_torn_at_any_byte_is_mended() {
         ("a.json", "a.json"),
         ("a.parquet", "a.parquet.run.rows"),
     ] {
-        let (folder, expected) = (Folder::new(), unbroken(name, &records));
+        let folder = Folder::new();
+        let expected = unbroken(name, &records);
         let stop_after = |count| {
             let run = folder.start(name, IfExists::Resume).unwrap();
             feed(&run, &records[..count]).unwrap();
@@ -76,7 +79,8 @@ fn a_stream_that_was_cut_off_in_a_row_goes_on_although_its_run_finished() {
     let line_end = lines.match_indices('\n').nth(6).unwrap().0;
     for name in NAMES {
         for cut in [line_end - 3, line_end + 1] {
-            let (folder, whole) = (Folder::new(), records(&lines));
+            let folder = Folder::new();
+            let whole = records(&lines);
             folder.finish(name, &records(&lines[..cut])).unwrap();
             let tally = folder.finish(name, &whole).unwrap();
             assert_eq!((folder.read(name), tally), unbroken(name, &whole), "{name}");
@@ -102,7 +106,8 @@ fn work_is_kept_even_if_it_gave_no_row_and_a_finished_run_is_left_alone() {
 
         let tally = folder.finish(name, &records).unwrap();
         let modified = || folder.path(name).metadata().unwrap().modified().unwrap();
-        let (before, run) = (modified(), folder.start(name, IfExists::Resume).unwrap());
+        let before = modified();
+        let run = folder.start(name, IfExists::Resume).unwrap();
         feed(&run, &records).unwrap();
         assert!(!run.has_begun());
         assert_eq!((run.finish().unwrap(), modified()), (tally, before));

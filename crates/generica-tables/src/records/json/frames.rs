@@ -28,7 +28,7 @@ pub(super) fn unfold(whole: &Row, required: &Required, log: &Log) -> Option<Vec<
 }
 
 fn has_columns(object: &Object, required: &Required) -> bool {
-    required.are_in(&Vec::from_iter(object.keys().cloned()))
+    required.are_in(&object.keys().cloned().collect::<Vec<_>>())
 }
 
 /// `{"text": {"0": "Birds fly"}}`, which is pandas' default, or `{"text": ["Birds fly"]}`.
@@ -56,7 +56,7 @@ fn by_column(object: &Object, required: &Required) -> Option<Vec<Object>> {
         .values()
         .map(Value::as_object)
         .collect::<Option<_>>()?;
-    let labels = IndexSet::<&String>::from_iter(columns.into_iter().flat_map(Object::keys));
+    let labels: IndexSet<_> = columns.into_iter().flat_map(Object::keys).collect();
     labels
         .into_iter()
         .map(|label| row(&|column| column.get(label).cloned()))
@@ -79,12 +79,11 @@ fn split(object: &Object) -> Option<Vec<Object>> {
     let names: Vec<&str> = names.map(Value::as_str).collect::<Option<_>>()?;
     let row = |cells: &Value| {
         let cells = cells.as_array()?;
-        let row = Object::from_iter(
-            names
-                .iter()
-                .map(ToString::to_string)
-                .zip(cells.iter().cloned()),
-        );
+        let row: Object = names
+            .iter()
+            .map(ToString::to_string)
+            .zip(cells.iter().cloned())
+            .collect();
         (row.len() == cells.len() && row.len() == names.len()).then_some(row)
     };
     object.get("data")?.as_array()?.iter().map(row).collect()

@@ -37,7 +37,8 @@ pub(super) fn starts_json(lines: &mut Lines) -> bool {
 /// Reads the first rows, to learn the columns; of a live stream, only up to the first usable one.
 pub(super) fn open(mut lines: Lines, required: &Required) -> Result<Rows, ReadError> {
     let mut splitter = Splitter::new(&mut lines, required.text_name());
-    let (mut sample, mut may_grow) = (Vec::new(), false);
+    let mut sample = Vec::new();
+    let mut may_grow = false;
     while !may_grow && let Some(row) = splitter.next_row(&mut lines) {
         may_grow = (lines.is_live() && is_usable(&row, required))
             || sample.len() + 1 == SAMPLE_ROWS
@@ -87,13 +88,16 @@ pub(super) fn list(items: Vec<String>, required: &Required, holding: Holding) ->
 
 /// The columns of `rows`, and the fields inside them.
 fn names(rows: &[Row]) -> (Vec<String>, Vec<String>) {
-    let keys = IndexSet::<&String>::from_iter(rows.iter().flat_map(|row| row.columns.keys()));
-    let nested = IndexSet::<String>::from_iter(rows.iter().flat_map(|row| fields(&row.columns)));
-    (keys.into_iter().cloned().collect(), Vec::from_iter(nested))
+    let keys: IndexSet<_> = rows.iter().flat_map(|row| row.columns.keys()).collect();
+    let nested: IndexSet<_> = rows.iter().flat_map(|row| fields(&row.columns)).collect();
+    (
+        keys.into_iter().cloned().collect(),
+        nested.into_iter().collect(),
+    )
 }
 
 fn is_usable(row: &Row, required: &Required) -> bool {
-    let names = Vec::from_iter(row.columns.keys().cloned());
+    let names: Vec<_> = row.columns.keys().cloned().collect();
     let text = required
         .text_columns(&names)
         .first()
@@ -131,12 +135,15 @@ pub(super) fn to_text(value: &Value, big_integers: &[String]) -> String {
     match value {
         _ if big_integers.is_empty() => value.to_string(),
         Value::String(digits) if big_integers.contains(digits) => digits.clone(),
-        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(inner)).join(",")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(inner).collect::<Vec<_>>().join(",")
+        ),
         Value::Object(map) => {
             let pair = |(key, value): (&String, _)| {
                 format!("{}:{}", Value::from(key.as_str()), inner(value))
             };
-            format!("{{{}}}", Vec::from_iter(map.iter().map(pair)).join(","))
+            format!("{{{}}}", map.iter().map(pair).collect::<Vec<_>>().join(","))
         }
         _ => value.to_string(),
     }

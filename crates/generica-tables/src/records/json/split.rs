@@ -55,7 +55,8 @@ impl Splitter {
         let limit = lines.holding.max_row_bytes();
         lines.skip_blank_lines()?;
         let first = lines.next_line()?;
-        let (mut text, mut problem) = (first.raw.clone(), first.problem.clone());
+        let mut text = first.raw.clone();
+        let mut problem = first.problem.clone();
         let mut nesting = Nesting::default();
         nesting.pass(&text);
         // An unfinished object goes on over indented lines, but not over the start of the next.
@@ -84,7 +85,8 @@ impl Splitter {
     fn next_item(&mut self, lines: &mut Lines) -> Option<Row> {
         let limit = lines.holding.max_row_bytes();
         let (mut line, mut offset) = self.array.take()?;
-        let (mut text, mut problem) = (String::new(), None);
+        let mut text = String::new();
+        let mut problem = None;
         let mut nesting = Nesting::default();
         loop {
             let rest = &line.raw[offset..];
@@ -118,16 +120,17 @@ impl Splitter {
                 lines.fail(self.items + 1, cause.to_owned());
                 return None;
             };
-            (line, offset) = (next, 0);
+            line = next;
+            offset = 0;
         }
         if text.trim().is_empty() {
             return None;
         }
         self.items += 1;
-        Some(match text.len() > limit {
-            true => parse::unparsed(self.items, &text, lines.holding.too_long()),
-            false => self.parse(self.items, text.trim()).with_problem(problem),
-        })
+        if text.len() > limit {
+            return Some(parse::unparsed(self.items, &text, lines.holding.too_long()));
+        }
+        Some(self.parse(self.items, text.trim()).with_problem(problem))
     }
 
     fn parse(&mut self, number: u64, text: &str) -> Row {

@@ -20,8 +20,8 @@ pub fn refuse_input(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<(), Writ
         let inputs = inputs.iter().filter_map(|path| handle(path.as_ref()));
         inputs.chain(Handle::stdin()).any(|input| input == output)
     });
-    match is_input {
-        true => Err(WriteError::IsInput(path.to_owned())),
-        false => Ok(()),
+    if is_input {
+        return Err(WriteError::IsInput(path.to_owned()));
     }
+    Ok(())
 }

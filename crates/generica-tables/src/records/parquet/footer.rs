@@ -44,7 +44,8 @@ fn footer_bytes(file: &File) -> Result<bytes::Bytes, ParquetError> {
 }
 
 fn check(metadata: &ParquetMetaData) -> Result<(), &'static str> {
-    let (file, groups) = (metadata.file_metadata(), metadata.row_groups());
+    let file = metadata.file_metadata();
+    let groups = metadata.row_groups();
     if file.schema_descr().num_columns() == 0 {
         return Err("it has no columns");
     }
@@ -111,7 +112,8 @@ fn is_too_deep(mut bytes: &[u8]) -> Option<bool> {
 
 /// Passes over a struct, and returns its fifth field: in a schema element, the number of children.
 fn children(bytes: &mut &[u8], depth: u8) -> Option<i64> {
-    let (mut id, mut children) = (0_i64, 0);
+    let mut id = 0_i64;
+    let mut children = 0;
     loop {
         let field = take(bytes)?;
         if field & 15 == STOP {

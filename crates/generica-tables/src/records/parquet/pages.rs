@@ -59,7 +59,7 @@ impl Read for PageHeader {
                 start = start.strip_prefix(b"\x15")?;
                 u64::try_from(signed(varint(&mut start)?)).ok()
             };
-            let (Some(_), Some(unpacked), Some(stored)) = (integer(), integer(), integer()) else {
+            let [Some(_), Some(unpacked), Some(stored)] = [integer(), integer(), integer()] else {
                 return Err(io::Error::other("a page has a malformed header"));
             };
             if unpacked.max(stored) > MAX_BLOCK_BYTES {
@@ -107,11 +107,12 @@ impl PageReader for Pages {
             return Err(over_limit("a page").into());
         }
         let mut rest = self.encoded_values(&page).unwrap_or_default();
-        match rest.is_empty() || (0..length_lists).all(|_| pass_deltas(&mut rest, values).is_some())
-        {
-            true => Ok(Some(page)),
-            false => Err(damaged("a page claims more strings than it holds")),
+        let is_sound =
+            rest.is_empty() || (0..length_lists).all(|_| pass_deltas(&mut rest, values).is_some());
+        if !is_sound {
+            return Err(damaged("a page claims more strings than it holds"));
         }
+        Ok(Some(page))
     }
 
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {

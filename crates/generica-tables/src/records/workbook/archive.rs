@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read, Seek};
 use zip::ZipArchive;
 
 use crate::records::ReadError;
+use crate::records::input::BUFFER_BYTES;
 use crate::records::limits::{Holding, MAX_BLOCK_BYTES, MAX_SHEET_BYTES};
 use crate::records::log::Log;
 
@@ -52,7 +53,8 @@ pub(super) fn check(mut file: &File, log: &Log) -> Result<(), ReadError> {
         ),
     ] {
         if size > limit {
-            let (size, limit) = (size >> 20, limit >> 20);
+            let size = size >> 20;
+            let limit = limit >> 20;
             return Err(log.invalid(format!(
                 "{what} unpack to {size} MiB, and the limit is {limit} MiB; save it as CSV"
             )));
@@ -68,7 +70,8 @@ pub(super) fn check(mut file: &File, log: &Log) -> Result<(), ReadError> {
 /// Reads a part to its end, where the archive checks its checksum.
 fn check_part(part: impl Read, size: u64) -> Result<(), String> {
     const MAX_TEXT_BYTES: usize = Holding::Sentences.max_row_bytes();
-    let (mut part, mut buffer) = (part.take(size + 1), vec![0; 64 << 10]);
+    let mut part = part.take(size + 1);
+    let mut buffer = vec![0; BUFFER_BYTES];
     let mut since_tag = 0;
     loop {
         let bytes = match part.read(&mut buffer) {

@@ -31,7 +31,7 @@ pub(super) fn find(
     options: &ReadOptions,
 ) -> Option<Heading> {
     let first = rows.first()?;
-    let texts = Vec::from_iter(rows.iter().map(SheetRow::texts));
+    let texts: Vec<_> = rows.iter().map(SheetRow::texts).collect();
     // The empty columns to the left of the table.
     let margin_of = |cells: &Vec<String>| cells.iter().take_while(|cell| cell.is_empty()).count();
     let margin = texts.iter().map(margin_of).min()?;
@@ -54,19 +54,19 @@ pub(super) fn find(
         return None;
     }
     if !options.column_names.is_empty() {
-        let names = Vec::from_iter(
-            options
-                .column_names
-                .iter()
-                .map(|name| name.trim().to_owned()),
-        );
+        let names: Vec<_> = options
+            .column_names
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .collect();
         return Some(heading(after_margin(&names), told.unwrap_or(0)));
     }
     if told.is_some() {
         return Some(heading(first.texts(), first.number));
     }
 
-    let (mut above, mut last) = (Above::default(), 0);
+    let mut above = Above::default();
+    let mut last = 0;
     for (row, names) in rows.iter().zip(&texts).take(MAX_TITLE_ROWS) {
         if row.number > std::mem::replace(&mut last, row.number) + 1 {
             above.pass(&[]);
@@ -81,7 +81,7 @@ pub(super) fn find(
         .take(MAX_TITLE_ROWS)
         .position(|names| filled(names) > 1)
         .unwrap_or(0);
-    let table = Vec::from_iter(texts.iter().map(|cells| cells[margin..].to_vec()));
+    let table: Vec<_> = texts.iter().map(|cells| cells[margin..].to_vec()).collect();
     let may_guess = likeliest == 0 && options.text_column.is_none();
     Some(
         match headerless::guess(&table, required).filter(|_| may_guess) {

@@ -45,25 +45,8 @@ pub(super) fn open(
     let mut workbook = workbook.map_err(|cause| log.invalid(cause))?;
     let mut previews = Vec::new();
     for name in candidates(&workbook, options).map_err(|cause| log.invalid(cause))? {
-        let (mut rows, mut bytes) = (Vec::new(), 0);
-        let last_row = sheet::read(&mut workbook, &name, holding, |row| {
-            if options
-                .header_row
-                .is_none_or(|header| row.number >= header.get())
-            {
-                bytes += row.bytes;
-                rows.push(row);
-            }
-            rows.len() < SAMPLE_ROWS && bytes < SAMPLE_BYTES
-        });
-        let last_row = last_row.map_err(|cause| log.invalid(cause))?;
-        let heading = heading::find(&rows, &Required::new(options), options);
-        previews.extend(heading.map(|heading| Preview {
-            name,
-            heading,
-            rows,
-            last_row,
-        }));
+        let preview = preview(&mut workbook, name, options, holding);
+        previews.extend(preview.map_err(|cause| log.invalid(cause))?);
     }
     match (choose(previews, log)?, options.header_row) {
         (Some(preview), _) => {
@@ -77,16 +60,44 @@ pub(super) fn open(
     }
 }
 
+/// `None` if the sheet is empty.
+fn preview(
+    workbook: &mut Workbook,
+    name: String,
+    options: &ReadOptions,
+    holding: Holding,
+) -> Result<Option<Preview>, String> {
+    let first_row = options.header_row.map_or(1, u64::from);
+    let mut rows = Vec::new();
+    let mut bytes = 0;
+    let last_row = sheet::read(workbook, &name, holding, |row| {
+        if row.number >= first_row {
+            bytes += row.bytes;
+            rows.push(row);
+        }
+        rows.len() < SAMPLE_ROWS && bytes < SAMPLE_BYTES
+    })?;
+    let heading = heading::find(&rows, &Required::new(options), options);
+    Ok(heading.map(|heading| Preview {
+        name,
+        heading,
+        rows,
+        last_row,
+    }))
+}
+
 /// The sheet that `--sheet` names, or else all that a person would see.
 fn candidates(workbook: &Workbook, options: &ReadOptions) -> Result<Vec<String>, String> {
     let sheets = workbook.sheets_metadata().iter();
-    let sheets = Vec::from_iter(sheets.filter(|sheet| sheet.typ == SheetType::WorkSheet));
-    let names = Vec::from_iter(sheets.iter().map(|sheet| sheet.name.clone()));
+    let sheets: Vec<_> = sheets
+        .filter(|sheet| sheet.typ == SheetType::WorkSheet)
+        .collect();
+    let names: Vec<_> = sheets.iter().map(|sheet| sheet.name.clone()).collect();
     let Some(wanted) = &options.sheet else {
         let visible = sheets
             .iter()
             .filter(|sheet| sheet.visible == SheetVisible::Visible);
-        let visible = Vec::from_iter(visible.map(|sheet| sheet.name.clone()));
+        let visible: Vec<_> = visible.map(|sheet| sheet.name.clone()).collect();
         return Some(visible)
             .filter(|names| !names.is_empty())
             .ok_or(archive::damaged("it has no sheet"));
@@ -131,7 +142,7 @@ fn choose(mut previews: Vec<Preview>, log: &Log) -> Result<Option<Preview>, Read
 }
 
 fn list<'a>(names: impl Iterator<Item = &'a String>, conjunction: &str) -> String {
-    let names = Vec::from_iter(names.map(|name| format!("{name:?}")));
+    let names: Vec<_> = names.map(|name| format!("{name:?}")).collect();
     match &names[..] {
         [most @ .., last] if !most.is_empty() => {
             format!("{} {conjunction} {last}", most.join(", "))
@@ -143,7 +154,7 @@ fn list<'a>(names: impl Iterator<Item = &'a String>, conjunction: &str) -> Strin
 fn warn_of_heading(Preview { heading, rows, .. }: &Preview, options: &ReadOptions, log: &Log) {
     if heading.basis == Basis::Guessed {
         let names = heading.names.iter().filter(|name| !name.is_empty());
-        headerless::warn(&Vec::from_iter(names.cloned()), log);
+        headerless::warn(&names.cloned().collect::<Vec<_>>(), log);
     } else if options.header_row.is_none() && rows[0].number < heading.header_row {
         header::warn_of_title(heading.header_row, log);
     }
@@ -156,65 +167,83 @@ fn stream(
     log: &Log,
     holding: Holding,
 ) -> Result<Rows, ReadError> {
-    let Preview {
-        name,
-        heading,
-        rows,
-        last_row,
-    } = preview;
-    let Heading {
-        mut names,
-        header_row,
-        ..
-    } = heading;
-    let below = rows.iter().filter(|row| row.number > header_row);
-    let sample = Vec::from_iter(below.map(SheetRow::texts));
-    names.resize(
-        sample.iter().map(Vec::len).fold(names.len(), usize::max),
-        String::new(),
-    );
-    let mut table = Table::new(names, &sample, log);
-    let columns = table.columns();
-    let log = log.clone();
-    let merged = MergedCells::below(header_row, &mut workbook, &name);
-    let mut merged = merged.map_err(|cause| log.invalid(cause))?;
-
+    let header_row = preview.heading.header_row;
+    let merged = MergedCells::below(header_row, &mut workbook, &preview.name);
+    let mut body = Body {
+        table: table_of(&preview, log),
+        merged: merged.map_err(|cause| log.invalid(cause))?,
+        number: header_row,
+        last_row: preview.last_row,
+        has_warned: false,
+        log: log.clone(),
+        holding,
+    };
+    let columns = body.table.columns();
     let (sender, receiver) = sync_channel(ROWS_AHEAD);
     std::thread::spawn(move || {
-        let (mut number, mut has_warned) = (header_row, false);
-        let ending = sheet::read(&mut workbook, &name, holding, |mut row| {
-            if row.number <= header_row {
-                return true;
-            }
-            number = row.number;
-            if row.has_bare_formula && !std::mem::replace(&mut has_warned, true) {
-                log.warn(format!(
-                    "a formula in row {number} has no saved result, so it is read as it is written; \
-                     a spreadsheet saves the results"
-                ));
-            }
-            row.cells
-                .resize(row.cells.len().max(table.names.len()), Value::Null);
-            if table.is_header(
-                number,
-                row.cells
-                    .iter()
-                    .map(|cell| cell.as_str().unwrap_or_default()),
-            ) {
-                return true;
-            }
-            merged.fill(&mut row, holding);
-            let row = Row {
-                problem: (row.bytes > holding.max_row_bytes()).then(|| holding.too_long()),
-                share: last_row.map(|last| number as f64 / last as f64),
-                ..table.row(number, row.cells)
-            };
-            sender.send(Ok(row)).is_ok()
+        let ending = sheet::read(&mut workbook, &preview.name, holding, |row| {
+            row.number <= header_row || body.row(row).is_none_or(|row| sender.send(Ok(row)).is_ok())
         });
         if let Err(cause) = ending {
             // Nobody is left to tell if the reader has gone.
-            let _ = sender.send(Err(log.broken(number + 1, cause)));
+            let _ = sender.send(Err(body.log.broken(body.number + 1, cause)));
         }
     });
-    Ok(Rows::new(columns, last_row.is_some(), receiver.into_iter()))
+    Ok(Rows::new(
+        columns,
+        preview.last_row.is_some(),
+        receiver.into_iter(),
+    ))
+}
+
+/// The header's columns, and any unnamed ones that the first rows fill.
+fn table_of(Preview { heading, rows, .. }: &Preview, log: &Log) -> Table {
+    let below = rows.iter().filter(|row| row.number > heading.header_row);
+    let sample: Vec<_> = below.map(SheetRow::texts).collect();
+    let mut names = heading.names.clone();
+    let width = sample.iter().map(Vec::len).fold(names.len(), usize::max);
+    names.resize(width, String::new());
+    Table::new(names, &sample, log)
+}
+
+/// The rows below a sheet's header.
+struct Body {
+    table: Table,
+    merged: MergedCells,
+    /// Of the row that was read last.
+    number: u64,
+    last_row: Option<u64>,
+    has_warned: bool,
+    log: Log,
+    holding: Holding,
+}
+
+impl Body {
+    /// `None` if it is the header again.
+    fn row(&mut self, mut row: SheetRow) -> Option<Row> {
+        let number = row.number;
+        self.number = number;
+        if row.has_bare_formula && !std::mem::replace(&mut self.has_warned, true) {
+            self.log.warn(format!(
+                "a formula in row {number} has no saved result, so it is read as it is written; \
+                 a spreadsheet saves the results"
+            ));
+        }
+        let width = row.cells.len().max(self.table.names.len());
+        row.cells.resize(width, Value::Null);
+        let texts = row
+            .cells
+            .iter()
+            .map(|cell| cell.as_str().unwrap_or_default());
+        if self.table.is_header(number, texts) {
+            return None;
+        }
+        self.merged.fill(&mut row, self.holding);
+        let is_too_long = row.bytes > self.holding.max_row_bytes();
+        Some(Row {
+            problem: is_too_long.then(|| self.holding.too_long()),
+            share: self.last_row.map(|last| number as f64 / last as f64),
+            ..self.table.row(number, row.cells)
+        })
+    }
 }

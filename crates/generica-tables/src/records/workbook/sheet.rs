@@ -64,7 +64,8 @@ pub(super) fn read(
         let last = Some(u64::from(cells.dimensions().end.0) + 1).filter(|&last| last > 1);
         let mut row = SheetRow::default();
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
-            let (number, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
+            let number = u64::from(cell.pos.0) + 1;
+            let column = cell.pos.1 as usize;
             if number != row.number {
                 let whole = std::mem::replace(
                     &mut row,
