@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::cells::{self, Cells};
 use super::columns::Required;
 use super::header::Header;
-use super::limits::MAX_CELLS;
+use super::limits::{EXCERPT_CHARACTERS, MAX_CELLS, excerpt};
 use super::lines::Lines;
-use super::record::{Row, Rows, excerpt};
+use super::record::{Row, Rows};
 use super::table::Table;
-use super::{InputFormat, ReadError, ReadOptions, output};
+use super::{InputFormat, ReadError, ReadOptions, formula};
 
 struct Delimited {
     table: Table,
@@ -37,11 +37,12 @@ pub(super) fn open(
     for _ in 0..header.end {
         lines.next_line();
     }
-    let sample = match header.names.iter().any(String::is_empty) {
-        true => cells::sample(&mut lines, 0, header.delimiter),
-        false => Vec::new(),
+    let sample = if header.names.iter().any(String::is_empty) {
+        cells::sample(&mut lines, 0, header.delimiter)
+    } else {
+        Vec::new()
     };
-    let sample = Vec::from_iter(sample.into_iter().filter(|cells| !is_rule(cells)));
+    let sample: Vec<_> = sample.into_iter().filter(|cells| !is_rule(cells)).collect();
     let format = options
         .format
         .or_else(|| InputFormat::of_file(&lines.log.file));
@@ -52,7 +53,8 @@ pub(super) fn open(
         is_spaced: header.is_spaced,
         has_ignored_quotes: false,
     };
-    let (columns, is_sized) = (reader.table.columns(), !lines.is_live());
+    let columns = reader.table.columns();
+    let is_sized = !lines.is_live();
     let rows = lines.into_rows(move |lines| reader.next_row(lines));
     Ok(Rows::new(columns, is_sized, rows))
 }
@@ -70,7 +72,7 @@ impl Delimited {
                 let cells = row
                     .cells
                     .into_iter()
-                    .map(|cell| output::unguard(self.unpadded(cell)));
+                    .map(|cell| formula::unguard(self.unpadded(cell)));
                 let cells = cells
                     .chain(std::iter::repeat(String::new()))
                     .map(Value::from);
@@ -105,7 +107,8 @@ impl Delimited {
             let line = lines.peek(0).filter(|line| !line.is_cut);
             if let Some(line) = line {
                 row.cells = line.text().split('\t').map(String::from).collect();
-                (row.line_count, row.problem) = (1, line.problem.clone());
+                row.line_count = 1;
+                row.problem = line.problem.clone();
                 if !std::mem::replace(&mut self.has_ignored_quotes, true) {
                     lines.log.warn(format!(
                         "a quote in row {} would join whole cells or rows, so it is read as text; \
@@ -125,12 +128,13 @@ impl Delimited {
         if row.has_unpaired_quote && self.delimiter != Some('\t') {
             return Some("a cell opens with a quote (\") that nothing closes".to_owned());
         }
-        let (expected, actual) = (self.table.names.len(), row.cells.len());
+        let expected = self.table.names.len();
+        let actual = row.cells.len();
         let counts = || format!("the header has {expected} cells, but this row has {actual}");
         let extra = row.cells.get(expected..).unwrap_or_default();
         if extra.iter().any(|cell| !cell.trim().is_empty()) {
             let delimiter = self.delimiter?;
-            let extra = excerpt(&extra.join(&delimiter.to_string()), 200);
+            let extra = excerpt(&extra.join(&delimiter.to_string()), EXCERPT_CHARACTERS);
             return Some(format!(
                 "{} ({extra:?} is left over); put quotes around a cell that holds {delimiter:?}",
                 counts()

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use super::limits::excerpt;
+
 /// Why an input cannot be read, or read any further.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -48,8 +50,14 @@ pub enum ReadError {
 
 fn list_columns(found: &[String]) -> String {
     const SHOWN: usize = 30;
-    let quoted = |name: &String| format!("{:?}", super::record::excerpt(name, 60));
-    let names = Vec::from_iter(found.iter().take(SHOWN).map(quoted)).join(", ");
+    const NAME_CHARACTERS: usize = 60;
+    let quoted = |name: &String| format!("{:?}", excerpt(name, NAME_CHARACTERS));
+    let names = found
+        .iter()
+        .take(SHOWN)
+        .map(quoted)
+        .collect::<Vec<_>>()
+        .join(", ");
     match found.len() {
         0 => "it has no named columns".to_owned(),
         1..=SHOWN => format!("its columns are {names}"),

@@ -15,7 +15,7 @@ use super::digest::Digest;
 use super::manifest::{Checkpoint, Finished, Manifest, Progress};
 use super::paths::{Lock, Paths, remove_if_there};
 use super::resume::Resumed;
-use crate::records::{Packing, Record, RowEncoder};
+use crate::records::{Packing, Record, RowEncoder, WriteError};
 
 /// Rows are stored when this many bytes wait.
 const BUFFER_BYTES: usize = 256 << 10;
@@ -94,7 +94,8 @@ impl RunFile {
     /// Fails unless the units that were passed over are those of the earlier run.
     pub fn check_replay(&self, replayed: &Progress) -> Result<(), RunError> {
         let earlier = &self.last_checkpoint().progress;
-        let (done, read) = (earlier.units, replayed.units);
+        let done = earlier.units;
+        let read = replayed.units;
         if read < done {
             Err((self.paths).cannot_resume(format!(
                 "the input has changed: it ends after {read} of the {done} rows that are done; \
@@ -127,9 +128,9 @@ impl RunFile {
     pub fn write(
         &mut self,
         record: Option<&Record>,
-        fields: Map<String, Value>,
-    ) -> Result<(), RunError> {
-        Ok(self.encoder.encode(record, fields, &mut self.buffer)?)
+        results: Vec<Map<String, Value>>,
+    ) -> Result<(), WriteError> {
+        self.encoder.encode(record, results, &mut self.buffer)
     }
 
     pub fn flush(&mut self, progress: impl FnOnce() -> Progress) -> Result<(), RunError> {

@@ -24,7 +24,7 @@ pub(super) struct Manifest {
     format: Value,
     models: Map<String, Value>,
     settings: Map<String, Value>,
-    input: Input,
+    input: InputFiles,
     pub finished: Option<Finished>,
     /// Places to resume from, the latest last.
     pub checkpoints: Vec<Checkpoint>,
@@ -32,7 +32,7 @@ pub(super) struct Manifest {
 
 /// The input's files. A stream is known only by the digest of its units.
 #[derive(Serialize, Deserialize)]
-struct Input {
+struct InputFiles {
     files: Vec<InputFile>,
     file_count: usize,
     /// Of the digests of all the files, in order.
@@ -81,9 +81,10 @@ impl Checkpoint {
     }
 }
 
-impl Input {
+impl InputFiles {
     fn of(paths: &[PathBuf]) -> Result<Self, RunError> {
-        let (mut files, mut all) = (Vec::new(), Digest::default());
+        let mut files = Vec::new();
+        let mut all = Digest::default();
         for path in paths {
             let content = (Digest::of_file(path).map_err(RunError::reading(path))?).content();
             all.add(content.sha256.as_bytes());
@@ -107,7 +108,8 @@ impl Input {
         let mut pairs = earlier.files.iter().zip(&self.files);
         Some(match pairs.find(|(old, new)| old.content != new.content) {
             _ if self.file_count != earlier.file_count => {
-                let (old, new) = (earlier.describe(), self.describe());
+                let old = earlier.describe();
+                let new = self.describe();
                 format!("the input was {old} and is now {new}")
             }
             Some((old, new)) if old.name == new.name => {
@@ -140,7 +142,7 @@ impl Manifest {
             format: serde_json::to_value(format).map_err(RunError::unwritable)?,
             models: provenance.identify_models()?,
             settings: provenance.all_settings()?,
-            input: Input::of(files)?,
+            input: InputFiles::of(files)?,
             finished: None,
             checkpoints: vec![Checkpoint::start()],
         })
@@ -170,8 +172,10 @@ impl Manifest {
         if let Some(command) = change("the command", &earlier.command, &self.command) {
             return vec![command];
         }
-        let (old_format, new_format) = (shown(&earlier.format), shown(&self.format));
-        let mut changes = Vec::from_iter(self.input.change_from(&earlier.input));
+        let old_format = shown(&earlier.format);
+        let new_format = shown(&self.format);
+        let mut changes = Vec::new();
+        changes.extend(self.input.change_from(&earlier.input));
         changes.extend(change(
             "Generica's version",
             &earlier.generica,
@@ -222,7 +226,7 @@ fn shown(value: &Value) -> String {
         Value::String(text) if !text.is_empty() && !text.contains(' ') => text.clone(),
         Value::Array(items) if items.is_empty() => shown(&Value::Null),
         Value::Array(items) if items.iter().all(Value::is_string) => {
-            Vec::from_iter(items.iter().map(shown)).join(",")
+            items.iter().map(shown).collect::<Vec<_>>().join(",")
         }
         other => other.to_string(),
     }

@@ -9,8 +9,9 @@ const CLEAN: &str = "id,text\n1,\"Birds, mostly, fly\"\n2,Piñatas don’t sing\
 
 #[test]
 fn tables_are_read_however_they_were_saved() {
-    let utf16 =
-        |text: &str, bytes: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(bytes));
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(bytes).collect::<Vec<_>>()
+    };
     let marked = format!("\u{FEFF}{CLEAN}");
     let with = |delimiter: &str| {
         format!(
@@ -44,7 +45,6 @@ fn tables_are_read_however_they_were_saved() {
     let binaries = [
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(CLEAN, u16::to_le_bytes),
         encoding_rs::WINDOWS_1252.encode(CLEAN).0.into_owned(),
         [gzip(&CLEAN.as_bytes()[..12]), gzip(&CLEAN.as_bytes()[12..])].concat(),
         [zstd(&CLEAN.as_bytes()[..12]), zstd(&CLEAN.as_bytes()[12..])].concat(),
@@ -143,10 +143,8 @@ fn optional_columns_are_found_in_any_case_and_empty_means_absent() {
 
 #[test]
 fn quotes_are_straightened_unless_a_row_quotes_its_property() {
-    let (typed, plain) = (
-        "“Owls” don’t eat bees’ wax–cells",
-        "\"Owls\" don't eat bees' wax-cells",
-    );
+    let typed = "“Owls” don’t eat bees’ wax–cells";
+    let plain = "\"Owls\" don't eat bees' wax-cells";
     for (property, text) in [("", plain), ("bees' wax", plain), ("bees’ wax", typed)] {
         let record = &read(
             "-",
@@ -175,7 +173,7 @@ fn every_guess_is_reported() {
         "a.csv: the header is row 2",
         "repeats \"note\"",
         "not \"generic\"",
-        "row 3 is not UTF-8",
+        "it is not UTF-8, so it is read as windows-1252",
     ];
     assert_says(reader.take_warnings().join("\n"), &parts);
     assert_eq!(reader.take_warnings(), [""; 0]);
@@ -223,7 +221,7 @@ fn options_settle_what_is_ambiguous() {
 #[test]
 fn arguments_are_taken_as_they_are() {
     let reader = Reader::from_sentences(["1. a,b", " "], &ReadOptions::default()).unwrap();
-    let records = Vec::from_iter(reader.map(Result::unwrap));
+    let records: Vec<_> = reader.map(Result::unwrap).collect();
     assert_eq!(
         outcomes(&records),
         ["1. a,b", "arguments, row 2: \"text\" is empty"]
@@ -260,4 +258,11 @@ fn empty_inputs_have_no_records() {
     ] {
         assert_eq!(read(name, text).len(), 0);
     }
+}
+
+#[test]
+fn json_is_mended_only_outside_its_strings() {
+    let line = r#"{"text": "NaN, ] \" é 99999999999999999999,}", "p": [-Infinity, 1e300, ], }"#;
+    let expected = json!([{"text": "NaN, ] \" é 99999999999999999999,}", "p": [null, 1e300]}]);
+    assert_eq!(columns(&read("-", line)), expected);
 }

@@ -11,12 +11,13 @@ use generica_tables::records::{Layout, ReadOptions, Reader, Record};
 use generica_tables::run::{Destination, IfExists, Provenance, Run, RunError, Tally};
 use serde_json::{Value, json};
 
-const NAMES: [&str; 7] = [
+const NAMES: [&str; 8] = [
     "a.jsonl",
     "a.json",
     "a.csv",
     "a.tsv",
     "a.parquet",
+    "a.xlsx",
     "a.csv.gz",
     "a.json.zst",
 ];
@@ -38,7 +39,14 @@ impl Folder {
 
     fn names(&self) -> Vec<String> {
         let name = |entry: fs::DirEntry| entry.file_name().into_string().unwrap();
-        let mut names = Vec::from_iter(self.0.path().read_dir().unwrap().flatten().map(name));
+        let mut names: Vec<_> = self
+            .0
+            .path()
+            .read_dir()
+            .unwrap()
+            .flatten()
+            .map(name)
+            .collect();
         names.sort();
         names
     }

@@ -1,7 +1,5 @@
 //! What is not resumed, and what is never overwritten.
 
-use generica_engine::ModelInfo;
-
 use super::*;
 
 fn two_records() -> Vec<Record> {
@@ -36,17 +34,13 @@ fn another_stream_is_refused_and_nothing_is_touched() {
 #[test]
 fn each_change_is_named() {
     let folder = Folder::new();
-    let (input, weights) = (folder.path("in.txt"), folder.path("model.gguf"));
+    let input = folder.path("in.txt");
+    let weights = folder.path("model.gguf");
     // Large enough to be sampled and not read whole.
     let file = fs::File::create(&weights).unwrap();
     file.set_len(80 << 20).unwrap();
     fs::write(&input, "Birds fly").unwrap();
-    let mut model = ModelInfo {
-        name: weights.display().to_string(),
-        revision: None,
-        window: 8,
-        vocabulary: 8,
-    };
+    let model = weights.display().to_string();
     let start = |provenance: &Provenance, if_exists| {
         Destination::claim(
             &folder.path("a.csv"),
@@ -58,7 +52,7 @@ fn each_change_is_named() {
     };
     let resume = |provenance: &Provenance| start(provenance, IfExists::Resume);
     let same = Provenance::new("split")
-        .model("model", &model)
+        .model("model", &model, None)
         .setting("top_p", 0.9);
     feed(&resume(&same).unwrap(), &two_records()).unwrap();
 
@@ -70,9 +64,8 @@ fn each_change_is_named() {
         resume(&Provenance::new("join")),
         "command was split and is now join",
     );
-    model.revision = Some("abc".into());
     assert_refused(
-        resume(&same.clone().model("model", &model)),
+        resume(&same.clone().model("model", &model, Some("abc"))),
         "model.gguf@abc",
     );
 
@@ -167,4 +160,20 @@ fn an_old_output_stands_until_the_first_row_and_an_input_for_ever() {
         run.finish().unwrap();
         assert_eq!(folder.read(name), unbroken(name, &two_records()).0);
     }
+}
+
+#[test]
+fn a_folder_counts_by_its_parquet_files_and_takes_no_more_of_them() {
+    let folder = Folder::new();
+    let inputs = [folder.path("parts")];
+    fs::create_dir(&inputs[0]).unwrap();
+    fs::write(folder.path("parts/0.parquet"), "one").unwrap();
+    let resume = |name| {
+        Destination::claim(&folder.path(name), None, IfExists::Resume, &inputs)?
+            .start(&Provenance::new("split"), Layout::new(["word", "length"]))
+    };
+    feed(&resume("a.csv").unwrap(), &two_records()).unwrap();
+    fs::write(folder.path("parts/0.parquet"), "two").unwrap();
+    assert_refused(resume("a.csv"), "0.parquet has changed");
+    assert_refused(resume("parts/a.parquet"), "a part of the folder");
 }

@@ -6,16 +6,16 @@ use crate::records::header::{Above, filled};
 use crate::records::limits::MAX_TITLE_ROWS;
 use crate::records::{ReadOptions, headerless};
 
-pub(super) struct Layout {
+pub(super) struct Heading {
     pub names: Vec<String>,
     /// The header's row, or 0 if there is none.
     pub header_row: u64,
-    pub source: Source,
+    pub basis: Basis,
 }
 
-/// How a layout was found.
+/// How a heading was found.
 #[derive(PartialEq)]
-pub(super) enum Source {
+pub(super) enum Basis {
     /// The header names the required columns, or the user named them.
     Named,
     /// There is no header, and one column holds sentences.
@@ -29,23 +29,23 @@ pub(super) fn find(
     rows: &[SheetRow],
     required: &Required,
     options: &ReadOptions,
-) -> Option<Layout> {
+) -> Option<Heading> {
     let first = rows.first()?;
-    let texts = Vec::from_iter(rows.iter().map(SheetRow::texts));
+    let texts: Vec<_> = rows.iter().map(SheetRow::texts).collect();
     // The empty columns to the left of the table.
     let margin_of = |cells: &Vec<String>| cells.iter().take_while(|cell| cell.is_empty()).count();
     let margin = texts.iter().map(margin_of).min()?;
     let after_margin = |names: &[String]| [&vec![String::new(); margin], names].concat();
-    let layout = |names: Vec<String>, header_row| {
-        let source = if required.are_in(&names) {
-            Source::Named
+    let heading = |names: Vec<String>, header_row| {
+        let basis = if required.are_in(&names) {
+            Basis::Named
         } else {
-            Source::Likeliest
+            Basis::Likeliest
         };
-        Layout {
+        Heading {
             names,
             header_row,
-            source,
+            basis,
         }
     };
 
@@ -54,25 +54,25 @@ pub(super) fn find(
         return None;
     }
     if !options.column_names.is_empty() {
-        let names = Vec::from_iter(
-            options
-                .column_names
-                .iter()
-                .map(|name| name.trim().to_owned()),
-        );
-        return Some(layout(after_margin(&names), told.unwrap_or(0)));
+        let names: Vec<_> = options
+            .column_names
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .collect();
+        return Some(heading(after_margin(&names), told.unwrap_or(0)));
     }
     if told.is_some() {
-        return Some(layout(first.texts(), first.number));
+        return Some(heading(first.texts(), first.number));
     }
 
-    let (mut above, mut last) = (Above::default(), 0);
+    let mut above = Above::default();
+    let mut last = 0;
     for (row, names) in rows.iter().zip(&texts).take(MAX_TITLE_ROWS) {
         if row.number > std::mem::replace(&mut last, row.number) + 1 {
             above.pass(&[]);
         }
         if required.are_in(names) && above.allows_header(names, true) {
-            return Some(layout(names.clone(), row.number));
+            return Some(heading(names.clone(), row.number));
         }
         above.pass(&names[margin..]);
     }
@@ -81,19 +81,19 @@ pub(super) fn find(
         .take(MAX_TITLE_ROWS)
         .position(|names| filled(names) > 1)
         .unwrap_or(0);
-    let table = Vec::from_iter(texts.iter().map(|cells| cells[margin..].to_vec()));
+    let table: Vec<_> = texts.iter().map(|cells| cells[margin..].to_vec()).collect();
     let may_guess = likeliest == 0 && options.text_column.is_none();
     Some(
         match headerless::guess(&table, required).filter(|_| may_guess) {
-            Some(names) => Layout {
+            Some(names) => Heading {
                 names: after_margin(&names),
                 header_row: 0,
-                source: Source::Guessed,
+                basis: Basis::Guessed,
             },
-            None => Layout {
+            None => Heading {
                 names: texts[likeliest].clone(),
                 header_row: rows[likeliest].number,
-                source: Source::Likeliest,
+                basis: Basis::Likeliest,
             },
         },
     )
