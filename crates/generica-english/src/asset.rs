@@ -1,19 +1,9 @@
 //! The envelope of every embedded asset: a format version, then deflated `postcard`.
 
-use std::io::{Read, Write};
+use std::io::Read;
 
-use flate2::{Compression, bufread::DeflateDecoder, write::DeflateEncoder};
+use flate2::bufread::DeflateDecoder;
 use serde::{Deserialize, Serialize};
-
-/// Packs `value` as the bytes of an asset file.
-pub fn pack(version: u8, value: &impl Serialize) -> Vec<u8> {
-    let plain = postcard::to_allocvec(value).expect("assets hold only plain data");
-    let mut encoder = DeflateEncoder::new(vec![version], Compression::best());
-    encoder
-        .write_all(&plain)
-        .and_then(|()| encoder.finish())
-        .expect("writing to memory cannot fail")
-}
 
 /// Unpacks an embedded asset, once: its bytes are leaked so that strings can borrow from them.
 ///
@@ -36,8 +26,8 @@ pub(crate) fn unpack<T: Deserialize<'static>>(name: &str, version: u8, packed: &
 #[derive(Serialize, Deserialize)]
 pub struct Rows<T> {
     #[serde(with = "differences")]
-    ends: Vec<u32>,
-    items: Vec<T>,
+    pub(crate) ends: Vec<u32>,
+    pub(crate) items: Vec<T>,
 }
 
 impl<T> Rows<T> {
@@ -57,17 +47,6 @@ impl<T> Rows<T> {
 
     pub(crate) fn items(&self, (start, end): (u32, u32)) -> &[T] {
         &self.items[start as usize..end as usize]
-    }
-}
-
-impl<T, Row: IntoIterator<Item = T>> FromIterator<Row> for Rows<T> {
-    fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
-        let (mut ends, mut items) = (Vec::new(), Vec::new());
-        for row in rows {
-            items.extend(row);
-            ends.push(items.len() as u32);
-        }
-        Self { ends, items }
     }
 }
 

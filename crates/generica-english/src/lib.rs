@@ -13,9 +13,10 @@
 //! assert!(owl.is_a(wordnet::Synset::from_id("bird.n.01").unwrap()));
 //! ```
 
-#[doc(hidden)]
-pub mod asset;
+mod asset;
 pub mod inflect;
+#[cfg(feature = "rebuild")]
+pub mod rebuild;
 pub mod segment;
 pub mod syntax;
 pub mod wordnet;

@@ -55,7 +55,8 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         });
         if ends {
             ranges.push(first..range.end);
-            (start, closed) = (None, false);
+            start = None;
+            closed = false;
         }
     }
     ranges
@@ -140,7 +141,7 @@ fn punctuation_length(text: &str, first: char) -> usize {
 /// The length of `word` without its clitic.
 fn stem_length(word: &str) -> usize {
     if word.eq_ignore_ascii_case("cannot") {
-        return 3;
+        return "can".len();
     }
     if !word.contains(is_apostrophe) {
         return word.len();

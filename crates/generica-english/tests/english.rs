@@ -171,7 +171,8 @@ fn articles_follow_sound_and_negation_agrees() {
 
 #[test]
 fn wordnet_gives_senses_and_their_taxonomy() {
-    let (bird, penguin) = (synset("bird.n.01"), synset("penguin.n.01"));
+    let bird = synset("bird.n.01");
+    let penguin = synset("penguin.n.01");
     assert_eq!(wordnet::senses("Bird", Pos::Noun)[0], bird);
     assert!(
         bird.gloss()

@@ -167,11 +167,11 @@ impl Database {
 
 impl Synset {
     pub fn pos(&self) -> Pos {
-        generica_english::wordnet::data::pos_of_file(self.file)
+        generica_english::rebuild::pos_of_file(self.file)
     }
 
     pub fn file_name(&self) -> &'static str {
-        generica_english::wordnet::data::FILES[usize::from(self.file)]
+        generica_english::rebuild::FILES[usize::from(self.file)]
     }
 
     pub fn definition(&self) -> &str {

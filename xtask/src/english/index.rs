@@ -3,9 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
-use generica_english::asset;
+use generica_english::rebuild::{Index, WORDNET_VERSION, pack};
 use generica_english::wordnet::Pos;
-use generica_english::wordnet::data::{Index, VERSION};
 
 use super::countability::Classifier;
 use super::database::Database;
@@ -92,7 +91,7 @@ pub fn build_wordnet(options: &WordnetSource) -> Result<()> {
         spellings: spellings.into_iter().collect(),
         words,
     };
-    write_asset("wordnet", &asset::pack(VERSION, &index))?;
+    write_asset("wordnet", &pack(WORDNET_VERSION, &index))?;
     let glosses: Vec<&str> = synsets.iter().map(|synset| synset.definition()).collect();
-    write_asset("glosses", &asset::pack(VERSION, &glosses))
+    write_asset("glosses", &pack(WORDNET_VERSION, &glosses))
 }

@@ -12,7 +12,7 @@ mod treebank;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use generica_english::syntax::training::{self, Example};
+use generica_english::rebuild::{self, Example};
 
 pub use generics::{measure_properties, show_frames};
 pub use index::build_wordnet;
@@ -33,11 +33,11 @@ pub struct Data {
 }
 
 pub fn train_tagger(data: &Data) -> Result<()> {
-    write_asset("tagger", &training::train_tagger(&examples(data, 24_000)?))
+    write_asset("tagger", &rebuild::train_tagger(&examples(data, 24_000)?))
 }
 
 pub fn train_parser(data: &Data) -> Result<()> {
-    write_asset("parser", &training::train_parser(&examples(data, 5_000)?))
+    write_asset("parser", &rebuild::train_parser(&examples(data, 5_000)?))
 }
 
 /// The treebank, its hyphenated sentences again as our tokeniser splits them, and made-up generics.

@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 use generica_english::inflect::{self, Countability, Number, VerbForm};
-use generica_english::syntax::training::Example;
+use generica_english::rebuild::Example;
 use generica_english::syntax::{Dependency, Tag};
 use generica_english::wordnet::{self, Pos};
 

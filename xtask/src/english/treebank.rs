@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use generica_english::syntax::training::Example;
+use generica_english::rebuild::Example;
 use generica_english::syntax::{Dependency, Tag};
 
 #[derive(Default)]

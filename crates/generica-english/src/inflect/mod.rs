@@ -1,20 +1,21 @@
 //! Inflection: number, articles, verb forms and negation.
 
 mod noun;
-#[doc(hidden)]
 pub mod regular;
 mod verb;
 
-pub use noun::{Countability, countability, head_of, is_mass, is_plural, plural, singular};
+pub use crate::wordnet::data::Countability;
+pub use noun::{countability, head_of, is_mass, is_plural, plural, singular};
 pub use verb::{VerbForm, conjugate, is_modal, negate, verb_lemma};
 
 use crate::wordnet::{self, Pos};
 
 /// Grammatical number. Mass nouns are singular.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum Number {
+    /// a bird, milk
     Singular,
+    /// birds
     Plural,
 }
 
@@ -34,13 +35,7 @@ pub fn indefinite_article(phrase: &str) -> &'static str {
 
 /// `text` with its first character in upper case.
 pub fn capitalise(text: &str) -> String {
-    let mut chars = text.chars();
-    chars
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(chars)
-        .collect()
+    change_first(text, char::to_uppercase)
 }
 
 /// The first word of a sentence as it is written further in: it keeps its capital only if it has
@@ -52,21 +47,20 @@ pub fn decapitalise(text: &str) -> String {
         .strip_suffix("'s")
         .or(bare.strip_suffix("’s"))
         .unwrap_or(bare);
-    if word
+    let is_code = word
         .chars()
         .skip(1)
-        .any(|c| c.is_uppercase() || c.is_numeric())
-        || wordnet::is_always_capitalised(bare)
-    {
+        .any(|c| c.is_uppercase() || c.is_numeric());
+    if is_code || wordnet::is_always_capitalised(bare) {
         return text.to_owned();
     }
+    change_first(text, char::to_lowercase)
+}
+
+fn change_first<I: Iterator<Item = char>>(text: &str, change: fn(char) -> I) -> String {
     let mut chars = text.chars();
-    chars
-        .next()
-        .into_iter()
-        .flat_map(char::to_lowercase)
-        .chain(chars)
-        .collect()
+    let first = chars.next().into_iter().flat_map(change);
+    first.chain(chars).collect()
 }
 
 /// Every form of a lemma, itself first, each once.
@@ -95,7 +89,7 @@ fn degrees(adjective: &str) -> Vec<String> {
         .exceptions
         .iter()
         .filter(|&&(form, pos, base)| pos == Pos::Adjective && base == adjective && form != base)
-        .map(|entry| entry.0.to_owned())
+        .map(|&(form, ..)| form.to_owned())
         .collect();
     let stem = adjective.strip_suffix('e').unwrap_or(adjective);
     let syllables = stem

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
-use super::{regular, with_case_of};
+use super::{Countability, regular, with_case_of};
 use crate::wordnet::{self, INDEX, Pos};
 
 /// Words that end the head of a noun phrase: "bird *of* prey".
@@ -12,21 +10,6 @@ const AFTER_HEAD: &[&str] = &[
     "of", "in", "on", "with", "without", "for", "from", "at", "to", "by", "under", "near", "that",
     "which", "who", "whose", "de", "au",
 ];
-
-/// How a noun is counted, as learned from its uses in WordNet's definitions and examples.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Countability {
-    /// a bird, birds
-    Count,
-    /// milk
-    Mass,
-    /// More often counted, but used bare too: a stone, stones, stone.
-    Either,
-    /// a sheep, sheep
-    Invariant,
-    /// scissors, cattle
-    PluralOnly,
-}
 
 /// The byte range of the head word of a noun phrase: "bird" in "large bird of prey".
 pub fn head_of(phrase: &str) -> Range<usize> {

@@ -1,7 +1,7 @@
 //! Names the arcs of a finished tree, where a word's dependents and siblings are all in view.
 
 use super::lexicon::Word;
-use super::perceptron::{Features, Learner, Model, best_class};
+use super::perceptron::{Features, Model, best_class};
 use super::{Dependency, Tag};
 
 /// The relation of each word to its head.
@@ -17,33 +17,15 @@ pub fn label(
         .collect()
 }
 
-/// Learns from one sentence.
-pub fn learn(
-    learner: &mut Learner,
-    words: &[Word],
-    tags: &[Tag],
-    heads: &[Option<usize>],
-    gold: &[Dependency],
-) {
-    for (arc, &right) in features(words, tags, heads).zip(gold) {
-        let Some(features) = arc else { continue };
-        learner.step();
-        let guessed = guess(learner, &features);
-        if guessed != right as usize {
-            learner.update(&features, right as usize, 1);
-            learner.update(&features, guessed, -1);
-        }
-    }
-}
-
-fn guess(model: &impl Model, features: &Features) -> usize {
+/// The number of the best label.
+pub fn guess(model: &impl Model, features: &Features) -> usize {
     let mut scores = [0; Dependency::ALL.len()];
     model.score(features, &mut scores);
     best_class(&scores, |class| class != Dependency::Root as usize).expect("there are many labels")
 }
 
 /// The features of each word's arc; `None` for the root.
-fn features<'a>(
+pub fn features<'a>(
     words: &'a [Word],
     tags: &'a [Tag],
     heads: &'a [Option<usize>],
@@ -61,7 +43,8 @@ fn features<'a>(
     };
     (0..words.len()).map(move |index| {
         let head = heads[index]?;
-        let (own, siblings) = (&dependents[index], &dependents[head]);
+        let own = &dependents[index];
+        let siblings = &dependents[head];
         let place = siblings.partition_point(|&sibling| sibling < index);
         let before = place.checked_sub(1).map(|p| siblings[p]);
         let after = siblings.get(place + 1).copied();
@@ -69,7 +52,8 @@ fn features<'a>(
             .partition_point(|&s| s < head)
             .checked_sub(1)
             .map(|p| siblings[p]);
-        let (first, second) = (own.first().copied(), own.get(1).copied());
+        let first = own.first().copied();
+        let second = own.get(1).copied();
         let side = u32::from(index < head);
         let own_tag = tag(Some(index)) * 2 + side;
         let pair = own_tag * 64 + tag(Some(head));

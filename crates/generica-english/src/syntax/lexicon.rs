@@ -34,6 +34,10 @@ pub struct Word {
     pub always_capitalised: bool,
 }
 
+/// Values of [`Word::verb`] that the tagger tells apart.
+pub const NO_VERB: u32 = 0;
+pub const GERUND: u32 = 3;
+
 /// More distinct words than this are not remembered, which bounds memory on any corpus.
 const CACHE_LIMIT: usize = 100_000;
 
@@ -96,7 +100,7 @@ fn describe_word(spelling: &str, lower: &str) -> (Word, Vec<&'static str>) {
         ))
     };
     let noun = commonest[Pos::Noun as usize].map_or(0, |(_, lemma)| noun_kind(entry, lemma));
-    let verb = commonest[Pos::Verb as usize].map_or(0, |(_, lemma)| verb_kind(entry, lemma));
+    let verb = commonest[Pos::Verb as usize].map_or(NO_VERB, |(_, lemma)| verb_kind(entry, lemma));
     let can_be = |pos: Pos| u32::from(frequencies[pos as usize] > 0);
     let suffix = |length: usize| {
         lower
@@ -142,7 +146,7 @@ fn verb_kind(word: &str, lemma: &str) -> u32 {
     match word {
         _ if word == lemma => 1,
         _ if word.ends_with('s') => 2,
-        _ if word.ends_with("ing") => 3,
+        _ if word.ends_with("ing") => GERUND,
         _ if wordnet::contains(word, Pos::Verb) => 4,
         _ => 5,
     }

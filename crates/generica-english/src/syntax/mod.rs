@@ -3,14 +3,12 @@
 //! The tagger searches all tag sequences, so a caller who knows something about a sentence (that
 //! it has a finite verb, say) can ask a [`Lattice`] for the best reading that fits.
 
-mod labeller;
+pub(crate) mod labeller;
 mod labels;
-mod lexicon;
-mod parser;
-mod perceptron;
-mod tagger;
-#[doc(hidden)]
-pub mod training;
+pub(crate) mod lexicon;
+pub(crate) mod parser;
+pub(crate) mod perceptron;
+pub(crate) mod tagger;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -22,7 +20,7 @@ use perceptron::Weights;
 use crate::{asset, segment};
 
 /// The format version of the weights. It changes whenever a feature does.
-const VERSION: u8 = 1;
+pub(crate) const VERSION: u8 = 1;
 
 static TAGGER: LazyLock<Weights> =
     LazyLock::new(|| asset::unpack("tagger", VERSION, include_bytes!("../../assets/tagger.bin")));

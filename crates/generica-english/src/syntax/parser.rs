@@ -2,14 +2,14 @@
 
 use super::Tag;
 use super::lexicon::Word;
-use super::perceptron::{Features, Learner, Model, best_class};
+use super::perceptron::{Features, Model, best_class};
 
 /// Push the next word on the stack.
-const SHIFT: usize = 0;
+pub const SHIFT: usize = 0;
 /// Pop the stack's top and attach it to the next word.
-const LEFT: usize = 1;
+pub const LEFT: usize = 1;
 /// Pop the stack's top and attach it to the word beneath.
-const RIGHT: usize = 2;
+pub const RIGHT: usize = 2;
 
 /// The dependents found so far on one side of a word.
 #[derive(Clone, Copy, Default)]
@@ -21,18 +21,18 @@ struct Side {
     tags: u64,
 }
 
-struct State<'a> {
+pub struct State<'a> {
     words: &'a [Word],
     tags: &'a [Tag],
-    stack: Vec<usize>,
-    next: usize,
+    pub stack: Vec<usize>,
+    pub next: usize,
     heads: Vec<Option<usize>>,
     left: Vec<Side>,
     right: Vec<Side>,
 }
 
 impl<'a> State<'a> {
-    fn new(words: &'a [Word], tags: &'a [Tag]) -> Self {
+    pub fn new(words: &'a [Word], tags: &'a [Tag]) -> Self {
         let sides = vec![Side::default(); words.len()];
         let heads = vec![None; words.len()];
         Self {
@@ -47,11 +47,11 @@ impl<'a> State<'a> {
     }
 
     /// The word left alone on the stack at the end is the root.
-    fn is_finished(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         self.next == self.words.len() && self.stack.len() <= 1
     }
 
-    fn allows(&self, action: usize) -> bool {
+    pub fn allows(&self, action: usize) -> bool {
         match action {
             SHIFT => self.next < self.words.len(),
             LEFT => self.next < self.words.len() && !self.stack.is_empty(),
@@ -59,7 +59,7 @@ impl<'a> State<'a> {
         }
     }
 
-    fn apply(&mut self, action: usize) {
+    pub fn apply(&mut self, action: usize) {
         if action == SHIFT {
             self.stack.push(self.next);
             self.next += 1;
@@ -82,34 +82,8 @@ impl<'a> State<'a> {
         self.heads[dependent] = Some(head);
     }
 
-    /// How many right arcs the action would put out of reach.
-    fn cost(&self, action: usize, gold: &[Option<usize>]) -> usize {
-        let next = self.next;
-        let Some((&top, beneath)) = self.stack.split_last() else {
-            return 0;
-        };
-        if action == SHIFT {
-            let dependents = self
-                .stack
-                .iter()
-                .filter(|&&word| gold[word] == Some(next))
-                .count();
-            return dependents + usize::from(gold[next].is_none_or(|head| beneath.contains(&head)));
-        }
-        let dependents = gold[next..]
-            .iter()
-            .filter(|&&head| head == Some(top))
-            .count();
-        let loses_head = match gold[top] {
-            None => beneath.is_empty(),
-            Some(head) if action == LEFT => head > next || beneath.last() == Some(&head),
-            Some(head) => head >= next,
-        };
-        dependents + usize::from(loses_head)
-    }
-
     /// Named as in Zhang and Nivre (2011): s for the stack, b for the words to come.
-    fn features(&self) -> Features {
+    pub fn features(&self) -> Features {
         let stacked = |depth: usize| self.stack.iter().rev().nth(depth).copied();
         let coming = |ahead: usize| Some(self.next + ahead).filter(|&i| i < self.words.len());
         let word = |at: Option<usize>| at.map_or(0, |i| self.words[i].lower);
@@ -122,8 +96,8 @@ impl<'a> State<'a> {
         let left = |at: Option<usize>| at.map_or(Side::default(), |i| self.left[i]);
         let right = |at: Option<usize>| at.map_or(Side::default(), |i| self.right[i]);
         let set = |side: Side| (side.tags ^ (side.tags >> 29)) as u32;
-        let (s0, s1, s2) = (stacked(0), stacked(1), stacked(2));
-        let (b0, b1, b2, b3) = (coming(0), coming(1), coming(2), coming(3));
+        let [s0, s1, s2] = [0, 1, 2].map(stacked);
+        let [b0, b1, b2, b3] = [0, 1, 2, 3].map(coming);
 
         let mut f = Features::with_capacity(80);
         for at in [s0, s1, b0, b1] {
@@ -189,38 +163,4 @@ pub fn attach(model: &impl Model, words: &[Word], tags: &[Tag]) -> Vec<Option<us
         state.apply(best_class(&scores, |a| state.allows(a)).expect("some action is allowed"));
     }
     state.heads
-}
-
-/// Learns from one sentence. With `explore` it follows its own mistakes, and learns to recover.
-pub fn learn(
-    learner: &mut Learner,
-    words: &[Word],
-    tags: &[Tag],
-    gold: &[Option<usize>],
-    explore: bool,
-) {
-    /// The right action must win by this much, which generalises better than merely winning.
-    const MARGIN: i32 = 40;
-
-    let mut state = State::new(words, tags);
-    while !state.is_finished() {
-        learner.step();
-        let features = state.features();
-        let mut scores = [0; 3];
-        learner.score(&features, &mut scores);
-        let costs = [SHIFT, LEFT, RIGHT].map(|a| state.allows(a).then(|| state.cost(a, gold)));
-        let least = costs.into_iter().flatten().min();
-        let right = best_class(&scores, |a| costs[a] == least).expect("some action is allowed");
-        let mut action = right;
-        if let Some(wrong) = best_class(&scores, |a| costs[a] > least) {
-            if scores[wrong] + MARGIN > scores[right] {
-                learner.update(&features, right, 1);
-                learner.update(&features, wrong, -1);
-            }
-            if explore && scores[wrong] > scores[right] {
-                action = wrong;
-            }
-        }
-        state.apply(action);
-    }
 }

@@ -1,8 +1,8 @@
 //! A structured perceptron over pairs of neighbouring tags, searched by Viterbi (Collins 2002).
 
 use super::Tag;
-use super::lexicon::Word;
-use super::perceptron::{Features, Learner, Model};
+use super::lexicon::{GERUND, NO_VERB, Word};
+use super::perceptron::{Features, Model};
 
 const TAGS: usize = Tag::ALL.len();
 
@@ -12,10 +12,13 @@ const FORBIDDEN: i32 = i32::MIN / 4;
 /// The features of each word of a sentence.
 pub fn features(words: &[Word]) -> Vec<Features> {
     // A word that looks like a noun is more likely the verb when no other word can be.
-    let verb_evidence = |word: &Word| match word.verb {
-        0 | 3 => 0,
-        _ if word.frequencies[1] > word.frequencies[0] + 1 => 2,
-        _ => 1,
+    let verb_evidence = |word: &Word| {
+        let [as_noun, as_verb, ..] = word.frequencies;
+        match word.verb {
+            NO_VERB | GERUND => 0,
+            _ if as_verb > as_noun + 1 => 2,
+            _ => 1,
+        }
     };
     let mut later = vec![0; words.len()];
     for index in (1..words.len()).rev() {
@@ -41,7 +44,7 @@ fn word_features(words: &[Word], index: usize, other_verbs: u32) -> Features {
             .copied()
             .unwrap_or_default()
     };
-    let (before2, before, word, after, after2) = (at(-2), at(-1), at(0), at(1), at(2));
+    let [before2, before, word, after, after2] = [-2, -1, 0, 1, 2].map(at);
     let place = index.min(3) as u32;
     let compound = u32::from(word.ends_compound) + 2 * u32::from(after.ends_compound);
     let [as_noun, as_verb, as_adjective, as_adverb] = word.frequencies;
@@ -94,7 +97,7 @@ fn word_features(words: &[Word], index: usize, other_verbs: u32) -> Features {
 }
 
 /// The feature for following a tag, or for starting the sentence.
-fn transition(previous: Option<Tag>) -> Features {
+pub fn transition(previous: Option<Tag>) -> Features {
     let mut features = Features::default();
     features.add([u32::MAX, previous.map_or(TAGS, |tag| tag as usize) as u32]);
     features
@@ -102,9 +105,9 @@ fn transition(previous: Option<Tag>) -> Features {
 
 /// The scores of a sentence's tags.
 pub struct Scores {
-    /// [word][tag]
-    emissions: Vec<[i32; TAGS]>,
-    /// [previous tag, or `TAGS` at the start][tag]
+    /// By word, then tag.
+    pub emissions: Vec<[i32; TAGS]>,
+    /// By previous tag (`TAGS` at the start), then tag.
     transitions: Vec<[i32; TAGS]>,
 }
 
@@ -163,29 +166,5 @@ impl Scores {
             }
         }
         row
-    }
-}
-
-/// Learns from one sentence.
-pub fn learn(learner: &mut Learner, words: &[Features], gold: &[Tag]) {
-    /// The right tags must win by this much, which generalises better than merely winning.
-    const MARGIN: i32 = 20;
-
-    learner.step();
-    let mut scores = Scores::new(learner, words);
-    for (emission, &tag) in scores.emissions.iter_mut().zip(gold) {
-        emission[tag as usize] -= MARGIN;
-    }
-    let (guess, _) = scores.search(&|_, _| true).expect("every tag is allowed");
-    for index in 0..gold.len() {
-        let before = |tags: &[Tag]| index.checked_sub(1).map(|i| tags[i]);
-        if guess[index] != gold[index] {
-            learner.update(&words[index], gold[index] as usize, 1);
-            learner.update(&words[index], guess[index] as usize, -1);
-        }
-        if (before(&guess), guess[index]) != (before(gold), gold[index]) {
-            learner.update(&transition(before(gold)), gold[index] as usize, 1);
-            learner.update(&transition(before(&guess)), guess[index] as usize, -1);
-        }
     }
 }

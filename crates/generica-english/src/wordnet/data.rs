@@ -2,12 +2,47 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Pos;
 use crate::asset::Rows;
-use crate::inflect::Countability;
 
 /// The format version of the index and the glosses.
-pub const VERSION: u8 = 1;
+pub const WORDNET_VERSION: u8 = 1;
+
+/// A part of speech.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Pos {
+    /// bird
+    Noun,
+    /// fly
+    Verb,
+    /// swift
+    Adjective,
+    /// swiftly
+    Adverb,
+}
+
+impl Pos {
+    /// Every part of speech.
+    pub const ALL: [Self; 4] = [Self::Noun, Self::Verb, Self::Adjective, Self::Adverb];
+
+    pub(super) fn letter(self) -> &'static str {
+        ["n", "v", "a", "r"][self as usize]
+    }
+}
+
+/// How a noun is counted, as learned from its uses in WordNet's definitions and examples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Countability {
+    /// a bird, birds
+    Count,
+    /// milk
+    Mass,
+    /// More often counted, but used bare too: a stone, stones, stone.
+    Either,
+    /// a sheep, sheep
+    Invariant,
+    /// scissors, cattle
+    PluralOnly,
+}
 
 /// The index. Words and synsets are named by their position.
 #[derive(Serialize, Deserialize)]

@@ -2,49 +2,29 @@
 //!
 //! Look-ups ignore case and take spaces or underscores; results have spaces.
 
-#[doc(hidden)]
-pub mod data;
+pub(crate) mod data;
 mod morphy;
 mod synset;
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use crate::asset;
+pub use data::Pos;
 pub use morphy::base_forms;
 pub use synset::Synset;
 
 pub(crate) static INDEX: LazyLock<data::Index<'static>> = LazyLock::new(|| {
     asset::unpack(
         "WordNet",
-        data::VERSION,
+        data::WORDNET_VERSION,
         include_bytes!("../../assets/wordnet.bin"),
     )
 });
 
 static WORD_IDS: LazyLock<FxHashMap<&str, u32>> =
     LazyLock::new(|| INDEX.words.iter().copied().zip(0..).collect());
-
-/// A part of speech.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub enum Pos {
-    Noun,
-    Verb,
-    Adjective,
-    Adverb,
-}
-
-impl Pos {
-    /// Every part of speech.
-    pub const ALL: [Self; 4] = [Self::Noun, Self::Verb, Self::Adjective, Self::Adverb];
-
-    fn letter(self) -> &'static str {
-        ["n", "v", "a", "r"][self as usize]
-    }
-}
 
 /// The senses of a lemma (not of an inflected form), in WordNet's order.
 pub fn senses(lemma: &str, pos: Pos) -> Vec<Synset> {

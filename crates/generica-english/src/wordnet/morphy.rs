@@ -44,7 +44,8 @@ pub fn base_forms(word: &str, pos: Pos) -> Vec<&'static str> {
     if word.contains([' ', '-']) {
         let mut start = 0;
         for part in word.split([' ', '-']) {
-            let (before, after) = (&word[..start], &word[start + part.len()..]);
+            let before = &word[..start];
+            let after = &word[start + part.len()..];
             for_each_stem(part, pos, &mut |stem| {
                 offer(&format!("{before}{stem}{after}"))
             });
@@ -59,12 +60,12 @@ fn for_each_stem(word: &str, pos: Pos, visit: &mut dyn FnMut(&str)) {
         .exceptions
         .partition_point(|&(form, p, _)| (form, p) < (word, pos));
     let mut listed_as_itself = false;
-    for entry in INDEX.exceptions[first..]
+    for &(_, _, base) in INDEX.exceptions[first..]
         .iter()
-        .take_while(|e| (e.0, e.1) == (word, pos))
+        .take_while(|&&(form, p, _)| (form, p) == (word, pos))
     {
-        listed_as_itself |= entry.2 == word;
-        visit(entry.2);
+        listed_as_itself |= base == word;
+        visit(base);
     }
     // WordNet lists "gas" and "seed" as their own bases to keep the rules off them.
     if listed_as_itself || word.ends_with("ss") {

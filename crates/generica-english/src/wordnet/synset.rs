@@ -12,7 +12,7 @@ use crate::asset;
 static GLOSSES: LazyLock<Vec<&str>> = LazyLock::new(|| {
     asset::unpack(
         "glosses",
-        data::VERSION,
+        data::WORDNET_VERSION,
         include_bytes!("../../assets/glosses.bin"),
     )
 });
@@ -127,12 +127,14 @@ impl Synset {
     /// The opposites of `lemma` in this sense.
     pub fn antonyms_of(self, lemma: &str) -> Vec<&'static str> {
         let word = word_id(lemma);
-        let first = INDEX.antonyms.partition_point(|entry| entry.0 < self.0);
+        let first = INDEX
+            .antonyms
+            .partition_point(|&(synset, ..)| synset < self.0);
         INDEX.antonyms[first..]
             .iter()
-            .take_while(|entry| entry.0 == self.0)
-            .filter(|entry| Some(entry.1) == word)
-            .map(|entry| spelling(entry.2))
+            .take_while(|&&(synset, ..)| synset == self.0)
+            .filter(|&&(_, member, _)| Some(member) == word)
+            .map(|&(.., opposite)| spelling(opposite))
             .collect()
     }
 

@@ -1,9 +1,11 @@
-//! Trains the tagger and the parser, for the task that rebuilds their assets.
+//! Trains the tagger and the parser.
 
-use super::lexicon::{self, Word};
-use super::perceptron::{Features, Learner, Weights};
-use super::{Dependency, Tag, VERSION, labeller, parser, tagger};
-use crate::asset;
+use super::learner::Learner;
+use super::pack::pack;
+use super::updates::{learn_heads, learn_labels, learn_tags};
+use crate::syntax::lexicon::{self, Word};
+use crate::syntax::perceptron::{Features, Weights};
+use crate::syntax::{Dependency, Tag, VERSION, tagger};
 
 /// How long a model trains, and how many features its asset has room for.
 #[derive(Clone, Copy)]
@@ -15,6 +17,10 @@ struct Budget {
 const TAGGER: Budget = Budget {
     epochs: 6,
     features: 130_000,
+};
+const HELD_OUT_TAGGER: Budget = Budget {
+    epochs: 2,
+    features: usize::MAX,
 };
 const PARSER: Budget = Budget {
     epochs: 7,
@@ -51,7 +57,7 @@ pub fn train_tagger(examples: &[Example]) -> Vec<u8> {
         .map(|e| tagger::features(&e.describe()))
         .collect();
     let all: Vec<usize> = (0..examples.len()).collect();
-    asset::pack(VERSION, &fit_tagger(examples, &features, all, TAGGER))
+    pack(VERSION, &fit_tagger(examples, &features, all, TAGGER))
 }
 
 /// The bytes of the parser's asset.
@@ -60,7 +66,7 @@ pub fn train_parser(examples: &[Example]) -> Vec<u8> {
     let tags = held_out_tags(examples, &words);
     let all: Vec<usize> = (0..examples.len()).collect();
     let attaching = fit(all.clone(), PARSER, |learner, epoch, i| {
-        parser::learn(learner, &words[i], &tags[i], &examples[i].heads, epoch > 0);
+        learn_heads(learner, &words[i], &tags[i], &examples[i].heads, epoch > 0);
     });
     let labelling = fit(all, LABELLER, |learner, _, i| {
         let Example {
@@ -68,9 +74,9 @@ pub fn train_parser(examples: &[Example]) -> Vec<u8> {
             dependencies,
             ..
         } = &examples[i];
-        labeller::learn(learner, &words[i], &tags[i], heads, dependencies);
+        learn_labels(learner, &words[i], &tags[i], heads, dependencies);
     });
-    asset::pack(VERSION, &(attaching, labelling))
+    pack(VERSION, &(attaching, labelling))
 }
 
 /// Tags each example with a tagger that never saw it, so that the parser learns from tags as
@@ -80,17 +86,7 @@ fn held_out_tags(examples: &[Example], words: &[Vec<Word>]) -> Vec<Vec<Tag>> {
     let features: Vec<_> = words.iter().map(|words| tagger::features(words)).collect();
     let taggers: Vec<Weights> = (0..FOLDS)
         .map(|fold| (0..examples.len()).filter(|i| i % FOLDS != fold).collect())
-        .map(|others| {
-            fit_tagger(
-                examples,
-                &features,
-                others,
-                Budget {
-                    epochs: 2,
-                    features: usize::MAX,
-                },
-            )
-        })
+        .map(|others| fit_tagger(examples, &features, others, HELD_OUT_TAGGER))
         .collect();
     (0..examples.len())
         .map(|i| tagger::Scores::new(&taggers[i % FOLDS], &features[i]))
@@ -105,7 +101,7 @@ fn fit_tagger(
     budget: Budget,
 ) -> Weights {
     fit(chosen, budget, |learner, _, i| {
-        tagger::learn(learner, &features[i], &examples[i].tags)
+        learn_tags(learner, &features[i], &examples[i].tags)
     })
 }
 
