@@ -158,7 +158,11 @@ impl Corpus {
             None if path == "-" => {
                 records::Corpus::open(Input::stream(std::io::stdin(), &name)?, &options)
             }
-            None => records::Corpus::open(Input::open(path)?, &options),
+            None => {
+                let markup = self.options.markup.or(named);
+                options.encoding = options.encoding.or_else(|| markup?.declared_encoding(path));
+                records::Corpus::open(Input::open(path)?, &options)
+            }
         };
         match corpus? {
             records::Corpus::Rows(rows) => {

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::{Window, html};
+use super::html;
+use super::window::{WINDOW, Window};
 use crate::mine::prose::{Prose, Role};
 
 #[derive(Default)]
@@ -32,9 +33,10 @@ impl Reader {
             options |= Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
                 | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
         }
-        let (end, is_mid_paragraph) = match window.is_last {
-            true => (window.text.len(), false),
-            false => safe_end(window.text, parse(window.text, options)),
+        let (end, is_mid_paragraph) = if window.is_last {
+            (window.text.len(), false)
+        } else {
+            safe_end(window.text, parse(window.text, options))
         };
         if end == 0 {
             return 0;
@@ -48,7 +50,8 @@ impl Reader {
                 _ => self.take(event, range, window, prose),
             }
         }
-        (self.is_past_start, self.is_mid_paragraph) = (true, is_mid_paragraph);
+        self.is_past_start = true;
+        self.is_mid_paragraph = is_mid_paragraph;
         end
     }
 
@@ -66,15 +69,8 @@ impl Reader {
             ) => self.hidden -= 1,
             _ if self.hidden > 0 => {}
             Event::Start(Tag::HtmlBlock) => {
-                let cursor = (0, window.position(range.start));
-                self.html.read(
-                    &mut Window {
-                        text: source,
-                        is_last: true,
-                        cursor,
-                    },
-                    prose,
-                );
+                let mut block = Window::new(source, window.position(range.start), true);
+                self.html.read(&mut block, prose);
             }
             Event::Start(Tag::Heading { .. }) => prose.start(Role::Heading),
             Event::Start(Tag::Item | Tag::TableCell) => prose.start(Role::Item),
@@ -91,9 +87,10 @@ impl Reader {
             Event::Text(text) | Event::Code(text) => {
                 let start = window.position(range.start);
                 // The marks around code count as part of it, so that a span never splits them.
-                match *text == *source {
-                    true => prose.push(source, start),
-                    false => prose.push_spelled(&text, start..window.position(range.end)),
+                if *text == *source {
+                    prose.push(source, start)
+                } else {
+                    prose.push_spelled(&text, start..window.position(range.end))
                 }
             }
             Event::SoftBreak | Event::HardBreak => prose.space(window.position(range.start)),
@@ -120,12 +117,15 @@ fn safe_end<'a>(
     text: &str,
     events: impl Iterator<Item = (Event<'a>, Range<usize>)>,
 ) -> (usize, bool) {
-    let (mut depth, mut last, mut is_paragraph) = (0, 0, false);
+    let mut depth = 0;
+    let mut last = 0;
+    let mut is_paragraph = false;
     for (event, range) in events {
         match event {
             Event::Start(tag) => {
                 if depth == 0 || (depth == 1 && matches!(tag, Tag::Item | Tag::Paragraph)) {
-                    (last, is_paragraph) = (range.start, depth == 0 && tag == Tag::Paragraph);
+                    last = range.start;
+                    is_paragraph = depth == 0 && tag == Tag::Paragraph;
                 }
                 depth += 1;
             }
@@ -135,7 +135,7 @@ fn safe_end<'a>(
     }
     match text[..last].rfind('\n') {
         Some(newline) => (newline + 1, false),
-        None if is_paragraph && text.len() >= super::WINDOW => {
+        None if is_paragraph && text.len() >= WINDOW => {
             // Between two plain words, no mark can take on a new meaning.
             let is_gap = |three: &[u8]| {
                 three[0].is_ascii_lowercase() && three[1] == b' ' && three[2].is_ascii_lowercase()

@@ -5,14 +5,18 @@ mod markdown;
 #[cfg(test)]
 mod tests;
 mod text;
+mod window;
+
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::window::WINDOW;
+use self::window::Window;
 use super::prose::{Block, Prose, Role};
 use generica_tables::records::ReadError;
 
-/// How many bytes of a document are held at once, unless one tag or code block needs more.
-pub(super) const WINDOW: usize = 256 << 10;
+/// How far a window may grow for one tag, script or block.
 const LARGEST_WINDOW: usize = 64 << 20;
 
 /// How a document is written.
@@ -33,7 +37,6 @@ pub enum Markup {
 impl Markup {
     /// HTML if a text starts as only HTML does, and otherwise plain text.
     pub(super) fn of_start(text: &str) -> Self {
-        let start = String::from_iter(text.trim_start().chars().take(16)).to_ascii_lowercase();
         let tags = [
             "<!doctype html",
             "<html",
@@ -45,44 +48,31 @@ impl Markup {
             "<p ",
             "<h1",
         ];
-        if tags.iter().any(|tag| start.starts_with(tag)) {
+        let start = text.trim_start().as_bytes();
+        let starts_with = |tag: &str| {
+            let start = start.get(..tag.len());
+            start.is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
+        };
+        if tags.into_iter().any(starts_with) {
             Self::Html
         } else {
             Self::Text
         }
     }
-}
 
-/// A part of a document, whose bytes can be located in the whole.
-struct Window<'a> {
-    text: &'a str,
-    /// Whether the document ends with it.
-    is_last: bool,
-    /// The byte that was last asked about, and the characters of the document before it.
-    cursor: (usize, usize),
-}
-
-impl Window<'_> {
-    /// How many characters of the document precede a byte of the window.
-    fn position(&mut self, byte: usize) -> usize {
-        let (last, characters) = self.cursor;
-        let between = self.text[last.min(byte)..last.max(byte)].chars().count();
-        self.cursor = (
-            byte,
-            if byte < last {
-                characters - between
-            } else {
-                characters + between
-            },
-        );
-        self.cursor.1
+    /// The encoding that a file in this markup declares for itself, unless that is UTF-8.
+    pub(super) fn declared_encoding(self, path: &Path) -> Option<String> {
+        match self {
+            Self::Html => html::declared_encoding(path),
+            Self::Text | Self::Markdown => None,
+        }
     }
 }
 
 enum Reader {
     Text(text::Reader),
-    Markdown(markdown::Reader),
-    Html(html::Reader),
+    Markdown(Box<markdown::Reader>),
+    Html(Box<html::Reader>),
 }
 
 /// Why a document cannot be read to its end.
@@ -114,8 +104,10 @@ pub(super) type Pieces = Box<dyn Iterator<Item = Result<String, ReadError>> + Se
 pub(super) struct Blocks {
     /// `None` once it has ended.
     pieces: Option<Pieces>,
-    /// The piece at hand, and how many of its bytes are taken.
-    piece: (String, usize),
+    /// The piece at hand.
+    piece: String,
+    /// How many of its bytes are taken.
+    taken: usize,
     reader: Reader,
     window: usize,
     unread: String,
@@ -129,12 +121,13 @@ impl Blocks {
     pub fn new(pieces: Pieces, markup: Markup, window: usize) -> Self {
         let reader = match markup {
             Markup::Text => Reader::Text(text::Reader::default()),
-            Markup::Markdown => Reader::Markdown(markdown::Reader::default()),
-            Markup::Html => Reader::Html(html::Reader::default()),
+            Markup::Markdown => Reader::Markdown(Box::default()),
+            Markup::Html => Reader::Html(Box::default()),
         };
         Self {
             pieces: Some(pieces),
-            piece: (String::new(), 0),
+            piece: String::new(),
+            taken: 0,
             reader,
             window,
             unread: String::new(),
@@ -151,15 +144,18 @@ impl Blocks {
             .len()
             .saturating_add(self.window.max(self.unread.len()));
         while let Some(pieces) = self.pieces.as_mut().filter(|_| self.unread.len() < wanted) {
-            let rest = &self.piece.0[self.piece.1..];
+            let rest = &self.piece[self.taken..];
             if !rest.is_empty() {
                 let taken = rest.ceil_char_boundary(wanted - self.unread.len());
                 self.unread.push_str(&rest[..taken]);
-                self.piece.1 += taken;
+                self.taken += taken;
                 continue;
             }
             match pieces.next() {
-                Some(Ok(piece)) => self.piece = (piece, 0),
+                Some(Ok(piece)) => {
+                    self.piece = piece;
+                    self.taken = 0;
+                }
                 end => {
                     self.failure = end.and_then(Result::err).map(Failure::Input);
                     self.pieces = None;
@@ -171,11 +167,7 @@ impl Blocks {
     fn advance(&mut self) {
         self.fill();
         let is_last = self.pieces.is_none();
-        let mut window = Window {
-            text: &self.unread,
-            is_last,
-            cursor: (0, self.position),
-        };
+        let mut window = Window::new(&self.unread, self.position, is_last);
         let read = match &mut self.reader {
             Reader::Text(reader) => reader.read(&mut window, &mut self.prose),
             Reader::Markdown(reader) => reader.read(&mut window, &mut self.prose),
@@ -184,7 +176,8 @@ impl Blocks {
         self.position = window.position(read);
         self.unread.drain(..read);
         if self.unread.len() >= LARGEST_WINDOW {
-            (self.pieces, self.failure) = (None, Some(Failure::TooLong(self.position)));
+            self.pieces = None;
+            self.failure = Some(Failure::TooLong(self.position));
         }
         if self.pieces.is_none() {
             self.prose.start(Role::Paragraph);

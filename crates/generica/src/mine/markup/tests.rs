@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use super::{Blocks, Markup, WINDOW};
 use crate::mine::prose::{Block, Role};
+use crate::mine::{Corpus, CorpusOptions, MineOptions, Miner};
 
 fn blocks(document: &str, markup: Markup, window: usize) -> Vec<Block> {
     let whole = Box::new(std::iter::once(Ok(document.to_owned())));
@@ -19,7 +20,11 @@ fn outline(document: &str, markup: Markup) -> String {
             block.text
         }
     };
-    Vec::from_iter(blocks(document, markup, usize::MAX).into_iter().map(show)).join("|")
+    blocks(document, markup, usize::MAX)
+        .into_iter()
+        .map(show)
+        .collect::<Vec<_>>()
+        .join("|")
 }
 
 /// Each character but the spaces, with its place in the source.
@@ -132,6 +137,82 @@ fn html_keeps_what_a_reader_reads() {
     }
 }
 
+#[test]
+fn an_unclosed_element_ends_where_a_browser_ends_it() {
+    for (text, expected) in [
+        (
+            "<p>Birds can fly.</p><p><ruby>漢<rt>kan</ruby></p><p>Owls hunt mice.</p>",
+            "Birds can fly.|漢|Owls hunt mice.",
+        ),
+        (
+            "<p>Birds can fly.</p><header><nav><a>Home</a></header><p>Owls hunt mice.</p>",
+            "Birds can fly.|Owls hunt mice.",
+        ),
+        (
+            "<p>Birds can fly.<p hidden>x<h2>T</h2><blockquote>Owls hunt mice.</blockquote>",
+            "Birds can fly.|#T|Owls hunt mice.",
+        ),
+        ("<ruby>a<rp>(<rt>x<rp>)</ruby>b", "ab"),
+        ("<p>a<span hidden>x</p>b", "a|b"),
+        ("<p hidden>x<table><td>a</table>", "a"),
+        ("<ul><li hidden>x<ul><li>x</ul>x<li>a</ul>", "a"),
+        ("<dl><dt hidden>x<dd>a</dl>", "a"),
+        ("<table><tr hidden><td>x<tr><td hidden>x<th>a</table>", "#a"),
+        ("<table hidden>a<tr><td>x</table>b", "ab"),
+        ("<svg><title>x</title><style>x<p>a", "a"),
+        ("<p><b hidden>x<p>x</b>a", "a"),
+        ("<div hidden><b><i><p>x</b>x</div>a", "a"),
+        ("<h2><button>x</button>a</h2>", "#a"),
+        ("<body hidden><noframes><p>x</noframes>a", "a"),
+    ] {
+        assert_eq!(outline(text, Markup::Html), expected, "{text}");
+    }
+}
+
+#[test]
+fn endless_nesting_loses_no_text_and_shows_no_script() {
+    for opening in [
+        "<div>",
+        "<b><i>",
+        "<table><td>",
+        "<ul><li>",
+        "<template><td></template><b></b>",
+    ] {
+        let page = opening.repeat(50_000) + "<nav>x</nav><script>x</script><p>Owls hunt.";
+        assert_eq!(outline(&page, Markup::Html), "Owls hunt.", "{opening}");
+    }
+}
+
+#[test]
+fn a_page_is_decoded_as_it_declares_unless_its_bytes_or_the_options_say_otherwise() {
+    let latin2 = &b"<meta charset='iso-8859-2'><p>Bakeries sell p\xb1czki."[..];
+    let sjis = b"<meta http-equiv=Content-Type content='text/html; charset=Shift_JIS'>\
+        <p>Cranes (\x92\xdf) eat fish.";
+    let saved_again = "<meta charset=iso-8859-2><p>Bakeries sell pączki.".as_bytes();
+    let bogus = b"<!-- <meta charset=koi8-r> --><meta charset=bogus><meta charset=utf-16>\
+        <p>Bakeries sell bread.";
+    let folder = tempfile::tempdir().unwrap();
+    let paths = [folder.path().join("page.html")];
+    let miner = Miner::new(&MineOptions::default()).unwrap();
+    for (page, named, expected) in [
+        (latin2, None, "Bakeries sell pączki."),
+        (sjis, None, "Cranes (鶴) eat fish."),
+        (saved_again, None, "Bakeries sell pączki."),
+        (bogus, None, "Bakeries sell bread."),
+        (latin2, Some("windows-1252"), "Bakeries sell p±czki."),
+    ] {
+        std::fs::write(&paths[0], page).unwrap();
+        let mut options = CorpusOptions::default();
+        options.read.encoding = named.map(String::from);
+        let entries: Vec<_> = Corpus::open(&paths, &options, &miner).unwrap().collect();
+        let [Ok(entry)] = &entries[..] else {
+            panic!("{entries:?}");
+        };
+        let entry = serde_json::to_string(entry).unwrap();
+        assert!(entry.contains(expected), "{entry}");
+    }
+}
+
 const WORDS: &[&str] = &[
     "Owls ", "hunt ", "mice. ", "né ", "🐦", "[3]", " ", "\n", "\r\n", "\n\n", "photo-\n", "\u{ad}",
 ];
@@ -184,13 +265,13 @@ fn random_documents() -> impl Iterator<Item = (String, Markup)> {
 #[test]
 fn every_character_is_where_its_offsets_say() {
     for (document, markup) in random_documents() {
-        let source = Vec::from_iter(document.chars());
+        let source: Vec<_> = document.chars().collect();
         let mut end = 0;
         for (c, place) in blocks(&document, markup, usize::MAX)
             .iter()
             .flat_map(places)
         {
-            let spelled = String::from_iter(&source[place.clone()]);
+            let spelled: String = source[place.clone()].iter().collect();
             assert!(
                 spelled == c.to_string() || (c, &*spelled) == ('é', "&eacute;"),
                 "{c} {place:?} {document:?}"
@@ -203,7 +284,9 @@ fn every_character_is_where_its_offsets_say() {
 fn assert_windows_agree(document: &str, markup: Markup, window: usize) {
     let read = |window| {
         let blocks = blocks(document, markup, window).into_iter();
-        Vec::from_iter(blocks.map(|block| (block.role, places(&block), block.text)))
+        blocks
+            .map(|block| (block.role, places(&block), block.text))
+            .collect::<Vec<_>>()
     };
     assert!(
         read(window) == read(usize::MAX),
@@ -216,6 +299,30 @@ fn assert_windows_agree(document: &str, markup: Markup, window: usize) {
 fn small_windows_give_what_one_window_does() {
     for (index, (document, markup)) in random_documents().enumerate() {
         assert_windows_agree(&document, markup, 1 + index % 50);
+    }
+}
+
+#[test]
+fn any_soup_of_tags_reads_alike_in_any_window() {
+    let names: Vec<_> = "a b nobr p div li h1 table tr td caption col select option svg math mi \
+        desc template object form button ruby rt body head html frameset noframes title script \
+        style textarea xmp br meta"
+        .split(' ')
+        .collect();
+    let mut random = fastrand::Rng::with_seed(6);
+    for round in 0..3000 {
+        let part = |_| {
+            let name = names[random.usize(..names.len())];
+            match random.u8(..8) {
+                0..=2 => format!("<{name}>"),
+                3 => format!("<{name} hidden>"),
+                4 => format!("<{name}/>"),
+                5 | 6 => format!("</{name}>"),
+                _ => "owls".to_owned(),
+            }
+        };
+        let soup: String = (0..40).map(part).collect();
+        assert_windows_agree(&soup, Markup::Html, 1 + round % 50);
     }
 }
 

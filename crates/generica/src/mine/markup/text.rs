@@ -3,7 +3,7 @@
 use generica_english::wordnet::{self, Pos};
 use generica_english::{inflect, segment};
 
-use super::Window;
+use super::window::Window;
 use crate::generic::is_function_word;
 use crate::mine::prose::{Prose, Role};
 
@@ -35,7 +35,7 @@ impl Reader {
                 ending if ending.starts_with("\r\n") => 2,
                 // Its "\n" may be in the next window.
                 "\r" if !window.is_last => break,
-                "" if !window.is_last && line.len() < 4 * WIDEST => break,
+                "" if !window.is_last && line.len() < char::MAX_LEN_UTF8 * WIDEST => break,
                 ending => ending.chars().next().map_or(0, char::len_utf8),
             };
             let skipped = if self.is_mid_line {
@@ -86,7 +86,8 @@ impl Reader {
             mend_hyphenation(first_word, prose);
             return indent;
         }
-        (self.longest, self.is_wrapped) = (length, false);
+        self.longest = length;
+        self.is_wrapped = false;
         if is_rule {
             line.len()
         } else {
