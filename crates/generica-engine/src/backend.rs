@@ -1,8 +1,10 @@
 //! The operations that every architecture is written against.
 
 use crate::checkpoint::Stored;
-use crate::config::Config;
 use crate::{Result, Token};
+
+/// Rows in a pass: enough to amortise reading the weights, few enough to keep activations small.
+pub(crate) const ROW_BUDGET: usize = 1536;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Activation {
@@ -19,17 +21,6 @@ pub(crate) struct Heads {
     /// Fewer than `queries` under grouped-query attention.
     pub keys: usize,
     pub size: usize,
-}
-
-impl Heads {
-    /// `count` heads that share `width` features, each with keys of its own.
-    pub fn plain(config: &Config, width: usize, count: usize) -> Result<Self> {
-        Ok(Self {
-            queries: count,
-            keys: count,
-            size: config.quotient(width, count, "heads")?,
-        })
-    }
 }
 
 /// What the rows of a [`Pass`] attend to. Keys are numbered in *slots*: those that earlier passes

@@ -3,20 +3,19 @@
 use std::ops::Range;
 
 use crate::arch::{Decoder, DecoderConfig};
+use crate::backend::ROW_BUDGET;
+use crate::checkpoint::MappedFiles;
 use crate::config::Config;
 use crate::cpu::Asked;
+use crate::format::OpenModel;
 use crate::hub::ModelFiles;
 use crate::inference::Inference;
-use crate::source::Source;
 use crate::tokenizer::FileTokenizer;
 use crate::tree::PrefixTree;
 use crate::{
     EngineError, LanguageModel, ModelInfo, Precision, Prediction, Query, Result, Runtime, Session,
     Token, Tokenizer,
 };
-
-/// Rows in a pass: enough to amortise reading the weights, few enough to keep activations small.
-pub(crate) const ROW_BUDGET: usize = 1536;
 
 /// A model of the GPT-2, GPT-NeoX, Llama, Mistral, Mixtral, Qwen2 or Qwen3 architecture, read from safetensors or GGUF.
 pub struct CausalModel(Box<dyn LanguageModel>);
@@ -25,6 +24,7 @@ struct Loaded<B: Inference> {
     info: ModelInfo,
     tokenizer: FileTokenizer,
     decoder: Decoder<B>,
+    weight_files: MappedFiles,
     backend: B,
     runtime: Runtime,
 }
@@ -61,14 +61,15 @@ impl LanguageModel for CausalModel {
 
 impl<B: Inference> Loaded<B> {
     fn new(files: &ModelFiles, runtime: &Runtime, backend: &B) -> Result<Self> {
-        let source = Source::open(files)?;
-        let architecture = DecoderConfig::new(&source.config)?;
+        let opened = OpenModel::open(files)?;
+        let architecture = DecoderConfig::new(&opened.config)?;
         runtime.check_fits(&files.name, crate::memory::weight_bytes(files))?;
-        let vocabulary = source.config.size("vocab_size")?;
+        let vocabulary = opened.config.size("vocab_size")?;
+        let checkpoint = opened.checkpoint(architecture.base_prefix())?;
         let (decoder, tokenizer) = runtime.run(|| {
             rayon::join(
-                || Decoder::load(backend, &architecture, &source),
-                || source.tokenizer(vocabulary),
+                || Decoder::load(backend, &architecture, &checkpoint),
+                || opened.tokenizer(vocabulary),
             )
         });
         let decoder = decoder?;
@@ -82,6 +83,7 @@ impl<B: Inference> Loaded<B> {
             info,
             tokenizer: tokenizer?,
             decoder,
+            weight_files: checkpoint.files(),
             backend: backend.clone(),
             runtime: runtime.clone(),
         })
@@ -105,60 +107,6 @@ impl<B: Inference> LanguageModel for Loaded<B> {
             cache: B::Cache::default(),
             cached_layers: 0,
         })
-    }
-}
-
-impl ModelInfo {
-    /// Refuses a sequence that the model cannot read.
-    pub(crate) fn check_sequence(&self, tokens: &[Token]) -> Result<()> {
-        if tokens.is_empty() {
-            return Err(EngineError::BadRequest(
-                "a prediction needs at least one token before it".into(),
-            ));
-        }
-        if tokens.len() > self.window {
-            return Err(EngineError::TooLong {
-                tokens: tokens.len(),
-                window: self.window,
-            });
-        }
-        self.check_tokens(tokens)
-    }
-
-    fn check_tokens(&self, tokens: &[Token]) -> Result<()> {
-        match tokens
-            .iter()
-            .find(|&&token| token as usize >= self.vocabulary)
-        {
-            Some(token) => Err(EngineError::BadRequest(format!(
-                "token {token} is outside the {} tokens of {}; its tokenizer and weights may not belong together",
-                self.vocabulary, self.name
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    pub(crate) fn check_finite(&self, values: impl IntoIterator<Item = f32>) -> Result<()> {
-        if values.into_iter().all(f32::is_finite) {
-            Ok(())
-        } else {
-            Err(EngineError::NotFinite {
-                model: self.name.clone(),
-            })
-        }
-    }
-
-    pub(crate) fn check_prediction(&self, prediction: &Prediction, top: usize) -> Result<()> {
-        // NaN logits never enter the top list, so they show as a short one.
-        let missing = (prediction.top.len() < top.min(self.vocabulary)).then_some(f32::NAN);
-        self.check_finite(
-            prediction
-                .chosen
-                .iter()
-                .copied()
-                .chain(prediction.top.iter().map(|each| each.1))
-                .chain(missing),
-        )
     }
 }
 
@@ -186,7 +134,8 @@ fn distinct<'a>(prefixes: &[&'a [Token]]) -> (Vec<&'a [Token]>, Vec<usize>) {
 impl<B: Inference> TreeSession<'_, B> {
     /// After a failure, such as a GPU's memory running out, the cache may not match the tree.
     fn forget(&mut self) {
-        (self.tree, self.cache) = Default::default();
+        self.tree = PrefixTree::default();
+        self.cache = B::Cache::default();
     }
 
     /// Runs the model on distinct, sorted `prefixes`, up to the last of `layers`. `read` gets each pass's
@@ -203,50 +152,52 @@ impl<B: Inference> TreeSession<'_, B> {
             self.forget();
             self.cached_layers = depth;
         }
-        let Self {
-            model,
-            backend,
-            tree,
-            cache,
-            ..
-        } = self;
+        let model = self.model;
         prefixes
             .iter()
             .try_for_each(|prefix| model.info.check_sequence(prefix))?;
         let results = model.runtime.run(|| {
             let mut results = Vec::with_capacity(prefixes.len());
             while results.len() < prefixes.len() {
-                let cached = tree.len();
-                let pass = tree.pack(
-                    &prefixes[results.len()..],
-                    ROW_BUDGET,
-                    depth,
-                    model.decoder.sliding_window,
-                );
-                if !remember {
-                    tree.truncate(cached);
-                }
-                let mut hidden = Vec::new();
-                let last = model.decoder.forward(
-                    backend,
-                    &pass,
-                    &mut backend.attention(&pass, cache, remember)?,
-                    &mut |done, states| {
-                        if layers.contains(&done) {
-                            hidden.push(backend.select(states, &pass.wanted)?);
-                        }
-                        Ok(())
-                    },
-                )?;
-                hidden.push(last);
-                results.extend(read(
-                    results.len()..results.len() + pass.wanted.len(),
-                    &hidden,
-                )?);
+                let first = results.len();
+                results.extend(model.weight_files.while_unchanged(|| {
+                    let (count, hidden) = self.pass(&prefixes[first..], layers, remember)?;
+                    read(first..first + count, &hidden)
+                })?);
             }
             Ok(results)
         });
         results.inspect_err(|_| self.forget())
+    }
+
+    /// Runs as many of `prefixes` as fit in one pass. Returns how many those are, and their hidden
+    /// states after each of `layers`.
+    fn pass(
+        &mut self,
+        prefixes: &[&[Token]],
+        layers: &[usize],
+        remember: bool,
+    ) -> Result<(usize, Vec<B::Tensor>)> {
+        let decoder = &self.model.decoder;
+        let backend = &self.backend;
+        let depth = layers[layers.len() - 1];
+        let cached = self.tree.len();
+        let pass = self
+            .tree
+            .pack(prefixes, ROW_BUDGET, depth, decoder.sliding_window);
+        if !remember {
+            self.tree.truncate(cached);
+        }
+        let mut attention = backend.attention(&pass, &mut self.cache, remember)?;
+        let mut hidden = Vec::new();
+        let last = decoder.forward(backend, &pass, &mut attention, &mut |done, states| {
+            if layers.contains(&done) {
+                hidden.push(backend.select(states, &pass.wanted)?);
+            }
+            Ok(())
+        })?;
+        hidden.push(last);
+        Ok((pass.wanted.len(), hidden))
     }
 
     fn states(
@@ -261,7 +212,8 @@ impl<B: Inference> TreeSession<'_, B> {
             backend,
             ..
         } = self.model;
-        let (width, most) = (decoder.sizes.width, decoder.sizes.layers);
+        let width = decoder.sizes.width;
+        let most = decoder.sizes.layers;
         if let Some(layer) = layers.iter().find(|layer| !(1..=most).contains(layer)) {
             return Err(EngineError::BadRequest(format!(
                 "{} has layers 1 to {most}, not {layer}",
@@ -291,7 +243,8 @@ impl<B: Inference> TreeSession<'_, B> {
     }
 
     fn answer(&mut self, queries: &[Query<'_>], remember: bool) -> Result<Vec<Prediction>> {
-        let (Loaded { info, decoder, .. }, backend) = (self.model, self.backend.clone());
+        let Loaded { info, decoder, .. } = self.model;
+        let backend = self.backend.clone();
         let (prefixes, places) =
             distinct(&queries.iter().map(|query| query.prefix).collect::<Vec<_>>());
         let mut asked = vec![Asked::default(); prefixes.len()];

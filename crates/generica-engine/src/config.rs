@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use crate::backend::Activation;
+use crate::backend::{Activation, Heads};
 use crate::{EngineError, Result, Token};
 
 /// Far above any real model, and low enough that products of sizes cannot overflow.
@@ -83,6 +83,15 @@ impl Config {
                 "{whole} cannot be split evenly over {parts} {what}"
             )))
         }
+    }
+
+    /// `count` heads that share `width` features, each with keys of its own.
+    pub fn plain_heads(&self, width: usize, count: usize) -> Result<Heads> {
+        Ok(Heads {
+            queries: count,
+            keys: count,
+            size: self.quotient(width, count, "heads")?,
+        })
     }
 
     pub fn number_or(&self, key: &str, default: f32) -> Result<f32> {

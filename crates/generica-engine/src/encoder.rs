@@ -4,9 +4,8 @@ use std::path::Path;
 
 use crate::arch::layers::Loader;
 use crate::arch::roberta::{ClassifierHead, MaskedLmHead, Roberta, RobertaConfig};
-use crate::backend::{Pass, Sight};
-use crate::causal::ROW_BUDGET;
-use crate::checkpoint::Checkpoint;
+use crate::backend::{Pass, ROW_BUDGET, Sight};
+use crate::checkpoint::{Checkpoint, MappedFiles};
 use crate::config::Config;
 use crate::cpu::Asked;
 use crate::hub::ModelFiles;
@@ -39,20 +38,15 @@ pub trait Encoder: Send + Sync {
     /// Its identity and limits.
     fn info(&self) -> &ModelInfo;
     /// How many layers it has.
-    #[doc(hidden)]
     fn layers(&self) -> usize;
     /// The classes of its classification head, in lower case; none if it has no such head.
-    #[doc(hidden)]
     fn labels(&self) -> &[String];
     /// The tokens of one text or a pair, special tokens included. Fails if they exceed the window.
-    #[doc(hidden)]
     fn sequence(&self, first: &str, second: Option<&str>) -> Result<Vec<Token>>;
     /// Encodes the results of [`Encoder::sequence`].
-    #[doc(hidden)]
     fn encode(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>>;
     /// For each text before and after a one-token gap, the `top` likeliest fillers, best first, with
     /// their log-probabilities. A filler that starts a word starts with a space.
-    #[doc(hidden)]
     fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>>;
 }
 
@@ -63,6 +57,7 @@ struct Loaded<B: Inference> {
     info: ModelInfo,
     tokenizer: FileTokenizer,
     body: Roberta<B>,
+    weight_files: MappedFiles,
     layers: usize,
     labels: Vec<String>,
     classifier: Option<ClassifierHead<B>>,
@@ -140,7 +135,8 @@ fn softmax(logits: &[f32]) -> Vec<f32> {
 fn means(values: &[f32], width: usize, sequences: &[Vec<Token>]) -> Vec<Vec<f32>> {
     let mut rows = values.chunks(width);
     let mean = |sequence: &Vec<Token>| {
-        let (mut mean, count) = (vec![0.0; width], sequence.len() as f32);
+        let mut mean = vec![0.0; width];
+        let count = sequence.len() as f32;
         for row in rows.by_ref().take(sequence.len()) {
             for (mean, value) in mean.iter_mut().zip(row) {
                 *mean += value / count;
@@ -217,6 +213,7 @@ impl<B: Inference> Loaded<B> {
             },
             tokenizer: FileTokenizer::load(&files.tokenizer, &config, sizes.vocabulary)?,
             body: Roberta::load(&loader, &architecture)?,
+            weight_files: checkpoint.files(),
             layers: sizes.layers,
             classifier: (!labels.is_empty())
                 .then(|| ClassifierHead::load(&loader, &architecture, labels.len()))
@@ -259,24 +256,19 @@ impl<B: Inference> Loaded<B> {
                 to_pool = Some(backend.values(x));
             }
         };
-        match (reading.classify, reading.pool_layer) {
-            (true, _) => {
-                let classifier = self
-                    .classifier
-                    .as_ref()
-                    .ok_or_else(|| self.lacks("classification head"))?;
-                let logits =
-                    classifier.logits(backend, self.forward(backend, &pass, &mut observe)?)?;
-                let logits = backend.values(&logits)?;
-                for (encoded, logits) in encoded.iter_mut().zip(logits.chunks(self.labels.len())) {
-                    encoded.probabilities = softmax(logits);
-                }
+        if reading.classify {
+            let classifier = self.classifier.as_ref();
+            let classifier = classifier.ok_or_else(|| self.lacks("classification head"))?;
+            let first_tokens = self.forward(backend, &pass, &mut observe)?;
+            let logits = backend.values(&classifier.logits(backend, first_tokens)?)?;
+            for (encoded, logits) in encoded.iter_mut().zip(logits.chunks(self.labels.len())) {
+                encoded.probabilities = softmax(logits);
             }
-            (false, Some(layer)) => {
-                (pass.layers, pass.wanted) = (layer, (0..pass.tokens.len()).collect());
-                observe(layer, &self.forward(backend, &pass, &mut |_, _| {})?);
-            }
-            (false, None) => {}
+        } else if let Some(layer) = reading.pool_layer {
+            // Nothing above that layer is needed.
+            pass.layers = layer;
+            pass.wanted = (0..pass.tokens.len()).collect();
+            observe(layer, &self.forward(backend, &pass, &mut |_, _| {})?);
         }
         if let Some(values) = to_pool.transpose()? {
             let means = means(&values, values.len() / pass.tokens.len(), sequences);
@@ -299,12 +291,11 @@ impl<B: Inference> Loaded<B> {
         mask: Token,
         top: usize,
     ) -> Result<Vec<Vec<(String, f32)>>> {
-        let (backend, head) = (
-            &self.backend,
-            self.masked_lm
-                .as_ref()
-                .ok_or_else(|| self.lacks("masked-LM head"))?,
-        );
+        let backend = &self.backend;
+        let head = self
+            .masked_lm
+            .as_ref()
+            .ok_or_else(|| self.lacks("masked-LM head"))?;
         let mut pass = segment_pass(sequences, self.layers);
         for (row, sequence) in pass.wanted.iter_mut().zip(sequences) {
             *row += sequence
@@ -314,13 +305,11 @@ impl<B: Inference> Loaded<B> {
         }
         let transformed =
             head.transform(backend, &self.forward(backend, &pass, &mut |_, _| {})?)?;
-        let asked = vec![
-            Asked {
-                chosen: Vec::new(),
-                top
-            };
-            sequences.len()
-        ];
+        let best = Asked {
+            chosen: Vec::new(),
+            top,
+        };
+        let asked = vec![best; sequences.len()];
         let predictions = backend.predict(
             &transformed,
             &self.body.word_embeddings,
@@ -346,9 +335,10 @@ impl<B: Inference> Loaded<B> {
         sequences
             .iter()
             .try_for_each(|sequence| self.info.check_sequence(sequence))?;
+        let checked = |batch| self.weight_files.while_unchanged(|| each(batch));
         let batches: Vec<_> = self
             .runtime
-            .run(|| batches(sequences).map(&each).collect::<Result<_>>())?;
+            .run(|| batches(sequences).map(checked).collect::<Result<_>>())?;
         Ok(batches.into_iter().flatten().collect())
     }
 }
@@ -392,10 +382,8 @@ impl<B: Inference> Encoder for Loaded<B> {
             .ok_or_else(|| self.lacks("<mask> token"))?;
         let sequence = |&(before, after): &(&str, &str)| {
             // The mask stands for a token together with its leading space.
-            let (before, after) = (
-                self.tokenizer.encode(before.trim_end())?,
-                self.tokenizer.encode(after)?,
-            );
+            let before = self.tokenizer.encode(before.trim_end())?;
+            let after = self.tokenizer.encode(after)?;
             Ok([
                 &[self.tokenizer.bos()],
                 &before.tokens[..],

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::hub::HubError;
+use crate::interrupt::Interrupted;
 
 /// The result of loading or running a model.
 pub type Result<T, E = EngineError> = std::result::Result<T, E>;
@@ -63,6 +64,12 @@ pub enum EngineError {
     /// The back end that does the arithmetic failed.
     #[error("{0}")]
     Backend(String),
+}
+
+impl From<Interrupted> for EngineError {
+    fn from(_: Interrupted) -> Self {
+        Self::Interrupted
+    }
 }
 
 impl EngineError {

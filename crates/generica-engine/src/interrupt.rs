@@ -5,8 +5,13 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::{EngineError, Result};
+/// How long a sleep goes without asking.
+const NAP: Duration = Duration::from_millis(100);
+
+/// The work is not wanted any more.
+pub(crate) struct Interrupted;
 
 type Question = Option<Arc<dyn Fn() -> bool + Send + Sync>>;
 
@@ -40,11 +45,20 @@ fn asking<T>(question: Question, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-pub(crate) fn check() -> Result<()> {
+pub(crate) fn check() -> Result<(), Interrupted> {
     match SHOULD_STOP.with_borrow(Clone::clone) {
-        Some(should_stop) if should_stop() => Err(EngineError::Interrupted),
+        Some(should_stop) if should_stop() => Err(Interrupted),
         _ => Ok(()),
     }
+}
+
+pub(crate) fn sleep(mut duration: Duration) -> Result<(), Interrupted> {
+    while !duration.is_zero() {
+        check()?;
+        std::thread::sleep(duration.min(NAP));
+        duration = duration.saturating_sub(NAP);
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -54,7 +68,7 @@ mod tests {
     use super::*;
     use crate::hub::Hub;
     use crate::testing::{Architecture, TinyModel};
-    use crate::{CausalModel, LanguageModel, Precision, Query, Runtime};
+    use crate::{CausalModel, EngineError, LanguageModel, Precision, Query, Runtime};
 
     #[test]
     fn a_pass_stops_between_layers_and_its_session_stays_right() {

@@ -5,6 +5,17 @@
 //! over a tree of tokens with no padding, and the output head runs only where a [`Query`] asks.
 //! Algorithms see a model through [`LanguageModel`] or [`Encoder`], and can be tested on fakes.
 //!
+//! Imports point down this list:
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `causal`, `encoder`, `tuner`, [`remote`] | Models that answer questions, or learn |
+//! | `runtime`, `inference` | The choice of a back end, and its threads |
+//! | `arch` | Each architecture, written once against `backend` |
+//! | `cpu`, `candle` | The arithmetic |
+//! | `format`, `gguf`, `tokenizer`, `config`, `checkpoint` | Reading a model's files |
+//! | [`hub`] | Finding and downloading them |
+//!
 //! This crate serves the crate `generica`, and has no stable interface of its own.
 
 mod arch;
@@ -17,6 +28,7 @@ mod config;
 mod cpu;
 mod encoder;
 mod error;
+mod format;
 mod gguf;
 pub mod hub;
 mod inference;
@@ -27,14 +39,13 @@ mod model;
 mod naive;
 pub mod remote;
 mod runtime;
-mod source;
-#[doc(hidden)]
+#[cfg(feature = "testing")]
 pub mod testing;
 mod tokenizer;
 mod tree;
-
 #[cfg(feature = "train")]
-pub use candle::FineTuner;
+mod tuner;
+
 pub use causal::CausalModel;
 pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder};
 pub use error::{EngineError, Result};
@@ -44,3 +55,5 @@ pub use model::{
     Tokenizer,
 };
 pub use runtime::{Device, Runtime};
+#[cfg(feature = "train")]
+pub use tuner::FineTuner;

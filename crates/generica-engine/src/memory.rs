@@ -10,38 +10,32 @@ use crate::{EngineError, Result};
 
 /// What the activations, the tokenizer and the rest of the process take.
 const WORKING_BYTES: u64 = 500_000_000;
+const GIGABYTE: f64 = 1e9;
 const LIMIT_VARIABLE: &str = "GENERICA_MEMORY_GB";
 
-/// The computer's memory, or its container's; `None` if the system does not say.
+/// The memory that the environment states, or else that which is installed.
 fn capacity() -> Result<Option<u64>> {
-    if let Some(stated) = std::env::var(LIMIT_VARIABLE)
-        .ok()
-        .filter(|stated| !stated.is_empty())
-    {
-        let gigabytes = stated
-            .trim()
-            .parse()
-            .ok()
-            .filter(|&gigabytes: &f64| gigabytes > 0.0);
-        return gigabytes
-            .map(|gigabytes| Some((gigabytes * 1e9) as u64))
-            .ok_or_else(|| {
-                EngineError::Backend(format!(
-                    "{LIMIT_VARIABLE} is {stated:?}, not a number of gigabytes"
-                ))
-            });
+    let stated = std::env::var(LIMIT_VARIABLE).unwrap_or_default();
+    if stated.is_empty() {
+        return Ok(installed());
     }
-    let Ok(system) = System::new_with_specifics(
-        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
-    ) else {
-        return Ok(None);
-    };
-    let whole = Some(system.total_memory()).filter(|&bytes| bytes > 0);
-    Ok(whole.map(|whole| {
-        system
-            .cgroup_limits()
-            .map_or(whole, |limits| limits.total_memory.min(whole))
-    }))
+    match stated.trim().parse::<f64>() {
+        Ok(gigabytes) if gigabytes > 0.0 => Ok(Some((gigabytes * GIGABYTE) as u64)),
+        _ => Err(EngineError::Backend(format!(
+            "{LIMIT_VARIABLE} is {stated:?}, not a number of gigabytes"
+        ))),
+    }
+}
+
+/// The computer's memory, or its container's; `None` if the system does not say.
+fn installed() -> Option<u64> {
+    let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(ram).ok()?;
+    let whole = system.total_memory();
+    let allowed = system
+        .cgroup_limits()
+        .map_or(whole, |limits| limits.total_memory);
+    (whole > 0).then_some(whole.min(allowed))
 }
 
 /// Fails if `model`, whose weights take `bytes`, cannot fit in this computer's memory.
@@ -50,8 +44,8 @@ pub(crate) fn check_fits(model: &str, bytes: u64) -> Result<()> {
     match capacity()? {
         Some(capacity) if needed > capacity => Err(EngineError::Backend(format!(
             "{model} needs {:.1} GB of memory, but there are {:.1} GB; choose a smaller model, a quantised GGUF file or a server (--endpoint). {LIMIT_VARIABLE} overrides this limit",
-            needed as f64 / 1e9,
-            capacity as f64 / 1e9
+            needed as f64 / GIGABYTE,
+            capacity as f64 / GIGABYTE
         ))),
         _ => Ok(()),
     }

@@ -20,6 +20,60 @@ pub struct ModelInfo {
     pub vocabulary: usize,
 }
 
+impl ModelInfo {
+    /// Refuses a sequence that the model cannot read.
+    pub(crate) fn check_sequence(&self, tokens: &[Token]) -> Result<()> {
+        if tokens.is_empty() {
+            return Err(EngineError::BadRequest(
+                "a prediction needs at least one token before it".into(),
+            ));
+        }
+        if tokens.len() > self.window {
+            return Err(EngineError::TooLong {
+                tokens: tokens.len(),
+                window: self.window,
+            });
+        }
+        self.check_tokens(tokens)
+    }
+
+    pub(crate) fn check_tokens(&self, tokens: &[Token]) -> Result<()> {
+        match tokens
+            .iter()
+            .find(|&&token| token as usize >= self.vocabulary)
+        {
+            Some(token) => Err(EngineError::BadRequest(format!(
+                "token {token} is outside the {} tokens of {}; its tokenizer and weights may not belong together",
+                self.vocabulary, self.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn check_finite(&self, values: impl IntoIterator<Item = f32>) -> Result<()> {
+        if values.into_iter().all(f32::is_finite) {
+            Ok(())
+        } else {
+            Err(EngineError::NotFinite {
+                model: self.name.clone(),
+            })
+        }
+    }
+
+    pub(crate) fn check_prediction(&self, prediction: &Prediction, top: usize) -> Result<()> {
+        // NaN logits never enter the top list, so they show as a short one.
+        let missing = (prediction.top.len() < top.min(self.vocabulary)).then_some(f32::NAN);
+        self.check_finite(
+            prediction
+                .chosen
+                .iter()
+                .copied()
+                .chain(prediction.top.iter().map(|each| each.1))
+                .chain(missing),
+        )
+    }
+}
+
 /// How matrix products are computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -100,9 +154,10 @@ pub struct Continuation {
 
 impl Continuation {
     pub(crate) fn check(&self) -> Result<()> {
-        match (1..self.tokens.len()).contains(&self.first_scored) {
-            true => Ok(()),
-            false => Err(EngineError::BadRequest("there is no token to score".into())),
+        if (1..self.tokens.len()).contains(&self.first_scored) {
+            Ok(())
+        } else {
+            Err(EngineError::BadRequest("there is no token to score".into()))
         }
     }
 }
@@ -112,10 +167,8 @@ pub trait LanguageModel: Send + Sync {
     /// Its identity and limits.
     fn info(&self) -> &ModelInfo;
     /// Its tokenizer.
-    #[doc(hidden)]
     fn tokenizer(&self) -> &dyn Tokenizer;
     /// Starts a series of requests that share their prefixes.
-    #[doc(hidden)]
     fn session(&self, precision: Precision) -> Box<dyn Session + '_>;
 }
 

@@ -71,7 +71,6 @@ pub struct Runtime {
 impl Runtime {
     /// Starts `threads` threads; by default, one for each core. The fastest vector instructions of
     /// this CPU are used, unless the environment variable `GENERICA_SIMD` names others.
-    #[doc(hidden)]
     pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
         Self::with(threads, Instructions::from_env()?)
     }
@@ -91,7 +90,6 @@ impl Runtime {
     }
 
     /// The same threads, with models on `device`. Fails if it was not compiled in or is not there.
-    #[doc(hidden)]
     pub fn on(self, device: Device) -> Result<Self> {
         Ok(Self {
             device: device.check_compiled_in()?,
@@ -103,7 +101,6 @@ impl Runtime {
 
     /// Fails if `model`, whose weights take `bytes`, cannot fit in this computer's memory. An
     /// NVIDIA GPU has its own, and says when that is full.
-    #[doc(hidden)]
     pub fn check_fits(&self, model: &str, bytes: u64) -> Result<()> {
         match self.device {
             Device::Cuda => Ok(()),
@@ -112,7 +109,6 @@ impl Runtime {
     }
 
     /// The precision that models give when they are `asked` for one.
-    #[doc(hidden)]
     pub fn precision(&self, asked: Precision) -> Precision {
         #[cfg(feature = "train")]
         if let Some(candle) = &self.candle {

@@ -74,8 +74,10 @@ impl PrefixTree {
         sliding_window: Option<usize>,
     ) -> Pass {
         let cached = self.len();
-        let (mut positions, mut wanted) = (Vec::new(), Vec::new());
-        let (mut path, mut previous): (Vec<u32>, &[Token]) = (Vec::new(), &[]);
+        let mut positions = Vec::new();
+        let mut wanted = Vec::new();
+        let mut path: Vec<u32> = Vec::new();
+        let mut previous: &[Token] = &[];
         for &prefix in prefixes {
             let shared = prefix
                 .iter()

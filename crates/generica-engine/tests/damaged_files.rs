@@ -85,7 +85,8 @@ impl Bench {
 
 #[test]
 fn a_truncated_gguf_is_refused_wherever_it_ends() {
-    let (bench, whole) = (Bench::new(), original("qwen3", "model.gguf"));
+    let bench = Bench::new();
+    let whole = original("qwen3", "model.gguf");
     // Only the padding after the last tensor may go unmissed.
     for length in (4..whole.len() - 32).step_by(23) {
         bench.assert_refused(&whole[..length], "truncated");
@@ -96,7 +97,8 @@ fn a_truncated_gguf_is_refused_wherever_it_ends() {
 
 #[test]
 fn an_inconsistent_gguf_is_refused_with_the_cause() {
-    let (bench, whole) = (Bench::new(), original("llama3", "model.gguf"));
+    let bench = Bench::new();
+    let whole = original("llama3", "model.gguf");
     let changed = |after: &str, skip: usize, bytes: &[u8]| {
         let mut copy = whole.clone();
         copy[find(&whole, after) + after.len() + skip..][..bytes.len()].copy_from_slice(bytes);
@@ -172,7 +174,8 @@ fn mutate(random: &mut fastrand::Rng, mut bytes: Vec<u8>, header: usize) -> Vec<
 fn fuzzed_files_never_panic() {
     let rounds =
         std::env::var("GENERICA_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
-    let (bench, mut loaded) = (Bench::new(), 0);
+    let bench = Bench::new();
+    let mut loaded = 0;
     for seed in 0..rounds {
         let mut random = fastrand::Rng::with_seed(seed);
         let model = MODELS[random.usize(..MODELS.len())];
@@ -202,4 +205,46 @@ fn fuzzed_files_never_panic() {
         (rounds / 50..rounds / 2).contains(&loaded),
         "{loaded} loaded"
     );
+}
+
+// Windows does not let a mapped file be shortened.
+#[cfg(unix)]
+#[test]
+fn weights_that_are_overwritten_in_use_are_named_but_replaced_ones_are_harmless() {
+    use generica_engine::{Encoder, Reading, RobertaEncoder};
+
+    let bench = Bench::new();
+    let folder = bench.folder.path();
+    let weights = folder.join("model.safetensors");
+    let files = bench
+        .hub
+        .locate(folder.to_str().unwrap(), &mut drop)
+        .unwrap();
+    let score = |model: &CausalModel| {
+        let continuation = Continuation {
+            tokens: vec![0, 7, 9],
+            first_scored: 1,
+        };
+        model.session(Precision::Exact).score(&[continuation])
+    };
+    let expected = format!("{}: it was overwritten", weights.display());
+
+    let model = CausalModel::load(&files, &bench.runtime).unwrap();
+    let before = score(&model).unwrap();
+    bench.write("model.safetensors", &std::fs::read(&weights).unwrap());
+    assert_eq!(score(&model).unwrap(), before);
+
+    let model = CausalModel::load(&files, &bench.runtime).unwrap();
+    std::fs::write(&weights, []).unwrap();
+    assert!(score(&model).unwrap_err().to_string().contains(&expected));
+
+    TinyModel::new(Architecture::Roberta).write(folder).unwrap();
+    let encoder = RobertaEncoder::load(&files, &bench.runtime).unwrap();
+    std::fs::write(&weights, []).unwrap();
+    let reading = Reading {
+        classify: true,
+        ..Reading::default()
+    };
+    let refusal = encoder.encode(&[vec![0, 7, 2]], reading).unwrap_err();
+    assert!(refusal.to_string().contains(&expected));
 }

@@ -60,7 +60,7 @@ fn assert_matches(reference: &Reference) {
         .unwrap();
     let encoder = RobertaEncoder::load(&files, &Runtime::new(None).unwrap()).unwrap();
     let sequence = |row: &Expected| encoder.sequence(&row.first, row.second.as_deref()).unwrap();
-    let sequences = Vec::from_iter(reference.readings.iter().map(sequence));
+    let sequences: Vec<_> = reference.readings.iter().map(sequence).collect();
     let reading = Reading {
         classify: !encoder.labels().is_empty(),
         pool_layer: Some(reference.layer),
@@ -69,13 +69,12 @@ fn assert_matches(reference: &Reference) {
     let encoded = encoder.encode(&sequences, reading).unwrap();
     for (row, expected) in reference.readings.iter().enumerate() {
         assert_eq!(sequences[row], expected.tokens, "{}", expected.first);
-        let pooled = Vec::from_iter(
-            encoded[row]
-                .pooled
-                .iter()
-                .copied()
-                .step_by(reference.stride),
-        );
+        let pooled: Vec<_> = encoded[row]
+            .pooled
+            .iter()
+            .copied()
+            .step_by(reference.stride)
+            .collect();
         assert_close(&pooled, &expected.pooled, &expected.first);
         assert_close(
             &encoded[row].probabilities,
@@ -101,7 +100,8 @@ fn roberta_base_pools_and_fills_as_transformers_does() {
 
 #[test]
 fn roberta_large_mnli_classifies_as_transformers_does() {
-    let (reference, mut offline) = (references().nli, HubSettings::from_env());
+    let reference = references().nli;
+    let mut offline = HubSettings::from_env();
     offline.offline = true;
     let is_cached = Hub::new(offline)
         .locate(&reference.model, &mut |_| {})

@@ -16,12 +16,13 @@ pub(super) struct FeedForwardConfig {
 
 impl FeedForwardConfig {
     pub fn new(config: &Config, has_experts: bool) -> Result<Self> {
-        let experts = match has_experts {
-            true => Some((
+        let experts = if has_experts {
+            Some((
                 config.size_or("num_local_experts", 8)?,
                 config.size_or("num_experts_per_tok", 2)?,
-            )),
-            false => None,
+            ))
+        } else {
+            None
         };
         Ok(Self {
             inner_width: config.size("intermediate_size")?,

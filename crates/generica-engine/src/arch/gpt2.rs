@@ -22,7 +22,8 @@ impl Gpt2Config {
         {
             return Err(config.unsupported("it scales attention differently from GPT-2"));
         }
-        let (width, heads) = (config.size("n_embd")?, config.size("n_head")?);
+        let width = config.size("n_embd")?;
+        let heads = config.size("n_head")?;
         Ok(Self {
             sizes: Sizes {
                 vocabulary: config.size("vocab_size")?,
@@ -30,7 +31,7 @@ impl Gpt2Config {
                 width,
                 layers: config.size("n_layer")?,
             },
-            heads: Heads::plain(config, width, heads)?,
+            heads: config.plain_heads(width, heads)?,
             inner_width: config.size_or("n_inner", 4 * width)?,
             epsilon: config.number_or("layer_norm_epsilon", 1e-5)?,
             activation: config.activation_or("activation_function", Activation::TanhGelu)?,
@@ -153,7 +154,8 @@ impl<B: Backend> Gpt2<B> {
             observe(layer, &x)?;
             let [query, key, value] = &block.c_attn;
             let normed = block.ln_1.apply(backend, &x)?;
-            let (keys, values) = (key.apply(backend, &normed)?, value.apply(backend, &normed)?);
+            let keys = key.apply(backend, &normed)?;
+            let values = value.apply(backend, &normed)?;
             let queries = query.apply(backend, &narrowed(backend, pass, layer, normed)?)?;
             let attended =
                 backend.attend(attention, layer, self.heads, [&queries, &keys, &values])?;

@@ -35,10 +35,8 @@ impl LlamaConfig {
     /// Absent keys take the defaults that `transformers` has for the `family`.
     pub(super) fn new(config: &Config, family: Family) -> Result<Self> {
         use Family::*;
-        let (width, queries) = (
-            config.size("hidden_size")?,
-            config.size("num_attention_heads")?,
-        );
+        let width = config.size("hidden_size")?;
+        let queries = config.size("num_attention_heads")?;
         let heads = Heads {
             queries,
             keys: config.size_or("num_key_value_heads", queries)?,
@@ -113,12 +111,12 @@ pub(super) struct Llama<B: Backend> {
 }
 
 pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &LlamaConfig) -> Result<Decoder<B>> {
-    let (sizes, heads, epsilon) = (config.sizes, config.heads, config.epsilon);
-    let (width, query_width, key_width) = (
-        sizes.width,
-        heads.queries * heads.size,
-        heads.keys * heads.size,
-    );
+    let sizes = config.sizes;
+    let heads = config.heads;
+    let epsilon = config.epsilon;
+    let width = sizes.width;
+    let query_width = heads.queries * heads.size;
+    let key_width = heads.keys * heads.size;
     let block = |index| {
         let layer = format!("layers.{index}");
         let norm = |name: &str, width| loader.rms_norm(&format!("{layer}.{name}"), width, epsilon);

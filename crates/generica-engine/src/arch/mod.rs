@@ -14,8 +14,8 @@ use self::llama::{Family, Llama, LlamaConfig};
 use self::neox::{Neox, NeoxConfig};
 use crate::Result;
 use crate::backend::{Backend, Pass};
+use crate::checkpoint::Checkpoint;
 use crate::config::Config;
-use crate::source::Source;
 
 /// The sizes that every causal architecture has.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +64,15 @@ impl DecoderConfig {
             ))),
         }
     }
+
+    /// What some exports put before the name of every tensor but the head's.
+    pub fn base_prefix(&self) -> &'static str {
+        match self {
+            Self::Gpt2(_) => "transformer.",
+            Self::Llama(_) => "model.",
+            Self::Neox(_) => "gpt_neox.",
+        }
+    }
 }
 
 enum Body<B: Backend> {
@@ -87,15 +96,10 @@ pub(crate) struct Decoder<B: Backend> {
 }
 
 impl<B: Backend> Decoder<B> {
-    pub fn load(backend: &B, config: &DecoderConfig, source: &Source) -> Result<Self> {
-        let base_prefix = match config {
-            DecoderConfig::Gpt2(_) => "transformer.",
-            DecoderConfig::Llama(_) => "model.",
-            DecoderConfig::Neox(_) => "gpt_neox.",
-        };
+    pub fn load(backend: &B, config: &DecoderConfig, checkpoint: &Checkpoint) -> Result<Self> {
         let loader = Loader {
             backend,
-            checkpoint: &source.checkpoint(base_prefix)?,
+            checkpoint,
         };
         let mut decoder = match config {
             DecoderConfig::Gpt2(config) => gpt2::load(&loader, config),

@@ -21,8 +21,9 @@ pub(crate) struct NeoxConfig {
 
 impl NeoxConfig {
     pub fn new(config: &Config) -> Result<Self> {
-        let (sizes, count) = (Sizes::new(config)?, config.size("num_attention_heads")?);
-        let heads = Heads::plain(config, sizes.width, count)?;
+        let sizes = Sizes::new(config)?;
+        let count = config.size("num_attention_heads")?;
+        let heads = config.plain_heads(sizes.width, count)?;
         Ok(Self {
             sizes,
             heads,
@@ -63,7 +64,8 @@ fn projection<B: Backend>(
     part: usize,
     config: &NeoxConfig,
 ) -> Result<Linear<B>> {
-    let (width, size) = (config.sizes.width, config.heads.size);
+    let width = config.sizes.width;
+    let size = config.heads.size;
     let runs: Vec<_> = (0..config.heads.queries)
         .map(|head| {
             if loader.checkpoint.is_regular {
@@ -96,7 +98,9 @@ fn projection<B: Backend>(
 }
 
 pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &NeoxConfig) -> Result<Decoder<B>> {
-    let (sizes, width, inner_width) = (config.sizes, config.sizes.width, config.inner_width);
+    let sizes = config.sizes;
+    let width = config.sizes.width;
+    let inner_width = config.inner_width;
     let block = |index| {
         let name = |name| format!("layers.{index}.{name}");
         let part = |part| projection(loader, &name("attention.query_key_value"), part, config);
@@ -155,14 +159,10 @@ impl<B: Backend> Neox<B> {
             observe(layer, &x)?;
             let [query, key, value] = &block.query_key_value;
             let normed = block.input_layernorm.apply(backend, &x)?;
-            let (keys, values) = (
-                angles.rotate(backend, key.apply(backend, &normed)?)?,
-                value.apply(backend, &normed)?,
-            );
-            (angles, x) = (
-                angles.narrowed(backend, pass, layer)?,
-                narrowed(backend, pass, layer, x)?,
-            );
+            let keys = angles.rotate(backend, key.apply(backend, &normed)?)?;
+            let values = value.apply(backend, &normed)?;
+            angles = angles.narrowed(backend, pass, layer)?;
+            x = narrowed(backend, pass, layer, x)?;
             let queries = angles.rotate(
                 backend,
                 query.apply(backend, &narrowed(backend, pass, layer, normed)?)?,

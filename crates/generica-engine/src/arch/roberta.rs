@@ -33,10 +33,8 @@ impl RobertaConfig {
         {
             return Err(config.unsupported(format!("it uses {kind} position embeddings")));
         }
-        let (width, heads) = (
-            config.size("hidden_size")?,
-            config.size("num_attention_heads")?,
-        );
+        let width = config.size("hidden_size")?;
+        let heads = config.size("num_attention_heads")?;
         let first_position = config.token("pad_token_id").unwrap_or(1) as usize + 1;
         let window = config
             .size("max_position_embeddings")?
@@ -50,7 +48,7 @@ impl RobertaConfig {
                 width,
                 layers: config.size("num_hidden_layers")?,
             },
-            heads: Heads::plain(config, width, heads)?,
+            heads: config.plain_heads(width, heads)?,
             inner_width: config.size("intermediate_size")?,
             epsilon: config.number_or("layer_norm_eps", 1e-12)?,
             activation: config.activation_or("hidden_act", Activation::Gelu)?,
@@ -165,10 +163,8 @@ impl<B: Backend> Roberta<B> {
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
             crate::interrupt::check()?;
             observe(layer, &x);
-            let (keys, values) = (
-                block.key.apply(backend, &x)?,
-                block.value.apply(backend, &x)?,
-            );
+            let keys = block.key.apply(backend, &x)?;
+            let values = block.value.apply(backend, &x)?;
             x = narrowed(backend, pass, layer, x)?;
             let attended = backend.attend(
                 attention,

@@ -68,11 +68,10 @@ impl Rotary {
                     .for_each(|frequency| *frequency /= factor);
             }
             Some("llama3") => {
-                let (factor, trained_window) = (
-                    positive("factor")?,
-                    positive("original_max_position_embeddings")?,
-                );
-                let (low, high) = (positive("low_freq_factor")?, positive("high_freq_factor")?);
+                let factor = positive("factor")?;
+                let trained_window = positive("original_max_position_embeddings")?;
+                let low = positive("low_freq_factor")?;
+                let high = positive("high_freq_factor")?;
                 for frequency in &mut frequencies {
                     // Fast waves stay, slow ones are stretched, and those between are blended.
                     let kept =

@@ -110,9 +110,12 @@ impl Frozen {
     /// Fetches from `[rows, vocabulary]` scores only the chosen ones, and the rows that want ranking.
     fn read(&self, scores: &Tensor, asked: &[Asked]) -> Result<Vec<Prediction>> {
         let vocabulary = scores.dim(1)?;
-        let fetch = |scores: &Tensor, rows: Vec<usize>| match rows.is_empty() {
-            true => Ok(Vec::new()),
-            false => self.values(&self.select(scores, &rows)?),
+        let fetch = |scores: &Tensor, rows: Vec<usize>| {
+            if rows.is_empty() {
+                Ok(Vec::new())
+            } else {
+                self.values(&self.select(scores, &rows)?)
+            }
         };
         let places = asked.iter().enumerate().flat_map(|(row, asked)| {
             let chosen = asked.chosen.iter();
@@ -135,7 +138,7 @@ impl Frozen {
 
 fn likeliest(scores: &[f32], count: usize) -> Vec<(Token, f32)> {
     let order = |a: &(Token, f32), b: &(Token, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-    let mut best = Vec::from_iter((0..).zip(scores.iter().copied()));
+    let mut best: Vec<_> = (0..).zip(scores.iter().copied()).collect();
     if count < best.len() {
         best.select_nth_unstable_by(count, order);
         best.truncate(count);

@@ -43,11 +43,10 @@ impl CustomOp3 for Linear {
         bias: &CpuStorage,
         bias_layout: &Layout,
     ) -> Result<(CpuStorage, Shape)> {
-        let ((rows, inputs), bias) = (x_layout.shape().dims2()?, values(bias, bias_layout)?);
-        let (sizes, transposed) = (
-            (1, rows, bias.len(), inputs),
-            weight_layout.transpose(0, 1)?,
-        );
+        let (rows, inputs) = x_layout.shape().dims2()?;
+        let bias = values(bias, bias_layout)?;
+        let sizes = (1, rows, bias.len(), inputs);
+        let transposed = weight_layout.transpose(0, 1)?;
         let CpuStorage::F32(mut y) = x.matmul(weight, sizes, x_layout, &transposed)? else {
             bail!("training needs 32-bit floats")
         };
@@ -111,8 +110,11 @@ impl CustomOp1 for Gelu {
 
 /// The slope is `Φ(x) + x φ(x)`.
 fn scale_by_gelu_slope(gradient: &mut [f32], x: &[f32]) {
-    let mut erf = Vec::from_iter(x.iter().map(|x| x * std::f32::consts::FRAC_1_SQRT_2));
-    let mut bell = Vec::from_iter(x.iter().map(|x| -0.5 * x * x));
+    let mut erf: Vec<_> = x
+        .iter()
+        .map(|x| x * std::f32::consts::FRAC_1_SQRT_2)
+        .collect();
+    let mut bell: Vec<_> = x.iter().map(|x| -0.5 * x * x).collect();
     Erf {}.map_mut(&mut erf);
     Exp {}.map_mut(&mut bell);
     let peak = std::f32::consts::TAU.sqrt().recip();

@@ -10,16 +10,16 @@ use crate::backend::Heads;
 use crate::checkpoint::Stored;
 use crate::{Result, Token};
 
-pub(super) const WORD_EMBEDDINGS: &str = "embeddings.word_embeddings.weight";
+pub(crate) const WORD_EMBEDDINGS: &str = "embeddings.word_embeddings.weight";
 
 /// The share of values that dropout zeroes.
 #[derive(Clone, Copy, Default)]
-pub(super) struct DropoutRates {
+pub(crate) struct DropoutRates {
     pub hidden: f32,
     pub attention: f32,
 }
 
-pub(super) struct Learning {
+pub(crate) struct Learning {
     pub device: Device,
     /// Whether to use our own operations, which only a CPU can run, in place of candle's.
     pub is_fused: bool,
@@ -105,9 +105,10 @@ impl Mode for Learning {
     }
 
     fn gelu(&self, x: &Tensor) -> Result<Tensor> {
-        Ok(match self.is_fused {
-            true => x.contiguous()?.apply_op1(fused::Gelu)?,
-            false => x.gelu_erf()?,
+        Ok(if self.is_fused {
+            x.contiguous()?.apply_op1(fused::Gelu)?
+        } else {
+            x.gelu_erf()?
         })
     }
 

@@ -2,20 +2,17 @@
 
 mod frozen;
 mod fused;
-mod learning;
-mod optimizer;
-mod segment_attention;
-mod store;
+pub(crate) mod learning;
+pub(crate) mod optimizer;
+pub(crate) mod segment_attention;
 #[cfg(test)]
 mod tests;
 mod tree_attention;
-mod tuner;
 mod weights;
 
 use candle_core::{D, Device, Tensor};
 
 pub(crate) use self::frozen::Frozen;
-pub use self::tuner::FineTuner;
 use crate::backend::{Activation, Backend, Heads};
 use crate::checkpoint::Stored;
 use crate::{EngineError, Result};
@@ -53,7 +50,7 @@ pub(crate) trait Mode {
     }
 }
 
-fn indices(values: impl IntoIterator<Item = usize>, device: &Device) -> Result<Tensor> {
+pub(crate) fn indices(values: impl IntoIterator<Item = usize>, device: &Device) -> Result<Tensor> {
     let values = values.into_iter().map(|value| value as u32);
     Ok(Tensor::from_iter(values, device)?)
 }
@@ -71,7 +68,7 @@ fn add_bias(x: Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
 }
 
 /// Along the last dimension, from steps that all pass gradients on.
-fn log_softmax(x: &Tensor) -> Result<Tensor> {
+pub(crate) fn log_softmax(x: &Tensor) -> Result<Tensor> {
     let shifted = x.broadcast_sub(&x.detach().max_keepdim(D::Minus1)?)?;
     Ok(shifted.broadcast_sub(&shifted.exp()?.sum_keepdim(D::Minus1)?.log()?)?)
 }
@@ -147,7 +144,8 @@ impl<M: Mode> Backend for M {
         shift: Option<&Tensor>,
         epsilon: f32,
     ) -> Result<Tensor> {
-        let (shape, x) = (x.shape(), x.reshape(((), scale.elem_count()))?);
+        let shape = x.shape();
+        let x = x.reshape(((), scale.elem_count()))?;
         let centred = match shift {
             Some(_) => x.broadcast_sub(&x.mean_keepdim(1)?)?,
             None => x.clone(),
@@ -167,8 +165,10 @@ impl<M: Mode> Backend for M {
     fn rotate(&self, x: Tensor, head_size: usize, cos: &Tensor, sin: &Tensor) -> Result<Tensor> {
         let (rows, half) = cos.dims2()?;
         let heads = x.reshape((rows, (), head_size))?;
-        let (first, second) = (heads.narrow(2, 0, half)?, heads.narrow(2, half, half)?);
-        let (cos, sin) = (cos.unsqueeze(1)?, sin.unsqueeze(1)?);
+        let first = heads.narrow(2, 0, half)?;
+        let second = heads.narrow(2, half, half)?;
+        let cos = cos.unsqueeze(1)?;
+        let sin = sin.unsqueeze(1)?;
         let mut parts = vec![
             (first.broadcast_mul(&cos)? - second.broadcast_mul(&sin)?)?,
             (second.broadcast_mul(&cos)? + first.broadcast_mul(&sin)?)?,

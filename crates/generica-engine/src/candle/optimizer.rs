@@ -16,13 +16,13 @@ const EPSILON: f32 = 1e-8;
 const WEIGHT_DECAY: f32 = 0.01;
 const LONGEST_GRADIENT: f32 = 1.0;
 
-pub(super) struct AdamW {
+pub(crate) struct AdamW {
     pub steps: u64,
     pub moments: Vec<Moments>,
 }
 
 /// The running means of one parameter's gradient and of the gradient's square.
-pub(super) enum Moments {
+pub(crate) enum Moments {
     /// For the fused update, on a CPU.
     Plain([Vec<f32>; 2]),
     /// For candle's own operations, on any device.
@@ -66,7 +66,8 @@ impl AdamW {
         gradients: &GradStore,
         rate: f32,
     ) -> Result<()> {
-        let (mut found, mut squared_length) = (Vec::new(), 0.0);
+        let mut found = Vec::new();
+        let mut squared_length = 0.0;
         for ((name, variable), moments) in parameters.iter().zip(&self.moments) {
             // Some of candle's operations drop gradients silently.
             let Some(gradient) = gradients.get(variable) else {
@@ -122,7 +123,8 @@ struct Update {
 impl Update {
     fn apply(self, variable: &Var, gradient: &Tensor, moments: &mut [Tensor; 2]) -> Result<()> {
         let times = |x: &Tensor, factor: f32| x * f64::from(factor);
-        let ([mean, square], gradient) = (moments, times(&gradient.detach(), self.clip)?);
+        let [mean, square] = moments;
+        let gradient = times(&gradient.detach(), self.clip)?;
         *mean = (times(mean, BETAS[0])? + times(&gradient, 1.0 - BETAS[0])?)?;
         *square = (times(square, BETAS[1])? + times(&gradient.sqr()?, 1.0 - BETAS[1])?)?;
         let spread = (times(square, self.corrections[1])?.sqrt()? + f64::from(EPSILON))?;

@@ -13,7 +13,7 @@ use crate::{Result, Token};
 const HIDDEN: f32 = -1e4;
 
 /// For a pass from [`crate::encoder::segment_pass`], which wants one row of each segment.
-pub(super) struct SegmentAttention {
+pub(crate) struct SegmentAttention {
     segments: usize,
     layers: usize,
     /// `[segments × longest]`: the packed row in each padded place.
@@ -27,7 +27,9 @@ pub(super) struct SegmentAttention {
 impl SegmentAttention {
     pub fn new(sequences: &[Vec<Token>], layers: usize, device: &Device) -> Result<Self> {
         let longest = sequences.iter().map(Vec::len).max().unwrap_or_default();
-        let (mut padding, mut packing, mut mask) = (Vec::new(), Vec::new(), Vec::new());
+        let mut padding = Vec::new();
+        let mut packing = Vec::new();
+        let mut mask = Vec::new();
         for sequence in sequences {
             for place in 0..longest {
                 let is_token = place < sequence.len();

@@ -60,7 +60,7 @@ struct Block {
 
 impl Block {
     fn new(pass: &Pass, rows: &[usize], cached_slots: usize, device: &Device) -> Result<Self> {
-        let seen = Vec::from_iter(rows.iter().map(|&row| pass.visible_slots(row)));
+        let seen: Vec<_> = rows.iter().map(|&row| pass.visible_slots(row)).collect();
         let mut slots = seen.concat();
         slots.sort_unstable();
         slots.dedup();
@@ -72,7 +72,7 @@ impl Block {
         }
         let first_fresh = cached_slots as u32;
         let (cached, fresh) = slots.split_at(slots.partition_point(|&slot| slot < first_fresh));
-        let fresh = Vec::from_iter(fresh.iter().map(|slot| slot - first_fresh));
+        let fresh: Vec<_> = fresh.iter().map(|slot| slot - first_fresh).collect();
         Ok(Self {
             cached: (!cached.is_empty())
                 .then(|| Tensor::new(cached, device))
@@ -84,7 +84,8 @@ impl Block {
 
     /// `queries` is `[rows, width]` and `seen` is `[slots, keys then values]`.
     fn attend(&self, heads: Heads, queries: &Tensor, seen: &Tensor) -> Result<Tensor> {
-        let ((rows, slots), size) = (self.mask.dims2()?, heads.size);
+        let (rows, slots) = self.mask.dims2()?;
+        let size = heads.size;
         // [2 × key heads, slots, size]
         let seen = seen.reshape((slots, 2 * heads.keys, size))?;
         let seen = seen.transpose(0, 1)?.contiguous()?;
@@ -130,7 +131,7 @@ impl<'a> TreeAttention<'a> {
             cached_slots,
             remember,
             last_layer: pass.layers - 1,
-            every_row: plan(&Vec::from_iter(0..pass.tokens.len()))?,
+            every_row: plan(&(0..pass.tokens.len()).collect::<Vec<_>>())?,
             wanted_rows: plan(&pass.wanted)?,
         })
     }

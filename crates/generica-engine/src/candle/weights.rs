@@ -82,7 +82,8 @@ impl Weights {
     /// `x · weightsᵀ`, in f32.
     pub fn multiply(&self, x: &Tensor) -> Result<Tensor> {
         let Stored { rows, columns, .. } = self.stored;
-        let (resident, x) = (self.resident(x.device())?, x.contiguous()?);
+        let resident = self.resident(x.device())?;
+        let x = x.contiguous()?;
         let band = (BAND_VALUES / columns).max(1);
         let mut products = Vec::new();
         for first in (0..rows).step_by(band) {

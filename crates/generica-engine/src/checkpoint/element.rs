@@ -118,7 +118,8 @@ fn nibbles<const BYTES: usize, const MINIMUM: bool, const FIFTH_BITS: bool>(
     block: &[u8; BYTES],
     values: &mut [f32; 32],
 ) {
-    let (scale, low) = (f16_at(block, 0), &block[BYTES - 16..]);
+    let scale = f16_at(block, 0);
+    let low = &block[BYTES - 16..];
     let (high, middle) = match block[..BYTES - 16].last_chunk() {
         Some(&word) if FIFTH_BITS => (u32::from_le_bytes(word), 16.0),
         _ => (0, 8.0),
@@ -143,20 +144,29 @@ fn grouped_nibbles<const BYTES: usize, const FIFTH_BITS: bool>(
     block: &[u8; BYTES],
     values: &mut [f32; 256],
 ) {
-    let (scale_unit, offset_unit, packed) = (f16_at(block, 0), f16_at(block, 2), &block[4..16]);
-    let (mut scales, mut offsets) = ([0; 8], [0; 8]);
+    let scale_unit = f16_at(block, 0);
+    let offset_unit = f16_at(block, 2);
+    let packed = &block[4..16];
+    let mut scales = [0; 8];
+    let mut offsets = [0; 8];
     for index in 0..4 {
-        let (scale, offset, mixed) = (packed[index], packed[index + 4], packed[index + 8]);
-        (scales[index], scales[index + 4]) = (scale & 63, mixed & 15 | scale >> 6 << 4);
-        (offsets[index], offsets[index + 4]) = (offset & 63, mixed >> 4 | offset >> 6 << 4);
+        let scale = packed[index];
+        let offset = packed[index + 4];
+        let mixed = packed[index + 8];
+        scales[index] = scale & 63;
+        scales[index + 4] = mixed & 15 | scale >> 6 << 4;
+        offsets[index] = offset & 63;
+        offsets[index + 4] = mixed >> 4 | offset >> 6 << 4;
     }
     // Two groups share each run of bytes.
     for (pair, values) in values.as_chunks_mut::<64>().0.iter_mut().enumerate() {
-        let (high, low) = (&block[16..48], &block[BYTES - 128 + 32 * pair..][..32]);
+        let high = &block[16..48];
+        let low = &block[BYTES - 128 + 32 * pair..][..32];
         let both = |integers: [u8; 8], unit: f32| {
             [0, 1].map(|half| unit * f32::from(integers[2 * pair + half]))
         };
-        let (scales, offsets) = (both(scales, scale_unit), both(offsets, offset_unit));
+        let scales = both(scales, scale_unit);
+        let offsets = both(offsets, offset_unit);
         for index in 0..32 {
             for half in 0..2 {
                 let mut level = i32::from(low[index]) >> (4 * half) & 15;
@@ -175,7 +185,8 @@ fn grouped_nibbles<const BYTES: usize, const FIFTH_BITS: bool>(
 fn sextets(block: &[u8; 210], values: &mut [f32; 256]) {
     let unit = f16_at(block, 208);
     for (group, values) in values.as_chunks_mut::<16>().0.iter_mut().enumerate() {
-        let (half, place) = (group / 8, group % 8);
+        let half = group / 8;
+        let place = group % 8;
         let scale = unit * f32::from(block[192 + group] as i8);
         let low = &block[64 * half + place % 4 * 16..][..16];
         let high = &block[128 + 32 * half + place % 2 * 16..][..16];

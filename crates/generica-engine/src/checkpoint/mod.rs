@@ -1,40 +1,19 @@
 //! The tensors of a model's files, mapped and found by the names that `transformers` gives them.
 
 mod element;
+mod mapped;
 mod stored;
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use memmap2::Mmap;
 use safetensors::{Dtype, SafeTensors};
 
 pub(crate) use self::element::Element;
+pub(crate) use self::mapped::{Mapped, MappedFiles};
 pub(crate) use self::stored::Stored;
 use crate::{EngineError, Result};
-
-/// A file of weights.
-pub(crate) struct Mapped {
-    pub path: PathBuf,
-    pub bytes: Arc<Mmap>,
-}
-
-impl Mapped {
-    pub fn open(path: &Path) -> Result<Arc<Self>> {
-        // SAFETY: model files are replaced by renaming and never rewritten in place.
-        let bytes = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
-        Ok(Arc::new(Self {
-            path: path.into(),
-            bytes: Arc::new(bytes.map_err(|cause| EngineError::bad_file(path, cause))?),
-        }))
-    }
-
-    pub fn bad(&self, cause: impl ToString) -> EngineError {
-        EngineError::bad_file(&self.path, cause)
-    }
-}
 
 /// Where a tensor lies. Whoever makes one has checked that the file holds all of it.
 #[derive(Clone)]
@@ -64,7 +43,7 @@ impl Checkpoint {
         for path in paths {
             let file = Mapped::open(path)?;
             let (header_bytes, header) =
-                SafeTensors::read_metadata(&file.bytes).map_err(|cause| {
+                SafeTensors::read_metadata(file.bytes()).map_err(|cause| {
                     file.bad(format!(
                         "it is truncated, corrupt or not a safetensors file ({cause})"
                     ))
@@ -93,6 +72,11 @@ impl Checkpoint {
             entries,
             is_regular: false,
         })
+    }
+
+    /// The files that its tensors lie in.
+    pub fn files(&self) -> MappedFiles {
+        self.entries.values().map(|entry| &entry.file).collect()
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -126,7 +110,8 @@ impl Checkpoint {
         })?;
         let columns = shape[shape.len() - 1];
         let stored = Stored {
-            map: entry.file.bytes.clone(),
+            map: entry.file.bytes().clone(),
+            file: Some(entry.file.clone()),
             offset: entry.offset,
             element,
             rows: shape.iter().product::<usize>() / columns,
@@ -135,15 +120,18 @@ impl Checkpoint {
         let Some(head) = entry.interleaved else {
             return Ok(stored);
         };
-        let source =
-            |row: usize| row / head * head + row % (head / 2) * 2 + row % head / (head / 2);
-        let runs: Vec<_> = (0..shape[0]).map(source).map(|row| row..row + 1).collect();
-        if shape.len() == 1 {
+        let half = head / 2;
+        let stored_row = |row: usize| row / head * head + row % half * 2 + row % head / half;
+        let runs: Vec<_> = (0..shape[0])
+            .map(stored_row)
+            .map(|row| row..row + 1)
+            .collect();
+        let by_rows = if shape.len() == 1 {
             stored.as_column()
         } else {
             stored
-        }
-        .gathered(&runs)
+        };
+        by_rows.gathered(&runs)
     }
 
     /// The matrix `name`, which `transformers` stores as `[inputs, outputs]`, the usual way round.

@@ -6,13 +6,16 @@ use std::sync::Arc;
 use memmap2::{Mmap, MmapMut};
 use rayon::prelude::*;
 
-use super::Element;
+use super::element::Element;
+use super::mapped::Mapped;
 use crate::{EngineError, Result};
 
 /// A row-major matrix of weights; a vector has one row.
 #[derive(Clone)]
 pub(crate) struct Stored {
     pub(super) map: Arc<Mmap>,
+    /// The file that `map` shows; `None` for a copy in memory.
+    pub(super) file: Option<Arc<Mapped>>,
     pub(super) offset: usize,
     pub element: Element,
     pub rows: usize,
@@ -95,18 +98,13 @@ impl Stored {
         #[cfg(target_os = "linux")]
         let _ = copy.advise(memmap2::Advice::HugePage);
         fill(&mut copy);
-        #[cfg(unix)]
-        // SAFETY: this is only called on read-only file mappings, whose dropped pages are read again on demand.
-        let _ = unsafe {
-            self.map.unchecked_advise_range(
-                memmap2::UncheckedAdvice::DontNeed,
-                self.offset,
-                self.bytes().len(),
-            )
-        };
+        if let Some(file) = &self.file {
+            file.release(self.offset..self.offset + self.bytes().len());
+        }
         let map = Arc::new(copy.make_read_only().map_err(no_memory)?);
         Ok(Self {
             map,
+            file: None,
             offset: 0,
             element: self.element,
             rows,
@@ -118,10 +116,8 @@ impl Stored {
 fn transpose<const BYTES: usize>(source: &[u8], target: &mut [u8], source_rows: usize) {
     /// Target rows filled together, so that each cache line of the source is read once.
     const BAND: usize = 16;
-    let (source, target) = (
-        source.as_chunks::<BYTES>().0,
-        target.as_chunks_mut::<BYTES>().0,
-    );
+    let source = source.as_chunks::<BYTES>().0;
+    let target = target.as_chunks_mut::<BYTES>().0;
     let source_columns = source.len() / source_rows;
     target
         .par_chunks_mut(BAND * source_rows)
@@ -135,4 +131,18 @@ fn transpose<const BYTES: usize>(source: &[u8], target: &mut [u8], source_rows: 
                 }
             }
         });
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::gguf::tests::blocks;
+
+    #[test]
+    fn a_copy_survives_being_copied() {
+        let original = blocks("Q8_0.values");
+        let swapped = original.gathered(&[1..2, 0..1]).unwrap();
+        let restored = swapped.gathered(&[1..2, 0..1]).unwrap();
+        assert_eq!(restored.bytes(), original.bytes());
+        assert_eq!(swapped.part(0, 0..256), original.part(1, 0..256));
+    }
 }

@@ -85,7 +85,7 @@ impl<'a> PassAttention<'a> {
             cached_slots,
             remember,
             last_layer: pass.layers - 1,
-            every_row: plan(pass, &Vec::from_iter(0..pass.tokens.len())),
+            every_row: plan(pass, &(0..pass.tokens.len()).collect::<Vec<_>>()),
             wanted_rows: plan(pass, &pass.wanted),
             fresh: Vec::new(),
         }
@@ -182,15 +182,16 @@ impl SimdOp for Head<'_> {
         reason = "constant index ranges keep the sums in registers"
     )]
     fn eval<I: Isa>(mut self, isa: I) {
-        let (ops, integers, size) = (isa.f32(), isa.i32(), self.queries.len());
+        let ops = isa.f32();
+        let integers = isa.i32();
+        let size = self.queries.len();
         let lane_bits: [i32; LANES] = std::array::from_fn(|lane| 1 << lane);
-        let (scale, unseen) = (
-            ops.splat(1.0 / (size as f32).sqrt()),
-            ops.splat(f32::NEG_INFINITY),
-        );
+        let scale = ops.splat(1.0 / (size as f32).sqrt());
+        let unseen = ops.splat(f32::NEG_INFINITY);
         for lane in (0..LANES).step_by(ops.len()) {
             // Scores, and their maximum.
-            let (own_bits, mut greatest) = (integers.load(&lane_bits[lane..]), unseen);
+            let own_bits = integers.load(&lane_bits[lane..]);
+            let mut greatest = unseen;
             for (slots, scores) in self
                 .slots
                 .chunks(BUNDLE)
@@ -257,10 +258,8 @@ impl Head<'_> {
         let ops = isa.f32();
         let mut sums = [ops.zero(); COUNT];
         for ((slot, _), weight) in self.slots.iter().zip(self.scores.iter()) {
-            let (values, weight) = (
-                &slot[self.value_offset + first_feature..][..COUNT],
-                ops.load(&weight.0[lane..]),
-            );
+            let values = &slot[self.value_offset + first_feature..][..COUNT];
+            let weight = ops.load(&weight.0[lane..]);
             for index in 0..COUNT {
                 sums[index] = ops.mul_add(weight, ops.splat(values[index]), sums[index]);
             }

@@ -151,7 +151,8 @@ impl SimdOp for Scan<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         let ops = isa.f32();
-        let (mut maxima, mut sums) = (Lanes::default(), Lanes::default());
+        let mut maxima = Lanes::default();
+        let mut sums = Lanes::default();
         for lane in (0..LANES).step_by(ops.len()) {
             let mut greatest = ops.splat(f32::NEG_INFINITY);
             for (offset, logits) in self.logits.iter().enumerate() {
@@ -162,7 +163,8 @@ impl SimdOp for Scan<'_> {
                 }
                 for row in lane..self.asked.len().min(lane + ops.len()) {
                     if logits.0[row] > self.bar.0[row] {
-                        let (best, top) = (&mut self.findings[row].best, self.asked[row].top);
+                        let best = &mut self.findings[row].best;
+                        let top = self.asked[row].top;
                         best.push(((self.first_token + offset) as Token, logits.0[row]));
                         if best.len() / 2 >= top {
                             keep_best(best, top);

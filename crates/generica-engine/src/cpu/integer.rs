@@ -25,7 +25,8 @@ const ROUNDING_SHIFT: f32 = 12_582_912.0;
 fn unit(squares: f32, peak: f32, count: usize) -> f32 {
     // Just under the root of 2³¹, less what rounding can add.
     let length = 46_300.0 - (count as f32).sqrt() / 2.0;
-    let (by_length, by_peak) = (squares.sqrt() / length, peak / 32_760.0);
+    let by_length = squares.sqrt() / length;
+    let by_peak = peak / 32_760.0;
     // In this order a NaN is kept, and reaches the result.
     let unit = if by_peak > by_length {
         by_peak
@@ -55,7 +56,8 @@ impl<'a> Rounded<'a> {
     /// `x` must have an even number of features.
     pub fn new(instructions: Instructions, x: &Tiles, weights: &'a Weights) -> Self {
         assert!(instructions.has_integer_products());
-        let (weight, balance) = (&weights.stored, weights.balance.as_deref());
+        let weight = &weights.stored;
+        let balance = weights.balance.as_deref();
         let mut rounding = Rounding {
             instructions,
             balance,
@@ -123,7 +125,8 @@ impl<'a> Rounded<'a> {
         fn with_avx2(product: Product<'_, '_>, rounding: Rounding<'_>) {
             product.run_narrow::<_, 2>(Avx2(rounding));
         }
-        let (steps, rounding) = (self.pairs.features, self.rounding);
+        let steps = self.pairs.features;
+        let rounding = self.rounding;
         let product = Product {
             x: &self.pairs.lanes()[first_block * steps..],
             steps,
@@ -169,15 +172,15 @@ impl Rounding<'_> {
 
     #[inline(always)]
     fn fill(self, weight: &Stored, row: usize, inputs: Range<usize>, words: &mut [f32]) {
-        let (scale, mut buffer) = (self.units[row].recip(), WIDENED.take());
+        let scale = self.units[row].recip();
+        let mut buffer = WIDENED.take();
         buffer.resize(
             buffer.len().max(inputs.len().div_ceil(LANES)),
             Lanes::default(),
         );
+        let values = Lanes::flat(&mut buffer);
         // SAFETY: every bit pattern is valid in both types.
-        let (values, integers) = (Lanes::flat(&mut buffer), unsafe {
-            words.align_to_mut::<u16>().1
-        });
+        let integers = unsafe { words.align_to_mut::<u16>().1 };
         self.balanced(weight, row, inputs, values);
         for (integer, &value) in integers.iter_mut().zip(&*values) {
             *integer = value.mul_add(scale, ROUNDING_SHIFT).to_bits() as u16;
@@ -193,15 +196,16 @@ thread_local! {
 /// The sum of squares and the greatest magnitude in each lane.
 #[inline(always)]
 fn squares_and_peaks<I: Isa>(isa: I, lines: &[Lanes]) -> (Lanes, Lanes) {
-    let (ops, mut squares, mut peaks) = (isa.f32(), Lanes::default(), Lanes::default());
+    let ops = isa.f32();
+    let mut squares = Lanes::default();
+    let mut peaks = Lanes::default();
     for lane in (0..LANES).step_by(ops.len()) {
-        let (mut sum, mut peak) = (ops.zero(), ops.zero());
+        let mut sum = ops.zero();
+        let mut peak = ops.zero();
         for line in lines {
             let value = ops.load(&line.0[lane..]);
-            (sum, peak) = (
-                ops.mul_add(value, value, sum),
-                ops.max(peak, ops.abs(value)),
-            );
+            sum = ops.mul_add(value, value, sum);
+            peak = ops.max(peak, ops.abs(value));
         }
         ops.store(sum, &mut squares.0[lane..]);
         ops.store(peak, &mut peaks.0[lane..]);
@@ -245,15 +249,14 @@ impl SimdOp for RoundBlock<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) -> Lanes {
-        let (ops, integers) = (isa.f32(), isa.i32());
+        let ops = isa.f32();
+        let integers = isa.i32();
         let (squares, peaks) = squares_and_peaks(isa, self.x);
         let units: [f32; LANES] =
             std::array::from_fn(|lane| unit(squares.0[lane], peaks.0[lane], self.x.len()));
         for lane in (0..LANES).step_by(ops.len()) {
-            let (scale, shift) = (
-                ops.div(ops.one(), ops.load(&units[lane..])),
-                ops.splat(ROUNDING_SHIFT),
-            );
+            let scale = ops.div(ops.one(), ops.load(&units[lane..]));
+            let shift = ops.splat(ROUNDING_SHIFT);
             for (pair, [low, high]) in self.pairs.iter_mut().zip(self.x.as_chunks().0) {
                 let low: I::I32 = ops
                     .mul_add(ops.load(&low.0[lane..]), scale, shift)
@@ -285,7 +288,8 @@ impl SimdOp for Restore<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let (ops, integers) = (isa.f32(), isa.i32());
+        let ops = isa.f32();
+        let integers = isa.i32();
         for (output, (y, &row_unit)) in self.y.iter_mut().zip(self.row_units).enumerate() {
             let bias = ops.splat(self.bias.map_or(0.0, |bias| bias[output]));
             for lane in (0..LANES).step_by(ops.len()) {

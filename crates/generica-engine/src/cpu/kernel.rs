@@ -98,7 +98,8 @@ impl SimdOp for ExactProduct<'_, '_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let (product, exact) = (self.0, Exact(isa, self.1));
+        let product = self.0;
+        let exact = Exact(isa, self.1);
         // Each shape fills the register file: rows × vectors sums, the vectors, and one weight.
         if const { size_of::<I::F32>() == 64 } {
             product.run_wide(exact);

@@ -37,6 +37,7 @@ pub(super) enum Factors<'a> {
 impl<'a> Factors<'a> {
     pub fn new(cpu: &Cpu, x: &'a Tiles, weights: &'a Weights) -> Self {
         assert_eq!(x.features, weights.stored.columns);
+        #[cfg(feature = "testing")]
         super::peak::count_multiply_adds(x.rows * x.features * weights.stored.rows);
         #[cfg(target_arch = "x86_64")]
         if cpu.precision == crate::Precision::Fast && x.features.is_multiple_of(2) {
@@ -73,7 +74,8 @@ impl<'a> Factors<'a> {
 
 /// `x · weightᵀ + bias`
 pub(super) fn linear(cpu: &Cpu, x: &Tiles, weights: &Weights, bias: Option<&[f32]>) -> Tiles {
-    let (factors, weight) = (Factors::new(cpu, x, weights), &weights.stored);
+    let factors = Factors::new(cpu, x, weights);
+    let weight = &weights.stored;
     let groups = block_groups(x.block_count());
     // Several tasks for each thread, so that a slow core holds nobody up.
     let parts = (8 * rayon::current_num_threads()).div_ceil(groups.len().max(1));

@@ -9,6 +9,7 @@ mod head;
 mod integer;
 mod kernel;
 mod linear;
+#[cfg(feature = "testing")]
 pub(crate) mod peak;
 mod pointwise;
 mod simd;
@@ -153,7 +154,8 @@ impl Backend for Cpu {
         shift: Option<&Vec<f32>>,
         epsilon: f32,
     ) -> Result<Tiles> {
-        let (mut y, shift) = (Tiles::scratch(x.rows, x.features), shift.map(Vec::as_slice));
+        let mut y = Tiles::scratch(x.rows, x.features);
+        let shift = shift.map(Vec::as_slice);
         y.blocks_mut().enumerate().for_each(|(block, y)| {
             for (x, y) in x
                 .block(block)

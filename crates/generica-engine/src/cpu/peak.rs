@@ -10,6 +10,8 @@ use rten_simd::{Isa, SimdOp};
 use super::Instructions;
 use crate::Result;
 
+const BURSTS: usize = 6;
+
 static MULTIPLY_ADDS: AtomicU64 = AtomicU64::new(0);
 
 pub(super) fn count_multiply_adds(count: usize) {
@@ -35,7 +37,10 @@ pub fn peak_multiply_adds(threads: usize) -> Result<(&'static str, f64)> {
         })
     };
     // Whatever disturbs a burst can only slow it.
-    Ok((instructions.name(), (0..6).map(burst).fold(0.0, f64::max)))
+    Ok((
+        instructions.name(),
+        (0..BURSTS).map(burst).fold(0.0, f64::max),
+    ))
 }
 
 /// Independent chains of multiply-adds, enough to fill any pipeline. Returns how many it did.
@@ -49,7 +54,8 @@ impl SimdOp for Spin {
         const CHAINS: usize = 12;
         const STEPS: usize = 50_000_000;
         let ops = isa.f32();
-        let (factor, term) = (ops.splat(black_box(0.999)), ops.splat(black_box(0.37)));
+        let factor = ops.splat(black_box(0.999));
+        let term = ops.splat(black_box(0.37));
         let mut sums = [term; CHAINS];
         for sum in &mut sums {
             *sum = black_box(*sum);

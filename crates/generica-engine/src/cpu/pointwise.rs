@@ -128,18 +128,15 @@ impl SimdOp for Rotate<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let (ops, half) = (isa.f32(), self.cos.len());
+        let ops = isa.f32();
+        let half = self.cos.len();
         for head in self.x.chunks_exact_mut(self.head_size) {
             for pair in 0..half {
                 for lane in (0..LANES).step_by(ops.len()) {
-                    let (cos, sin) = (
-                        ops.load(&self.cos[pair].0[lane..]),
-                        ops.load(&self.sin[pair].0[lane..]),
-                    );
-                    let (first, second) = (
-                        ops.load(&head[pair].0[lane..]),
-                        ops.load(&head[half + pair].0[lane..]),
-                    );
+                    let cos = ops.load(&self.cos[pair].0[lane..]);
+                    let sin = ops.load(&self.sin[pair].0[lane..]);
+                    let first = ops.load(&head[pair].0[lane..]);
+                    let second = ops.load(&head[half + pair].0[lane..]);
                     ops.store(
                         ops.sub(ops.mul(first, cos), ops.mul(second, sin)),
                         &mut head[pair].0[lane..],
@@ -157,7 +154,8 @@ impl SimdOp for Rotate<'_> {
 /// `exp(x)` for `x <= 0`, flushed to zero before it turns subnormal, which some CPUs handle slowly.
 #[inline(always)]
 pub(super) fn exp_flushed<I: Isa>(isa: I, x: I::F32) -> I::F32 {
-    let (ops, floor) = (isa.f32(), isa.f32().splat(-60.0));
+    let ops = isa.f32();
+    let floor = isa.f32().splat(-60.0);
     let negligible = ops.lt(x, floor);
     ops.select(
         ops.zero(),

@@ -73,7 +73,8 @@ impl SimdOp for Widen<'_> {
         let mut done = 0;
         // The compiler does not find the CPU's own conversion of f16.
         if element == Element::F16 {
-            let (halves, singles) = (isa.f16(), isa.f32());
+            let halves = isa.f16();
+            let singles = isa.f32();
             // SAFETY: every bit pattern is an f16.
             let (unaligned, stored, _) = unsafe { stored.align_to::<rten_simd::f16>() };
             while unaligned.is_empty() && done + halves.len() <= values.len() {

@@ -9,9 +9,10 @@ use serde_json::{Map, Value};
 
 use crate::Result;
 use crate::checkpoint::{Element, Entry, Mapped};
+use crate::hub::GGUF_MAGIC;
 
-pub(super) const MAGIC: &[u8; 4] = b"GGUF";
 const DEFAULT_ALIGNMENT: u64 = 32;
+const ALIGNMENT_LIMIT: u64 = 1 << 30;
 const MOST_DIMENSIONS: u32 = 4;
 /// Several times the largest vocabulary and its merges together.
 const MOST_VALUES: usize = 1 << 23;
@@ -30,7 +31,7 @@ struct Cursor<'a> {
 
 impl Header {
     pub fn read(file: &Arc<Mapped>) -> Result<Self> {
-        let Some(rest) = file.bytes.strip_prefix(MAGIC) else {
+        let Some(rest) = file.bytes().strip_prefix(GGUF_MAGIC) else {
             return Err(file.bad("it is not a GGUF file"));
         };
         let mut cursor = Cursor {
@@ -44,11 +45,13 @@ impl Header {
                 "it is GGUF version {version}; little-endian versions 2 and 3 can be read"
             )));
         }
-        let (tensor_count, key_count) = (cursor.count()?, cursor.count()?);
+        let tensor_count = cursor.count()?;
+        let key_count = cursor.count()?;
 
         let mut metadata = Map::new();
         for _ in 0..key_count {
-            let (key, kind) = (cursor.string()?, cursor.u32()?);
+            let key = cursor.string()?;
+            let kind = cursor.u32()?;
             if metadata.insert(key.clone(), cursor.value(kind)?).is_some() {
                 return Err(file.bad(format!("it has the key {key:?} twice")));
             }
@@ -62,9 +65,9 @@ impl Header {
             .get("general.alignment")
             .map_or(Some(DEFAULT_ALIGNMENT), Value::as_u64);
         let alignment = alignment
-            .filter(|&bytes| bytes.is_power_of_two() && bytes < 1 << 30)
+            .filter(|&bytes| bytes.is_power_of_two() && bytes < ALIGNMENT_LIMIT)
             .ok_or_else(|| file.bad("its alignment is not a power of two"))?;
-        let header_bytes = file.bytes.len() - cursor.rest.len();
+        let header_bytes = file.bytes().len() - cursor.rest.len();
         Ok(Self {
             metadata,
             tensors: place(file, tensors, header_bytes, alignment as usize)?,
@@ -90,7 +93,8 @@ fn place(
 ) -> Result<HashMap<String, Entry>> {
     listed.sort_by_key(|tensor| tensor.offset);
     let start = header_bytes.next_multiple_of(alignment);
-    let (mut offset, mut entries) = (start, HashMap::new());
+    let mut offset = start;
+    let mut entries = HashMap::new();
     for Listed {
         name,
         shape,
@@ -104,10 +108,10 @@ fn place(
                 "it is inconsistent: {name:?} does not start where the tensor before it ends"
             )));
         }
-        if bytes > file.bytes.len().saturating_sub(offset) {
+        if bytes > file.bytes().len().saturating_sub(offset) {
             return Err(file.bad(format!(
                 "it is truncated: it ends after {} bytes, within the tensor {name:?}; download it again",
-                file.bytes.len()
+                file.bytes().len()
             )));
         }
         let entry = Entry {
@@ -122,7 +126,7 @@ fn place(
         }
         offset += bytes.next_multiple_of(alignment);
     }
-    if offset < file.bytes.len() {
+    if offset < file.bytes().len() {
         return Err(file.bad("it is inconsistent: it goes on after its last tensor"));
     }
     Ok(entries)
@@ -217,7 +221,9 @@ impl<'a> Cursor<'a> {
     }
 
     fn tensor(&mut self) -> Result<Listed> {
-        let (file, name, dimensions) = (self.file, self.string()?, self.u32()?);
+        let file = self.file;
+        let name = self.string()?;
+        let dimensions = self.u32()?;
         let misshapen = || {
             file.bad(format!(
                 "it is corrupt: the tensor {name:?} has an impossible shape"

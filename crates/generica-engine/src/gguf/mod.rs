@@ -11,10 +11,9 @@ pub(crate) mod tests;
 mod vocabulary;
 
 use std::collections::HashMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use self::header::{Header, MAGIC};
+use self::header::Header;
 use crate::Result;
 use crate::checkpoint::{Entry, Mapped};
 use crate::config::Config;
@@ -27,15 +26,6 @@ pub(crate) struct Gguf {
 }
 
 impl Gguf {
-    /// Whether `path` is named as GGUF or begins as it does; Ollama's files have no extension.
-    pub fn is_at(path: &Path) -> bool {
-        let mut start = [0; MAGIC.len()];
-        let mut read = || std::fs::File::open(path)?.read_exact(&mut start);
-        path.extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("gguf"))
-            || (read().is_ok() && &start == MAGIC)
-    }
-
     /// Opens the file with the metadata, and the `others` that its tensors are split over.
     pub fn open(model: &str, path: &Path, others: &[PathBuf]) -> Result<Self> {
         let Header {

@@ -33,7 +33,8 @@ pub(crate) fn blocks(name: &str) -> Stored {
 #[test]
 fn blocks_widen_as_in_llama_cpp_on_every_instruction_set() {
     for name in TYPES {
-        let (stored, expected) = (blocks(name), blocks(&format!("{name}.values")).to_f32());
+        let stored = blocks(name);
+        let expected = blocks(&format!("{name}.values")).to_f32();
         assert_eq!(stored.to_f32(), expected, "{name}");
         for instructions in Instructions::available() {
             let mut values = vec![0.0; 512];
@@ -45,16 +46,18 @@ fn blocks_widen_as_in_llama_cpp_on_every_instruction_set() {
 
 #[test]
 fn quantised_products_match_the_naive_twin() {
-    let (mut random, folder) = (fastrand::Rng::with_seed(9), tempfile::tempdir().unwrap());
+    let mut random = fastrand::Rng::with_seed(9);
+    let folder = tempfile::tempdir().unwrap();
     for (name, (rows, outputs, inputs)) in TYPES.into_iter().zip(
         [(200, 9, 1792), (3, 31, 4864), (50, 8, 256)]
             .into_iter()
             .cycle(),
     ) {
-        let (sample, path) = (blocks(name), folder.path().join(name));
+        let sample = blocks(name);
+        let path = folder.path().join(name);
         let bytes =
             (0..outputs * inputs / 256).flat_map(|_| sample.part(random.usize(..2), 0..256));
-        std::fs::write(&path, Vec::from_iter(bytes.copied())).unwrap();
+        std::fs::write(&path, bytes.copied().collect::<Vec<_>>()).unwrap();
         let shape = vec![outputs, inputs];
         let entry = Entry {
             file: Mapped::open(&path).unwrap(),
@@ -69,7 +72,7 @@ fn quantised_products_match_the_naive_twin() {
             is_regular: true,
         };
         let weight = checkpoint.tensor("w", &shape).unwrap();
-        let x = Vec::from_iter((0..rows * inputs).map(|_| random.f32() - 0.5));
+        let x: Vec<_> = (0..rows * inputs).map(|_| random.f32() - 0.5).collect();
 
         let naive = Naive.linear(
             &Naive.tensor(&x, inputs).unwrap(),

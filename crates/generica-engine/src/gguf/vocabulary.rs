@@ -20,7 +20,7 @@ const UNUSED: u64 = 5;
 const SPACE: char = '▁';
 
 /// How a byte-level tokenizer cuts text before merging. GGUF records only a name for this.
-struct Cutting {
+struct PreTokenizer {
     names: &'static [&'static str],
     pattern: Option<&'static str>,
     /// Whether GPT-2's own pattern follows.
@@ -31,26 +31,26 @@ struct Cutting {
     whole_words: bool,
 }
 
-const GPT2: Cutting = Cutting {
+const GPT2: PreTokenizer = PreTokenizer {
     names: &["gpt-2"],
     pattern: None,
     then_as_gpt2: true,
     composes: false,
     whole_words: false,
 };
-const CUTTINGS: [Cutting; 6] = [
+const PRE_TOKENIZERS: [PreTokenizer; 6] = [
     GPT2,
-    Cutting {
+    PreTokenizer {
         names: &["olmo", "mpt"],
         composes: true,
         ..GPT2
     },
-    Cutting {
+    PreTokenizer {
         names: &["smollm"],
         pattern: Some(r"\p{N}"),
         ..GPT2
     },
-    Cutting {
+    PreTokenizer {
         names: &["llama-bpe", "llama3", "llama-v3"],
         pattern: Some(
             r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
@@ -59,7 +59,7 @@ const CUTTINGS: [Cutting; 6] = [
         composes: false,
         whole_words: true,
     },
-    Cutting {
+    PreTokenizer {
         names: &["qwen2", "deepseek-r1-qwen"],
         pattern: Some(
             r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
@@ -68,7 +68,7 @@ const CUTTINGS: [Cutting; 6] = [
         composes: true,
         whole_words: false,
     },
-    Cutting {
+    PreTokenizer {
         names: &["tekken"],
         pattern: Some(
             r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
@@ -109,24 +109,9 @@ impl Gguf {
         let vocabulary: Vocab = pieces.iter().map(ToString::to_string).zip(0..).collect();
         let built = match self.text("tokenizer.ggml.model")? {
             "gpt2" => {
-                let pair = |merge: &Value| {
-                    let (left, right) = merge.as_str()?.split_once(' ')?;
-                    Some((left.to_owned(), right.to_owned()))
-                };
-                let merges = self.items("merges", None, pair)?;
-                // `tokenizers` takes it for granted that what a merge makes is a token.
-                if let Some((left, right)) = merges
-                    .iter()
-                    .find(|(left, right)| !vocabulary.contains_key(&format!("{left}{right}")))
-                {
-                    return Err(self.metadata.bad(format!(
-                        "its tokenizer merges {left:?} and {right:?} into no token"
-                    )));
-                }
-                byte_level(
-                    BPE::builder().vocab_and_merges(vocabulary, merges),
-                    self.cutting()?,
-                )
+                let merges = self.listed_merges(&vocabulary)?;
+                let model = BPE::builder().vocab_and_merges(vocabulary, merges);
+                byte_level(model, self.pre_tokenizer()?)
             }
             "llama" => {
                 let scores = self.items("scores", Some(pieces.len()), Value::as_f64)?;
@@ -166,11 +151,28 @@ impl Gguf {
             })
     }
 
-    fn cutting(&self) -> Result<&'static Cutting> {
+    fn listed_merges(&self, vocabulary: &Vocab) -> Result<Merges> {
+        let pair = |merge: &Value| {
+            let (left, right) = merge.as_str()?.split_once(' ')?;
+            Some((left.to_owned(), right.to_owned()))
+        };
+        let merges = self.items("merges", None, pair)?;
+        // `tokenizers` takes it for granted that what a merge makes is a token.
+        for (left, right) in &merges {
+            if !vocabulary.contains_key(&format!("{left}{right}")) {
+                return Err(self.metadata.bad(format!(
+                    "its tokenizer merges {left:?} and {right:?} into no token"
+                )));
+            }
+        }
+        Ok(merges)
+    }
+
+    fn pre_tokenizer(&self) -> Result<&'static PreTokenizer> {
         // Guessing would give plausible scores for tokens that the model never saw in training.
         let name = self.text("tokenizer.ggml.pre").unwrap_or("default");
-        CUTTINGS.iter().find(|cutting| cutting.names.contains(&name)).ok_or_else(|| {
-            let known: Vec<_> = CUTTINGS.iter().map(|cutting| cutting.names[0]).collect();
+        PRE_TOKENIZERS.iter().find(|pre_tokenizer| pre_tokenizer.names.contains(&name)).ok_or_else(|| {
+            let known: Vec<_> = PRE_TOKENIZERS.iter().map(|pre_tokenizer| pre_tokenizer.names[0]).collect();
             self.metadata.unsupported(format!(
                 "its pre-tokenizer is {name:?}, and the known ones are {}; a file from before May 2024 must be converted again",
                 known.join(", ")
@@ -179,13 +181,11 @@ impl Gguf {
     }
 }
 
-fn byte_level(model: BpeBuilder, cutting: &Cutting) -> tokenizers::Result<Tokenizer> {
-    let mut tokenizer = Tokenizer::new(model.ignore_merges(cutting.whole_words).build()?);
-    let (bytes, mut steps) = (
-        ByteLevel::new(false, false, cutting.then_as_gpt2),
-        Vec::new(),
-    );
-    if let Some(pattern) = cutting.pattern {
+fn byte_level(model: BpeBuilder, pre_tokenizer: &PreTokenizer) -> tokenizers::Result<Tokenizer> {
+    let mut tokenizer = Tokenizer::new(model.ignore_merges(pre_tokenizer.whole_words).build()?);
+    let bytes = ByteLevel::new(false, false, pre_tokenizer.then_as_gpt2);
+    let mut steps = Vec::new();
+    if let Some(pattern) = pre_tokenizer.pattern {
         steps.push(
             Split::new(
                 SplitPattern::Regex(pattern.into()),
@@ -197,7 +197,7 @@ fn byte_level(model: BpeBuilder, cutting: &Cutting) -> tokenizers::Result<Tokeni
     }
     steps.push(bytes.into());
     tokenizer
-        .with_normalizer(cutting.composes.then_some(normalizers::NFC))?
+        .with_normalizer(pre_tokenizer.composes.then_some(normalizers::NFC))?
         .with_pre_tokenizer(Some(Sequence::new(steps)))
         .with_decoder(Some(bytes));
     Ok(tokenizer)

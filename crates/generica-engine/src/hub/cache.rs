@@ -1,14 +1,16 @@
 //! The standard cache: content in `blobs`, a folder of links for each commit, and `refs`.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::{fs, io, process};
+use std::{fs, io};
 
-use super::download::parent;
-use super::spec::ModelId;
-use super::{CONFIG, HubError, ModelFiles, Parts, folder, spec};
+use super::error::HubError;
+use super::files::{CONFIG, ModelFiles, Parts, has_gguf_name, parent};
+use super::folder;
+use super::spec::{self, ModelId};
 
 const PREFIX: &str = "models--";
+/// Beside `refs`, and unknown to Python: the commits that each ref has named, newest first.
+const HISTORY: &str = ".ref-history";
 
 /// A model in the cache.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,41 +56,75 @@ impl ModelCache {
     }
 
     pub fn files(&self, id: &ModelId, parts: Parts) -> Result<ModelFiles, HubError> {
-        let commit = self.commit(&id.revision)?;
-        let snapshot = self.snapshot(&commit);
-        let files = match &id.gguf {
-            Some(file) => folder::gguf_files(&format!("{}/{file}", self.name), &snapshot, file)?,
-            None => folder::model_files(&self.name, &snapshot, parts)?,
-        };
-        let revision = Some(commit);
-        Ok(ModelFiles { revision, ..files })
+        self.find(&id.revision, |commit| {
+            let snapshot = self.snapshot(commit);
+            let files = match &id.gguf {
+                Some(file) => {
+                    folder::gguf_files(&format!("{}/{file}", self.name), &snapshot, file)?
+                }
+                None => folder::model_files(&self.name, &snapshot, parts)?,
+            };
+            let revision = Some(commit.to_owned());
+            Ok(ModelFiles { revision, ..files })
+        })
     }
 
     pub fn config(&self, revision: &str) -> Result<PathBuf, HubError> {
-        folder::required_file(&self.name, &self.snapshot(&self.commit(revision)?), CONFIG)
+        self.find(revision, |commit| {
+            folder::required_file(&self.name, &self.snapshot(commit), CONFIG)
+        })
     }
 
-    fn commit(&self, revision: &str) -> Result<String, HubError> {
+    /// What `look` finds at the newest commit of `revision` that has it. A download after a push
+    /// moves the ref, but the files that came before it stay at their own commit.
+    fn find<T>(
+        &self,
+        revision: &str,
+        look: impl Fn(&str) -> Result<T, HubError>,
+    ) -> Result<T, HubError> {
+        let newest = self.commit(revision).ok_or_else(|| HubError::MissingFile {
+            model: self.name.clone(),
+            file: CONFIG.to_owned(),
+            folder: self.folder.clone(),
+        })?;
+        look(&newest).or_else(|missing| {
+            let history = self.history(revision);
+            history
+                .iter()
+                .find_map(|commit| look(commit).ok())
+                .ok_or(missing)
+        })
+    }
+
+    /// A damaged ref counts as none, so that the next download mends it.
+    fn commit(&self, revision: &str) -> Option<String> {
         if spec::is_commit(revision) {
-            return Ok(revision.to_ascii_lowercase());
+            return Some(revision.to_ascii_lowercase());
         }
-        // A damaged ref counts as none, so that the next download mends it.
-        match fs::read_to_string(self.folder.join("refs").join(revision)) {
-            Ok(commit) if spec::is_commit(commit.trim()) => Ok(commit.trim().to_owned()),
-            _ => Err(HubError::MissingFile {
-                model: self.name.clone(),
-                file: CONFIG.to_owned(),
-                folder: self.folder.clone(),
-            }),
-        }
+        commits_in(&self.folder.join("refs").join(revision)).pop()
+    }
+
+    fn history(&self, revision: &str) -> Vec<String> {
+        commits_in(&self.folder.join(HISTORY).join(revision))
     }
 
     pub fn set_commit(&self, revision: &str, commit: &str) -> Result<(), HubError> {
-        if self.commit(revision).is_ok_and(|known| known == commit) {
+        let known = self.commit(revision);
+        if known.as_deref() == Some(commit) {
             return Ok(());
         }
-        let reference = self.folder.join("refs").join(revision);
-        self.replace(&reference, |temporary| fs::write(temporary, commit))
+        // Python may have set the known commit, and may move the ref again.
+        let mut history = vec![commit.to_owned()];
+        history.extend(known);
+        history.extend(self.history(revision));
+        history.dedup();
+        let write = |folder: &str, text: &str| {
+            self.replace(&self.folder.join(folder).join(revision), |temporary| {
+                fs::write(temporary, text)
+            })
+        };
+        write(HISTORY, &history.join("\n"))?;
+        write("refs", commit)
     }
 
     /// Makes a blob appear as `file` in a snapshot.
@@ -109,18 +145,12 @@ impl ModelCache {
     fn replace(
         &self,
         path: &Path,
-        create: impl FnOnce(&Path) -> io::Result<()>,
+        create: impl FnMut(&Path) -> io::Result<()>,
     ) -> Result<(), HubError> {
-        static COUNTER: AtomicU64 = AtomicU64::new(0);
-        let number = COUNTER.fetch_add(1, Ordering::Relaxed);
-        let temporary = self.folder.join(format!(".{}-{number}.tmp", process::id()));
-        let result = fs::create_dir_all(parent(path))
-            .and_then(|()| create(&temporary))
-            .and_then(|()| fs::rename(&temporary, path));
-        if result.is_err() {
-            let _ = fs::remove_file(&temporary);
-        }
-        result.map_err(HubError::at(path))
+        fs::create_dir_all(parent(path))
+            .and_then(|()| tempfile::Builder::new().make_in(&self.folder, create))
+            .and_then(|temporary| Ok(temporary.persist(path)?))
+            .map_err(HubError::at(path))
     }
 
     pub fn remove(&self) -> Result<u64, HubError> {
@@ -147,11 +177,11 @@ impl ModelCache {
     fn describe(self) -> CachedModel {
         let is_complete = |commit: &str| {
             let snapshot = self.snapshot(commit);
-            let is_gguf = |file: PathBuf| file.to_str().is_some_and(spec::is_gguf);
+            let is_gguf = |file: PathBuf| file.to_str().is_some_and(has_gguf_name);
             folder::model_files(&self.name, &snapshot, Parts::All).is_ok()
                 || entries(&snapshot).any(is_gguf)
         };
-        let revision = self.commit(spec::DEFAULT_REVISION).ok().or_else(|| {
+        let revision = self.commit(spec::DEFAULT_REVISION).or_else(|| {
             entries(&self.folder.join("snapshots"))
                 .filter_map(|snapshot| Some(snapshot.file_name()?.to_str()?.to_owned()))
                 .filter(|name| spec::is_commit(name))
@@ -182,6 +212,12 @@ pub(super) fn list(cache: &Path) -> Result<Vec<CachedModel>, HubError> {
         .collect();
     models.sort_by_key(|model| model.name.to_lowercase());
     Ok(models)
+}
+
+fn commits_in(file: &Path) -> Vec<String> {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    let commits = text.split_whitespace().filter(|word| spec::is_commit(word));
+    commits.map(str::to_owned).collect()
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -6,20 +6,55 @@ use std::path::{Path, PathBuf};
 
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
-use ureq::http::Uri;
+use url::Url;
 
+use super::error::HubError;
+use super::files::{file_name, parent};
 use super::http::{self, Client};
-use super::{DownloadEvent, HubError, spec};
+use super::spec;
 
 /// Attempts in a row that bring no new byte, before giving up.
 const ATTEMPTS: u32 = 5;
 const CHUNK_BYTES: usize = 256 * 1024;
+const SHA256_DIGITS: usize = 64;
+
+/// A step in a download. Nothing is reported when there is nothing to fetch.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DownloadEvent {
+    /// Comes first, before any weights are fetched.
+    Started {
+        /// The model or file.
+        name: String,
+        /// The size of all the files to fetch; 0 if the server does not say.
+        total_bytes: u64,
+        /// The part of the total that an earlier, interrupted download left.
+        resumed_bytes: u64,
+    },
+    /// More bytes have arrived.
+    Progress {
+        /// How much of the total is on disk, resumed bytes included.
+        done_bytes: u64,
+    },
+    /// Another process is fetching the same file, and this one waits for it.
+    Waiting {
+        /// The file's name.
+        file: String,
+    },
+    /// The transfer broke off and will be continued.
+    Retrying {
+        /// What went wrong, for a person to read.
+        cause: String,
+    },
+    /// Every file is verified and in place.
+    Finished,
+}
 
 /// A file to fetch.
 pub(super) struct Download {
     /// Names the file in messages.
     pub what: String,
-    pub url: Uri,
+    pub url: Url,
     pub size: Option<u64>,
     /// Verified if it is a SHA-256 (large files on the Hub) or a git blob's SHA-1 (the others).
     pub checksum: Option<String>,
@@ -115,12 +150,12 @@ impl Download {
             if failures == ATTEMPTS {
                 return Err(error);
             }
-            let cause = match error {
+            let cause = match &error {
                 HubError::Network { host, cause, .. } => format!("{host}: {cause}"),
                 other => other.to_string(),
             };
             on_event(DownloadEvent::Retrying { cause });
-            client.pause(failures);
+            client.pause(&error, failures)?;
         }
     }
 
@@ -164,7 +199,7 @@ impl Download {
                 .map_err(HubError::at(&self.partial))?;
             position += length as u64;
             on_progress(position);
-            crate::interrupt::check().map_err(|_| HubError::Interrupted)?;
+            crate::interrupt::check()?;
         }
         if self.size.is_some_and(|size| position < size) {
             return Err(broken(io::Error::other("the file ended early")));
@@ -180,9 +215,9 @@ impl Download {
             return Ok(Some(format!("expected {size} bytes, got {length}")));
         }
         let expected = self.checksum.as_deref().unwrap_or_default();
-        let actual = if spec::is_hex(expected, 64) {
+        let actual = if spec::is_hex(expected, SHA256_DIGITS) {
             hash(Sha256::new(), file)?
-        } else if spec::is_hex(expected, 40) {
+        } else if spec::is_hex(expected, spec::SHA1_DIGITS) {
             hash(Sha1::new_with_prefix(format!("blob {length}\0")), file)?
         } else {
             return Ok(None);
@@ -201,7 +236,7 @@ pub(super) fn fetch_url(
 ) -> Result<(), HubError> {
     let url = http::parse_url(address).ok_or_else(|| HubError::InvalidSetting {
         setting: format!("the address {address:?}"),
-        cause: "expected http:// or https://, a host, and no spaces".to_owned(),
+        cause: "expected http:// or https://, and a host".to_owned(),
     })?;
     let what = file_name(Path::new(url.path()));
     // Some servers refuse HEAD. The download then goes ahead without a size, and GET decides.
@@ -294,13 +329,4 @@ fn hash(mut hasher: impl Digest, mut file: File) -> io::Result<String> {
 
 fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub(super) fn parent(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
-}
-
-pub(super) fn file_name(path: &Path) -> String {
-    let name = path.file_name().unwrap_or(path.as_os_str());
-    name.to_string_lossy().into_owned()
 }

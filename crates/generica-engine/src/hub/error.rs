@@ -2,6 +2,13 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::files::{CONFIG, TOKENIZER, WEIGHTS};
+use crate::interrupt::Interrupted;
+
+/// A server that asks for a longer wait ends the run. The Hub counts requests over five minutes.
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 /// A failure to find or download a model or file. No message holds a token or password.
 #[derive(Debug, thiserror::Error)]
@@ -66,6 +73,12 @@ pub enum HubError {
     Forbidden { model: String, host: String },
 
     #[error(
+        "{host} refused the token in HF_TOKEN or its file (HTTP 401), and does not give model \
+         {model} without one; replace the token if it has expired, or check the spelling"
+    )]
+    TokenRefused { model: String, host: String },
+
+    #[error(
         "cannot fetch {what} from {host}: {cause}; check the network and HTTPS_PROXY, then run \
          the command again to continue"
     )]
@@ -91,6 +104,17 @@ pub enum HubError {
         what: String,
         host: String,
         status: u16,
+    },
+
+    #[error(
+        "cannot fetch {what}: {host} answered with HTTP status {status}, and asks for a wait of {} s",
+        wait.as_secs_f32().ceil()
+    )]
+    Busy {
+        what: String,
+        host: String,
+        status: u16,
+        wait: Duration,
     },
 
     #[error("cannot fetch {what}: {host} {cause}")]
@@ -166,19 +190,28 @@ impl HubError {
     pub(super) fn is_transient(&self) -> bool {
         match self {
             Self::Network { .. } => true,
-            Self::Status { status, .. } => matches!(status, 408 | 429 | 500 | 502..=504),
+            Self::Status { status, .. } => is_transient_status(*status),
+            Self::Busy { wait, .. } => *wait <= LONGEST_WAIT,
             _ => false,
         }
     }
 }
 
+impl From<Interrupted> for HubError {
+    fn from(_: Interrupted) -> Self {
+        Self::Interrupted
+    }
+}
+
+pub(super) fn is_transient_status(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500 | 502..=504)
+}
+
 fn advice(file: &str) -> &'static str {
     match file {
-        super::WEIGHTS => "; safetensors and GGUF weights can be read, but not pytorch_model.bin",
-        super::CONFIG => {
-            "; for GGUF, name the file too, as in OWNER/NAME/FILE.gguf or FOLDER/FILE.gguf"
-        }
-        super::TOKENIZER => "; in Python, AutoTokenizer's save_pretrained writes one",
+        WEIGHTS => "; safetensors and GGUF weights can be read, but not pytorch_model.bin",
+        CONFIG => "; for GGUF, name the file too, as in OWNER/NAME/FILE.gguf or FOLDER/FILE.gguf",
+        TOKENIZER => "; in Python, AutoTokenizer's save_pretrained writes one",
         _ => "",
     }
 }

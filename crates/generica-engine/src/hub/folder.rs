@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{CONFIG, TOKENIZER, WEIGHTS, WEIGHTS_INDEX};
-use super::{HubError, ModelFiles, Parts, spec};
+use super::error::HubError;
+use super::files::{CONFIG, ModelFiles, Parts, TOKENIZER, WEIGHTS, WEIGHTS_INDEX};
+use super::spec;
 
 pub(super) fn model_files(name: &str, folder: &Path, parts: Parts) -> Result<ModelFiles, HubError> {
     let required = |file: &str| required_file(name, folder, file);

@@ -5,13 +5,16 @@
 
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
-use std::{io, thread};
+use std::{fmt, io};
 
-use ureq::http::{HeaderValue, Method, Request, Uri};
+use ureq::http::{HeaderValue, Method, Request, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
+use url::{Position, Url};
 
-use super::{HubError, HubSettings};
+use super::error::{HubError, is_transient_status};
+use super::settings::HubSettings;
+use crate::interrupt;
 
 pub(crate) type Response = ureq::http::Response<ureq::Body>;
 
@@ -31,16 +34,18 @@ pub(crate) struct Client {
 /// An agent that stays out of debug output, since it knows the proxy's password.
 struct Connections(Agent);
 
-impl std::fmt::Debug for Connections {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Connections {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Connections")
     }
 }
 
 /// The last response to a request, and the host that gave it.
-pub(crate) struct Answer {
+pub(super) struct Answer {
     pub response: Response,
     pub host: String,
+    /// Whether this is the answer to a second request, without the token.
+    pub token_was_refused: bool,
 }
 
 impl Client {
@@ -59,10 +64,10 @@ impl Client {
     }
 
     /// Asks about a file. `is_enough` sees each response, and may stop at a redirect.
-    pub fn head(
+    pub(super) fn head(
         &self,
         what: &str,
-        url: &Uri,
+        url: &Url,
         is_enough: &mut dyn FnMut(&Response) -> bool,
     ) -> Result<Answer, HubError> {
         let mut failures = 0;
@@ -70,7 +75,7 @@ impl Client {
             match self.follow(what, Method::HEAD, url, 0, is_enough) {
                 Err(error) if error.is_transient() && failures + 1 < HEAD_ATTEMPTS => {
                     failures += 1;
-                    self.pause(failures);
+                    self.pause(&error, failures)?;
                 }
                 other => return other,
             }
@@ -78,12 +83,17 @@ impl Client {
     }
 
     /// Asks once for a file from byte `offset` on.
-    pub fn get(&self, what: &str, url: &Uri, offset: u64) -> Result<Answer, HubError> {
+    pub(super) fn get(&self, what: &str, url: &Url, offset: u64) -> Result<Answer, HubError> {
         self.follow(what, Method::GET, url, offset, &mut |_| false)
     }
 
-    pub fn pause(&self, failures: u32) {
-        thread::sleep(self.backoff(failures));
+    /// Waits after `error`, which is the last of so many `failures` in a row.
+    pub fn pause(&self, error: &HubError, failures: u32) -> Result<(), HubError> {
+        let wait = match error {
+            HubError::Busy { wait, .. } => self.backoff(failures).max(*wait),
+            _ => self.backoff(failures),
+        };
+        Ok(interrupt::sleep(wait)?)
     }
 
     /// How long to wait after so many failures in a row.
@@ -95,21 +105,20 @@ impl Client {
         &self,
         what: &str,
         method: Method,
-        url: &Uri,
+        url: &Url,
         offset: u64,
         is_enough: &mut dyn FnMut(&Response) -> bool,
     ) -> Result<Answer, HubError> {
         let mut url = url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let answer = self.send(what, method.clone(), &url, offset)?;
-            if answer.is_transient() {
+            let answer = self.send(what, &method, &url, offset)?;
+            if is_transient(&answer.response) {
                 return Err(answer.status_error(what));
             }
             if is_enough(&answer.response) || !answer.response.status().is_redirection() {
                 return Ok(answer);
             }
-            let next = header(&answer.response, "location")
-                .and_then(|location| resolve(&url, location))
+            let next = redirect_target(&url, &answer.response)
                 .ok_or_else(|| answer.bad(what, "redirected to no usable address"))?;
             if is_secure(&url) && !is_secure(&next) {
                 return Err(answer.bad(what, "redirected from https to unencrypted http"));
@@ -123,37 +132,68 @@ impl Client {
         })
     }
 
-    fn send(&self, what: &str, method: Method, url: &Uri, offset: u64) -> Result<Answer, HubError> {
+    /// A request with the token, if it is for this host. Public files need none, so a token that
+    /// is refused does not have the last word.
+    fn send(
+        &self,
+        what: &str,
+        method: &Method,
+        url: &Url,
+        offset: u64,
+    ) -> Result<Answer, HubError> {
+        let Some(authorization) = self.authorization(url)? else {
+            return self.send_with(None, what, method, url, offset);
+        };
+        let answer = self.send_with(Some(authorization), what, method, url, offset)?;
+        if answer.response.status() != StatusCode::UNAUTHORIZED {
+            return Ok(answer);
+        }
+        Ok(Answer {
+            token_was_refused: true,
+            ..self.send_with(None, what, method, url, offset)?
+        })
+    }
+
+    fn send_with(
+        &self,
+        authorization: Option<HeaderValue>,
+        what: &str,
+        method: &Method,
+        url: &Url,
+        offset: u64,
+    ) -> Result<Answer, HubError> {
         // Sizes, ranges and hashes are those of the stored bytes, so nothing may be compressed.
         let mut request = Request::builder()
             .method(method)
-            .uri(url)
+            .uri(url.as_str())
             .header("accept-encoding", "identity");
         if offset > 0 {
             request = request.header("range", format!("bytes={offset}-"));
         }
-        if let Some(authorization) = self.authorization(url)? {
+        if let Some(authorization) = authorization {
             request = request.header("authorization", authorization);
         }
         let agent = self.agent(url)?;
         let host = host(url) + &by_proxy(agent);
-        let response = request.body(()).map_err(ureq::Error::from);
-        match response.and_then(|request| agent.run(request)) {
-            Ok(response) => Ok(Answer { response, host }),
+        let request = request.body(()).map_err(ureq::Error::from);
+        match request.and_then(|request| agent.run(request)) {
+            Ok(response) => Ok(Answer {
+                response,
+                host,
+                token_was_refused: false,
+            }),
             Err(error) => Err(transport_error(what, &host, error)),
         }
     }
 
-    fn authorization(&self, url: &Uri) -> Result<Option<HeaderValue>, HubError> {
-        let is_hub = parse_url(self.endpoint()).is_some_and(|hub| origin(&hub) == origin(url));
-        let Some(token) = self.settings.token.as_ref().filter(|_| is_hub) else {
-            return Ok(None);
-        };
-        bearer("HF_TOKEN", token).map(Some)
+    fn authorization(&self, url: &Url) -> Result<Option<HeaderValue>, HubError> {
+        let is_hub = parse_url(self.endpoint()).is_some_and(|hub| hub.origin() == url.origin());
+        let token = self.settings.token.as_ref().filter(|_| is_hub);
+        token.map(|token| bearer("HF_TOKEN", token)).transpose()
     }
 
     /// The connections to `url`, through its proxy if it has one. They follow no redirect.
-    pub fn agent(&self, url: &Uri) -> Result<&Agent, HubError> {
+    pub fn agent(&self, url: &Url) -> Result<&Agent, HubError> {
         let settings = &self.settings;
         let (slot, address, variable) = if bypasses_proxy(&settings.no_proxy, url) {
             (&self.direct, &None, "")
@@ -191,29 +231,18 @@ impl Answer {
         self.response.status().as_u16()
     }
 
-    /// Whether the same request may succeed a moment later.
-    pub fn is_transient(&self) -> bool {
-        self.status_error("").is_transient()
-    }
-
-    /// The wait that the server asks for, in seconds or until a date.
-    pub fn retry_after(&self) -> Option<Duration> {
-        let asked = header(&self.response, "retry-after")?.trim();
-        if let Ok(seconds @ 0.0..) = asked.parse() {
-            return Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
-        }
-        let date = |text| httpdate::parse_http_date(text).ok();
-        // The date is by the server's clock, which need not agree with ours.
-        let now = header(&self.response, "date").and_then(date);
-        let wait = date(asked)?.duration_since(now.unwrap_or_else(SystemTime::now));
-        Some(wait.unwrap_or_default())
-    }
-
     pub fn status_error(&self, what: &str) -> HubError {
-        HubError::Status {
-            what: what.to_owned(),
-            host: self.host.clone(),
-            status: self.status(),
+        let what = what.to_owned();
+        let host = self.host.clone();
+        let status = self.status();
+        match asked_wait(&self.response).filter(|_| is_transient(&self.response)) {
+            Some(wait) => HubError::Busy {
+                what,
+                host,
+                status,
+                wait,
+            },
+            None => HubError::Status { what, host, status },
         }
     }
 
@@ -224,6 +253,47 @@ impl Answer {
             cause: cause.to_owned(),
         }
     }
+}
+
+/// Whether the same request may succeed a moment later.
+pub(crate) fn is_transient(response: &Response) -> bool {
+    is_transient_status(response.status().as_u16())
+}
+
+/// The wait that the server asks for, in `Retry-After` or else in `RateLimit`.
+pub(crate) fn asked_wait(response: &Response) -> Option<Duration> {
+    retry_after(response).or_else(|| rate_limit_wait(header(response, "ratelimit")?))
+}
+
+/// It is in seconds, or a date.
+fn retry_after(response: &Response) -> Option<Duration> {
+    let asked = header(response, "retry-after")?.trim();
+    if let Ok(seconds @ 0.0..) = asked.parse() {
+        return Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+    }
+    let date = |text| httpdate::parse_http_date(text).ok();
+    // The date is by the server's clock, which need not agree with ours.
+    let now = header(response, "date").and_then(date);
+    let wait = date(asked)?.duration_since(now.unwrap_or_else(SystemTime::now));
+    Some(wait.unwrap_or_default())
+}
+
+/// The seconds until the spent quotas are renewed, from a header such as `"api";r=0;t=55`.
+fn rate_limit_wait(header: &str) -> Option<Duration> {
+    let renewal = |quota: &str| {
+        let parameter = |name| {
+            quota
+                .split(';')
+                .find_map(|part| part.trim().strip_prefix(name))
+        };
+        let is_spent = parameter("r=").is_none_or(|remaining| remaining == "0");
+        parameter("t=").filter(|_| is_spent)?.parse().ok()
+    };
+    header
+        .split(',')
+        .filter_map(renewal)
+        .max()
+        .map(Duration::from_secs)
 }
 
 /// The `Authorization` header for the `token` in the environment's `variable`.
@@ -245,29 +315,39 @@ pub(crate) fn by_proxy(agent: &Agent) -> String {
     })
 }
 
-/// Whether `error` is a failure to set up encryption, and its cause.
-pub(crate) fn diagnose(error: ureq::Error) -> (bool, String) {
-    match error {
-        // rustls reports a refused certificate as invalid data on the stream.
-        ureq::Error::Io(cause) => (
-            cause.kind() == io::ErrorKind::InvalidData,
-            cause.to_string(),
-        ),
-        ureq::Error::Rustls(cause) => (true, cause.to_string()),
-        other => (false, other.to_string()),
+/// Why a request brought no response.
+pub(crate) enum Breakdown {
+    /// Encryption could not be set up, which trying again will not mend.
+    Tls(String),
+    Network(String),
+}
+
+impl From<ureq::Error> for Breakdown {
+    fn from(error: ureq::Error) -> Self {
+        match error {
+            // rustls reports a refused certificate as invalid data on the stream.
+            ureq::Error::Io(cause) if cause.kind() == io::ErrorKind::InvalidData => {
+                Self::Tls(cause.to_string())
+            }
+            ureq::Error::Io(cause) => Self::Network(cause.to_string()),
+            ureq::Error::Rustls(cause) => Self::Tls(cause.to_string()),
+            other => Self::Network(other.to_string()),
+        }
     }
 }
 
 pub(super) fn transport_error(what: &str, host: &str, error: ureq::Error) -> HubError {
-    let (what, host) = (what.to_owned(), host.to_owned());
-    let (is_tls, cause) = match error {
-        ureq::Error::Timeout(_) => (false, "timed out (see HF_HUB_DOWNLOAD_TIMEOUT)".to_owned()),
-        other => diagnose(other),
+    let what = what.to_owned();
+    let host = host.to_owned();
+    let breakdown = match error {
+        ureq::Error::Timeout(_) => {
+            Breakdown::Network("timed out (see HF_HUB_DOWNLOAD_TIMEOUT)".to_owned())
+        }
+        other => other.into(),
     };
-    if is_tls {
-        HubError::Tls { what, host, cause }
-    } else {
-        HubError::Network { what, host, cause }
+    match breakdown {
+        Breakdown::Tls(cause) => HubError::Tls { what, host, cause },
+        Breakdown::Network(cause) => HubError::Network { what, host, cause },
     }
 }
 
@@ -275,72 +355,43 @@ pub(crate) fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> 
     response.headers().get(name)?.to_str().ok()
 }
 
-pub(crate) fn parse_url(url: &str) -> Option<Uri> {
-    let url: Uri = url.parse().ok()?;
-    let has_host = url.host().is_some_and(|host| !host.is_empty());
-    (has_host && matches!(url.scheme_str(), Some("http" | "https"))).then_some(url)
+pub(crate) fn parse_url(url: &str) -> Option<Url> {
+    Url::parse(url).ok().filter(is_http)
 }
 
 /// An address without the password or signed query that it may have.
 pub(crate) fn without_secrets(url: &str) -> String {
     match parse_url(url) {
-        Some(url) => format!("{}://{}{}", origin(&url).0, host(&url), url.path()),
+        Some(url) => url.origin().ascii_serialization() + url.path(),
         None => url.to_owned(),
     }
 }
 
-pub(super) fn host(url: &Uri) -> String {
-    let host = url.host().unwrap_or_default();
-    match url.port_u16() {
-        Some(port) => format!("{host}:{port}"),
-        None => host.to_owned(),
-    }
+/// The host, and the port unless it is the usual one.
+pub(super) fn host(url: &Url) -> String {
+    url[Position::BeforeHost..Position::AfterPort].to_owned()
 }
 
-fn is_secure(url: &Uri) -> bool {
-    url.scheme_str() == Some("https")
+fn is_secure(url: &Url) -> bool {
+    url.scheme() == "https"
 }
 
-fn origin(url: &Uri) -> (&str, String, u16) {
-    (
-        url.scheme_str().unwrap_or_default(),
-        url.host().unwrap_or_default().to_ascii_lowercase(),
-        url.port_u16()
-            .unwrap_or(if is_secure(url) { 443 } else { 80 }),
-    )
+fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
 }
 
-/// Resolves a `Location` against the address that was asked for (RFC 3986, section 5.2).
-pub(crate) fn resolve(base: &Uri, location: &str) -> Option<Uri> {
-    let (scheme, authority) = (base.scheme_str()?, base.authority()?);
-    let location = location.split('#').next()?;
-    let (path, query) = location.split_at(location.find('?').unwrap_or(location.len()));
-    if path.split('/').next()?.contains(':') {
-        return parse_url(location);
-    }
-    if path.starts_with("//") {
-        return parse_url(&format!("{scheme}:{location}"));
-    }
-    let merged = match path.chars().next() {
-        None => base.path().to_owned(),
-        Some('/') => path.to_owned(),
-        Some(_) => format!("{}/{path}", base.path().rsplit_once('/')?.0),
-    };
-    let mut segments = Vec::new();
-    for segment in merged.split('/').skip(1) {
-        match segment {
-            "." => {}
-            ".." => drop(segments.pop()),
-            _ => segments.push(segment),
-        }
-    }
-    let path = segments.join("/");
-    parse_url(&format!("{scheme}://{authority}/{path}{query}"))
+/// Where a redirect leads, from the address that was asked for.
+pub(crate) fn redirect_target(asked: &Url, response: &Response) -> Option<Url> {
+    asked
+        .join(header(response, "location")?)
+        .ok()
+        .filter(is_http)
 }
 
 /// As in curl and Python, a domain covers its subdomains; `ureq`'s own rule wants a leading dot.
-fn bypasses_proxy(no_proxy: &str, url: &Uri) -> bool {
-    let (_, host, port) = origin(url);
+fn bypasses_proxy(no_proxy: &str, url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    let port = url.port_or_known_default().unwrap_or_default();
     no_proxy.split([',', ' ']).any(|entry| {
         let entry = entry.to_ascii_lowercase();
         let domain = entry.strip_suffix(&format!(":{port}")).unwrap_or(&entry);
@@ -355,26 +406,6 @@ fn bypasses_proxy(no_proxy: &str, url: &Uri) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn locations_resolve_against_the_request() {
-        let base = parse_url("https://hub.test:8/a/b/c?old").unwrap();
-        for (location, expected) in [
-            (
-                "/cache/x?etag=a:b",
-                Some("https://hub.test:8/cache/x?etag=a:b"),
-            ),
-            ("x", Some("https://hub.test:8/a/b/x")),
-            ("../../../x#part", Some("https://hub.test:8/x")),
-            ("?new", Some("https://hub.test:8/a/b/c?new")),
-            ("//cdn.test/x", Some("https://cdn.test/x")),
-            ("http://cdn.test/x", Some("http://cdn.test/x")),
-            ("ftp://cdn.test/x", None),
-        ] {
-            let resolved = resolve(&base, location).map(|url| url.to_string());
-            assert_eq!(resolved.as_deref(), expected, "{location}");
-        }
-    }
 
     #[test]
     fn no_proxy_covers_hosts_and_subdomains() {

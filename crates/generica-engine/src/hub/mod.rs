@@ -7,6 +7,7 @@
 mod cache;
 mod download;
 mod error;
+mod files;
 mod folder;
 pub(crate) mod http;
 mod repository;
@@ -16,71 +17,17 @@ mod spec;
 use std::path::{Path, PathBuf};
 
 pub use cache::CachedModel;
+pub use download::DownloadEvent;
 pub use error::HubError;
+pub(crate) use error::LONGEST_WAIT;
+pub use files::ModelFiles;
+pub(crate) use files::{GGUF_MAGIC, is_gguf_file};
 pub use settings::HubSettings;
 
 use cache::ModelCache;
+use files::{CONFIG, Parts};
 use repository::Repository;
 use spec::{ModelId, Spec};
-
-const CONFIG: &str = "config.json";
-const TOKENIZER: &str = "tokenizer.json";
-const WEIGHTS: &str = "model.safetensors";
-const WEIGHTS_INDEX: &str = "model.safetensors.index.json";
-
-/// Where the files of one model are on this computer. A GGUF file is all three.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ModelFiles {
-    /// The model's id without its revision, or the path as it was given.
-    pub name: String,
-    /// The commit that the files belong to; `None` for a path.
-    pub revision: Option<String>,
-    /// `config.json`.
-    pub config: PathBuf,
-    /// `tokenizer.json`.
-    pub tokenizer: PathBuf,
-    /// `model.safetensors`, or the shards that its index names.
-    pub weights: Vec<PathBuf>,
-}
-
-/// How much of a model is wanted.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Parts {
-    Tokenizer,
-    All,
-}
-
-/// A step in a download. Nothing is reported when there is nothing to fetch.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DownloadEvent {
-    /// Comes first, before any weights are fetched.
-    Started {
-        /// The model or file.
-        name: String,
-        /// The size of all the files to fetch; 0 if the server does not say.
-        total_bytes: u64,
-        /// The part of the total that an earlier, interrupted download left.
-        resumed_bytes: u64,
-    },
-    /// More bytes have arrived.
-    Progress {
-        /// How much of the total is on disk, resumed bytes included.
-        done_bytes: u64,
-    },
-    /// Another process is fetching the same file, and this one waits for it.
-    Waiting {
-        /// The file's name.
-        file: String,
-    },
-    /// The transfer broke off and will be continued.
-    Retrying {
-        /// What went wrong, for a person to read.
-        cause: String,
-    },
-    /// Every file is verified and in place.
-    Finished,
-}
 
 /// The Hugging Face Hub and its cache on this computer.
 ///
@@ -201,8 +148,8 @@ impl Hub {
         if self.settings.offline {
             return Err(HubError::Offline {
                 what: http::without_secrets(url),
-                file: download::file_name(destination),
-                folder: download::parent(destination).to_owned(),
+                file: files::file_name(destination),
+                folder: files::parent(destination).to_owned(),
             });
         }
         download::fetch_url(&self.client, url, destination, on_event)

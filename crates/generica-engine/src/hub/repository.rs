@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::cache::ModelCache;
-use super::download::{self, Download};
+use super::download::{self, Download, DownloadEvent};
+use super::error::HubError;
+use super::files::{CONFIG, ModelFiles, Parts, TOKENIZER, WEIGHTS, WEIGHTS_INDEX};
+use super::folder;
 use super::http::{self, Answer, Client, Response};
 use super::spec::{self, ModelId};
-use super::{CONFIG, TOKENIZER, WEIGHTS, WEIGHTS_INDEX};
-use super::{DownloadEvent, HubError, ModelFiles, Parts, folder};
 
 pub(super) struct Repository<'a> {
     client: &'a Client,
@@ -160,7 +161,8 @@ fn describe(
     name: &str,
 ) -> Result<Option<RemoteFile>, HubError> {
     let url_at = |revision: &str| {
-        let (endpoint, revision) = (client.endpoint(), revision.replace('/', "%2F"));
+        let endpoint = client.endpoint();
+        let revision = revision.replace('/', "%2F");
         let url = format!("{endpoint}/{}/resolve/{revision}/{name}", id.name);
         http::parse_url(&url).ok_or_else(|| HubError::InvalidSetting {
             setting: "HF_ENDPOINT".to_owned(),
@@ -214,12 +216,14 @@ fn refusal(
     what: &str,
     model_exists: bool,
 ) -> Option<HubError> {
-    let (model, host) = (id.name.clone(), answer.host.clone());
+    let model = id.name.clone();
+    let host = answer.host.clone();
     // Mirrors often leave out the Hub's error code.
     let code = http::header(&answer.response, "x-error-code");
     Some(match (code, answer.status()) {
         (Some("EntryNotFound"), _) => return None,
         (None, 404) if model_exists => return None,
+        (_, 401) if answer.token_was_refused => HubError::TokenRefused { model, host },
         (Some("GatedRepo"), _) => {
             let page = http::without_secrets(&format!("{}/{model}", client.endpoint()));
             HubError::Gated { model, page }

@@ -3,10 +3,13 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::HubError;
-use crate::gguf::Gguf;
+use super::error::HubError;
+use super::files::{has_gguf_name, is_gguf_file};
 
 pub(super) const DEFAULT_REVISION: &str = "main";
+pub(super) const SHA1_DIGITS: usize = 40;
+/// File systems allow 255 bytes, and a suffix may be added.
+const LONGEST_NAME: usize = 200;
 
 /// What a user means by a model's name.
 pub(super) enum Spec {
@@ -32,7 +35,7 @@ impl Spec {
         }
         if let Some(file) = path
             .file_name()
-            .filter(|_| path.is_file() && Gguf::is_at(&path))
+            .filter(|_| path.is_file() && is_gguf_file(&path))
         {
             let folder = path
                 .parent()
@@ -50,12 +53,12 @@ impl Spec {
         }
         let (name, revision) = spec.split_once('@').unwrap_or((spec, DEFAULT_REVISION));
         let (name, gguf) = match name.match_indices('/').nth(1) {
-            Some((at, _)) if is_gguf(name) && is_safe_path(name) => {
+            Some((at, _)) if has_gguf_name(name) && is_safe_path(name) => {
                 (&name[..at], Some(name[at + 1..].to_owned()))
             }
             _ => (name, None),
         };
-        if looks_like_path(name) || is_gguf(name) {
+        if looks_like_path(name) || has_gguf_name(name) {
             return Err(HubError::NoSuchFolder { path });
         }
         check_name(name)?;
@@ -77,10 +80,6 @@ impl fmt::Display for ModelId {
             revision => write!(f, "{}@{revision}", self.name),
         }
     }
-}
-
-pub(super) fn is_gguf(name: &str) -> bool {
-    name.to_ascii_lowercase().ends_with(".gguf")
 }
 
 fn looks_like_path(name: &str) -> bool {
@@ -113,7 +112,7 @@ fn invalid(spec: &str, cause: &'static str) -> HubError {
 /// Whether `name` is one plain file name on every system, and needs no escaping in an address.
 pub(super) fn is_safe_name(name: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.+".contains(&byte);
-    (1..=200).contains(&name.len()) && !name.starts_with('.') && name.bytes().all(is_plain)
+    (1..=LONGEST_NAME).contains(&name.len()) && !name.starts_with('.') && name.bytes().all(is_plain)
 }
 
 /// Whether `path` stays inside any folder that it is joined to.
@@ -126,5 +125,5 @@ pub(super) fn is_hex(text: &str, digits: usize) -> bool {
 }
 
 pub(super) fn is_commit(revision: &str) -> bool {
-    is_hex(revision, 40)
+    is_hex(revision, SHA1_DIGITS)
 }

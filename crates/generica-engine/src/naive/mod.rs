@@ -123,10 +123,8 @@ impl Backend for Naive {
         epsilon: f32,
     ) -> Result<Rows> {
         map_cells(x, |row, column, value| {
-            let (run, column) = (
-                &x[row][column - column % scale.len()..][..scale.len()],
-                column % scale.len(),
-            );
+            let run = &x[row][column - column % scale.len()..][..scale.len()];
+            let column = column % scale.len();
             let count = run.len() as f64;
             let mean = shift.map_or(0.0, |_| run.iter().sum::<f64>() / count);
             let variance = run.iter().map(|each| (each - mean).powi(2)).sum::<f64>() / count;
@@ -137,7 +135,8 @@ impl Backend for Naive {
 
     fn rotate(&self, x: Rows, head_size: usize, cos: &Rows, sin: &Rows) -> Result<Rows> {
         map_cells(&x, |row, column, value| {
-            let (pairs, feature) = (cos[row].len(), column % head_size);
+            let pairs = cos[row].len();
+            let feature = column % head_size;
             let partner = match feature / pairs {
                 0 => -x[row][column + pairs],
                 1 => x[row][column - pairs],

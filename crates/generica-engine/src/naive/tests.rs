@@ -13,8 +13,8 @@ use crate::checkpoint::Checkpoint;
 use crate::config::Config;
 use crate::cpu::{Cpu, Instructions};
 use crate::encoder::segment_pass;
+use crate::format::OpenModel;
 use crate::hub::{Hub, ModelFiles};
-use crate::source::Source;
 use crate::testing::{Architecture, Storage, TinyModel};
 use crate::{
     CausalModel, Encoder, LanguageModel, Precision, Prediction, Query, Reading, RobertaEncoder,
@@ -99,13 +99,10 @@ fn decoders_match_the_naive_twin() {
             shards,
             ..TinyModel::new(architecture)
         });
-        let source = Source::open(&files).unwrap();
-        let naive = Decoder::load(
-            &Naive,
-            &DecoderConfig::new(&source.config).unwrap(),
-            &source,
-        )
-        .unwrap();
+        let opened = OpenModel::open(&files).unwrap();
+        let config = DecoderConfig::new(&opened.config).unwrap();
+        let checkpoint = opened.checkpoint(config.base_prefix()).unwrap();
+        let naive = Decoder::load(&Naive, &config, &checkpoint).unwrap();
         let last_state = |prefix: &[Token], layers| {
             naive
                 .forward(
@@ -155,7 +152,8 @@ fn decoders_match_the_naive_twin() {
                 }
             }
             // What is remembered at one depth must spoil nothing at another.
-            let (mut session, prefix) = (model.session(Precision::Exact), &prefixes[9]);
+            let mut session = model.session(Precision::Exact);
+            let prefix = &prefixes[9];
             for (prepared, layers) in [(1, &[2][..]), (2, &[1, 2]), (2, &[1]), (1, &[1])] {
                 session.prepare_states(&prefix[..1], &[prepared]).unwrap();
                 let states = session.hidden_states(&[prefix], layers).unwrap();
@@ -175,7 +173,8 @@ fn an_answer_never_depends_on_its_company_the_cache_or_the_threads() {
     let load = |threads| {
         CausalModel::load(&files, &Runtime::new(NonZeroUsize::new(threads)).unwrap()).unwrap()
     };
-    let (single, threaded) = (load(1), load(4));
+    let single = load(1);
+    let threaded = load(4);
     let mut random = fastrand::Rng::with_seed(11);
     // Enough for several passes.
     let prefixes = branching(&mut random, 700);
@@ -218,11 +217,9 @@ fn products_deeper_than_a_panel_match_the_naive_twin() {
     let folder = tempfile::tempdir().unwrap();
     for (rows, outputs, inputs) in [(1, 9, 4501), (70, 25, 2050), (215, 7, 1700), (17, 800, 3)] {
         let mut values = |count| (0..count).map(|_| random.f32() - 0.5).collect::<Vec<_>>();
-        let (x, weight, bias) = (
-            values(rows * inputs),
-            values(outputs * inputs),
-            values(outputs),
-        );
+        let x = values(rows * inputs);
+        let weight = values(outputs * inputs);
+        let bias = values(outputs);
         let bytes: Vec<_> = weight
             .iter()
             .flat_map(|value| value.to_le_bytes())
@@ -274,10 +271,8 @@ fn the_encoder_matches_the_naive_twin() {
         backend: &Naive,
         checkpoint: &Checkpoint::open(&files.weights, "roberta.").unwrap(),
     };
-    let (naive, head) = (
-        Roberta::load(&loader, &config).unwrap(),
-        ClassifierHead::load(&loader, &config, 3).unwrap(),
-    );
+    let naive = Roberta::load(&loader, &config).unwrap();
+    let head = ClassifierHead::load(&loader, &config, 3).unwrap();
     let states = |tokens: &[Token], layers| {
         naive
             .forward(

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use ureq::http::Uri;
+use url::{Host, Url};
 
 use crate::hub::http;
 use crate::{EngineError, Result};
@@ -12,7 +12,7 @@ const OPENAI_KEY_VARIABLE: &str = "OPENAI_API_KEY";
 
 /// The address that `/models` and `/completions` are added to. Errors never quote what was typed,
 /// which may hold a password.
-pub(super) fn base(typed: &str) -> Result<Uri> {
+pub(super) fn base(typed: &str) -> Result<Url> {
     let typed = typed.trim();
     if typed.contains(['@', '?', '#']) {
         return Err(EngineError::BadRequest(format!(
@@ -27,34 +27,33 @@ pub(super) fn base(typed: &str) -> Result<Uri> {
         let number = segment.strip_prefix('v');
         number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
     };
-    // `Uri` takes a port that is no number for none, which would mean port 80.
-    let has_bad_port =
-        |url: &Uri| url.port().is_none() && url.authority().map(|each| each.as_str()) != url.host();
-    let url = http::parse_url(base).filter(|url| !has_bad_port(url));
-    url.and_then(|url| {
-        let is_whole = without_route.is_some() || url.path().split('/').any(is_version);
-        http::parse_url(&format!("{base}{}", if is_whole { "" } else { "/v1" }))
-    })
-    .ok_or_else(|| {
+    let mut url = http::parse_url(base).ok_or_else(|| {
         EngineError::BadRequest("a server's address looks like http://localhost:8000/v1".into())
-    })
+    })?;
+    if without_route.is_none() && !url.path().split('/').any(is_version) {
+        url.set_path(&format!("{}/v1", url.path().trim_end_matches('/')));
+    }
+    Ok(url)
 }
 
-pub(super) fn is_this_machine(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default().to_ascii_lowercase();
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+pub(super) fn is_this_machine(url: &Url) -> bool {
+    let is_local =
+        |address: IpAddr| address.to_canonical().is_loopback() || address.is_unspecified();
+    match url.host() {
+        Some(Host::Ipv4(address)) => is_local(address.into()),
+        Some(Host::Ipv6(address)) => is_local(address.into()),
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        None => false,
     }
 }
 
 /// The name of the variable that holds the key for `url`, and the key. Many people have OpenAI's
 /// variable set all the time, so it goes to no other host: a port of this machine may be a tunnel.
 pub(super) fn key(
-    url: &Uri,
+    url: &Url,
     variable: impl Fn(&str) -> Option<String>,
 ) -> Option<(&'static str, String)> {
-    let is_openai = url.scheme_str() == Some("https") && url.host() == Some("api.openai.com");
+    let is_openai = url.scheme() == "https" && url.host_str() == Some("api.openai.com");
     let fallback = is_openai.then_some(OPENAI_KEY_VARIABLE);
     [KEY_VARIABLE].into_iter().chain(fallback).find_map(|name| {
         let key = variable(name)?.trim().to_owned();

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Endpoint;
+use super::endpoint::Endpoint;
 use crate::Result;
 
 const MOST_LISTED: usize = 12;
@@ -34,10 +34,8 @@ impl Served {
 impl Endpoint {
     /// The model that the options name; else the one that `spec` names; else the only one.
     pub(super) fn served(&self, spec: Option<&str>) -> Result<Served> {
-        let (chosen, spec) = (
-            self.options.served_model.as_deref(),
-            spec.map(|spec| spec.split_once('@').map_or(spec, |(id, _)| id)),
-        );
+        let chosen = self.options.served_model.as_deref();
+        let spec = spec.map(|spec| spec.split_once('@').map_or(spec, |(id, _)| id));
         let (listed, why_none): (Vec<_>, _) = match self.call("/models", None) {
             Ok(reply) => {
                 let cards = reply["data"].as_array().into_iter().flatten();
@@ -85,7 +83,10 @@ impl Endpoint {
             }
             _ => {
                 let ids = listed.iter().take(MOST_LISTED);
-                let mut ids = Vec::from_iter(ids.map(|each| self.quote(&each.id))).join(", ");
+                let mut ids = ids
+                    .map(|each| self.quote(&each.id))
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 if listed.len() > MOST_LISTED {
                     ids += &format!(" and {} more", listed.len() - MOST_LISTED);
                 }

@@ -7,19 +7,18 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use serde_json::Value;
-use ureq::http::{HeaderValue, Request, Uri};
+use ureq::http::{HeaderValue, Request};
 use ureq::{Agent, AsSendBody};
+use url::Url;
 
 use super::address::{self, KEY_VARIABLE};
-use crate::hub::HubSettings;
-use crate::hub::http::{self, Answer, Client};
+use crate::hub::http::{self, Breakdown, Client, Response};
+use crate::hub::{HubSettings, LONGEST_WAIT};
 use crate::{EngineError, Result};
 
 const ATTEMPTS: u32 = 6;
 /// For a time-out, which is slow to repeat, and for a server that has never answered.
 const FEW_ATTEMPTS: u32 = 2;
-/// A server that asks for a longer wait ends the run.
-const LONGEST_WAIT: Duration = Duration::from_secs(600);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LARGEST_REPLY: u64 = 64 << 20;
 const MOST_CONCURRENT: usize = 256;
@@ -60,7 +59,7 @@ impl EndpointOptions {
 /// A server that speaks OpenAI's protocol.
 pub struct Endpoint {
     pub(super) options: EndpointOptions,
-    base: Uri,
+    base: Url,
     client: Client,
     agent: Agent,
     key: Option<Key>,
@@ -90,7 +89,8 @@ pub(super) struct Failure {
 }
 
 impl Failure {
-    fn last(cause: String) -> Self {
+    /// One that trying again would not mend.
+    fn permanent(cause: String) -> Self {
         Self {
             cause,
             is_rejection: false,
@@ -111,7 +111,8 @@ impl Endpoint {
         }
         let timeout = options.timeout.min(http::MAX_TIMEOUT);
         let mut network = HubSettings::from_env();
-        (network.token, network.timeout) = (None, timeout);
+        network.token = None;
+        network.timeout = timeout;
         if address::is_this_machine(&base) {
             network.no_proxy = "*".into();
         }
@@ -156,7 +157,7 @@ impl Endpoint {
             Some(key) => text.replace(&key.secret, "[key]"),
             None => text.to_owned(),
         };
-        let line = Vec::from_iter(text.split_whitespace()).join(" ");
+        let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
         format!("{line:.QUOTED_CHARACTERS$}")
     }
 
@@ -200,7 +201,8 @@ impl Endpoint {
                 failure.cause += &format!(", and asks for a wait of {seconds} s; try again then");
                 return Err(failure);
             }
-            let (now, mut until) = (Instant::now(), quiet_until());
+            let now = Instant::now();
+            let mut until = quiet_until();
             if *until <= now {
                 let error = self.error(&failure.cause);
                 (self.options.on_warning)(&format!("{error}; trying again in {seconds} s"));
@@ -221,20 +223,17 @@ impl Endpoint {
             }
             None => self.send(request.body(())),
         };
-        let mut answer = Answer {
-            response: response.map_err(|error| self.unreachable(error))?,
-            host: String::new(),
-        };
+        let mut response = response.map_err(|error| self.unreachable(error))?;
         self.has_answered.store(true, Ordering::Relaxed);
-        let reader = answer.response.body_mut().with_config();
+        let reader = response.body_mut().with_config();
         let bytes = reader.limit(LARGEST_REPLY).read_to_vec();
-        if !answer.response.status().is_success() {
-            return Err(self.refusal(route, &answer, &bytes.unwrap_or_default()));
+        if !response.status().is_success() {
+            return Err(self.refusal(route, &response, &bytes.unwrap_or_default()));
         }
         let bytes = bytes.map_err(|error| self.unreachable(error))?;
         serde_json::from_slice(&bytes).map_err(|_| {
             let text = self.quote(&String::from_utf8_lossy(&bytes));
-            Failure::last(format!(
+            Failure::permanent(format!(
                 "answered {route} with what is not JSON: {text:.80}"
             ))
         })
@@ -243,7 +242,7 @@ impl Endpoint {
     fn send(
         &self,
         request: ureq::http::Result<Request<impl AsSendBody>>,
-    ) -> Result<http::Response, ureq::Error> {
+    ) -> Result<Response, ureq::Error> {
         let timeout = self.options.timeout;
         let request = self.agent.configure_request(request?);
         let request = request
@@ -264,32 +263,31 @@ impl Endpoint {
                 )
             }
             ureq::Error::BodyExceedsLimit(_) => (1, "sent a reply that is far too long".into()),
-            other => match http::diagnose(other) {
-                (true, cause) => (1, format!("gave no secure connection: {cause}")),
-                (false, cause) => (
-                    if self.has_answered.load(Ordering::Relaxed) {
-                        ATTEMPTS
-                    } else {
-                        FEW_ATTEMPTS
-                    },
-                    format!("cannot be reached: {}", self.quote(&cause)),
-                ),
+            other => match other.into() {
+                Breakdown::Tls(cause) => (1, format!("gave no secure connection: {cause}")),
+                Breakdown::Network(cause) => {
+                    let has_answered = self.has_answered.load(Ordering::Relaxed);
+                    let attempts = if has_answered { ATTEMPTS } else { FEW_ATTEMPTS };
+                    (
+                        attempts,
+                        format!("cannot be reached: {}", self.quote(&cause)),
+                    )
+                }
             },
         };
         Failure {
             attempts,
-            ..Failure::last(cause)
+            ..Failure::permanent(cause)
         }
     }
 
-    fn refusal(&self, route: &str, answer: &Answer, body: &[u8]) -> Failure {
-        let status = answer.status();
-        Failure::last(match (status, &self.key) {
+    fn refusal(&self, route: &str, response: &Response, body: &[u8]) -> Failure {
+        let status = response.status().as_u16();
+        Failure::permanent(match (status, &self.key) {
             (300..=399, _) => {
-                let target = http::header(&answer.response, "location")
-                    .and_then(|location| http::resolve(&self.base, location))
+                let target = http::redirect_target(&self.base, response)
                     .map_or("nowhere".into(), |target| {
-                        self.quote(&http::without_secrets(&target.to_string()))
+                        self.quote(&http::without_secrets(target.as_str()))
                     });
                 format!(
                     "redirects to {target}; redirects are not followed, so give the final address"
@@ -302,13 +300,14 @@ impl Endpoint {
             (401 | 403, None) => format!("wants a key (HTTP {status}); set {KEY_VARIABLE}"),
             _ => {
                 let message = self.quote(&message(body));
+                let is_transient = http::is_transient(response);
                 let colon = if message.is_empty() { "" } else { ": " };
                 return Failure {
                     cause: format!("answered {route} with HTTP {status}{colon}{message}"),
                     // Older llama.cpp rejects an option with 500.
-                    is_rejection: status == 500 || !answer.is_transient(),
-                    attempts: if answer.is_transient() { ATTEMPTS } else { 1 },
-                    retry_after: answer.retry_after(),
+                    is_rejection: status == 500 || !is_transient,
+                    attempts: if is_transient { ATTEMPTS } else { 1 },
+                    retry_after: http::asked_wait(response),
                 };
             }
         })

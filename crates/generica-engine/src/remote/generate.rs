@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Endpoint;
-use super::endpoint::Failure;
+use super::endpoint::{Endpoint, Failure};
 use crate::{
     Encoding, EngineError, LanguageModel, ModelInfo, Precision, Prediction, Query, Result, Session,
     Token, Tokenizer,
 };
 
+const NO_TEXT: &str = "sent a reply with no text";
 const INSTRUCTION: &str = "Complete the last line of the text below, in the manner of any lines before it. Reply with the missing words and nothing else.";
 
 /// A request for the rest of a prompt's last line.
@@ -107,7 +107,6 @@ impl Generator {
     }
 
     /// One line for each request.
-    #[doc(hidden)]
     pub fn sample(&self, requests: &[Sampling]) -> Result<Vec<Line>> {
         self.endpoint.each(requests, |request| {
             let line = self.ask(request).map_err(|failure| failure.cause);
@@ -132,7 +131,8 @@ impl Generator {
             body["messages"] = json!([{ "role": "user", "content": content }]);
             ("/chat/completions", "/choices/0/message/content")
         } else {
-            (body["prompt"], body["stop"]) = (json!(request.prompt), json!(["\n"]));
+            body["prompt"] = json!(request.prompt);
+            body["stop"] = json!(["\n"]);
             ("/completions", "/choices/0/text")
         };
         let reply = self.endpoint.call(route, Some(&body))?;
@@ -147,16 +147,15 @@ impl Generator {
         }
         let (line, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
         Ok(Some(Line {
-            text: match is_chat {
-                true => new_words(&request.prompt, line),
-                false => line.trim().into(),
+            text: if is_chat {
+                new_words(&request.prompt, line)
+            } else {
+                line.trim().into()
             },
             finished: !rest.is_empty() || reply["choices"][0]["finish_reason"] != "length",
         }))
     }
 }
-
-const NO_TEXT: &str = "sent a reply with no text";
 
 /// A chat reply without its thoughts, blank lines and such openings as "Here you are:".
 fn after_preamble(reply: &str) -> &str {
@@ -177,9 +176,9 @@ fn after_preamble(reply: &str) -> &str {
 fn new_words(prompt: &str, line: &str) -> String {
     let line = line.replace(['*', '`', '"', '“', '”'], "");
     let line = line.trim_start_matches(['.', '…', '-', ' ']);
-    let words = Vec::from_iter(line.split_whitespace());
+    let words: Vec<_> = line.split_whitespace().collect();
     let last_line = prompt.lines().next_back().unwrap_or_default();
-    let old = Vec::from_iter(last_line.split_whitespace());
+    let old: Vec<_> = last_line.split_whitespace().collect();
     let is_repeated = |&count: &usize| {
         let mut pairs = old[old.len() - count..].iter().zip(&words);
         pairs.all(|(old, new)| old.eq_ignore_ascii_case(new))

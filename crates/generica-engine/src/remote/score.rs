@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Endpoint;
 use super::catalogue::Served;
-use super::endpoint::Failure;
+use super::endpoint::{Endpoint, Failure};
 use crate::config::Config;
-use crate::hub::{DownloadEvent, Hub};
-use crate::source::Source;
+use crate::format::OpenModel;
+use crate::hub::{DownloadEvent, Hub, ModelFiles};
 use crate::tokenizer::FileTokenizer;
 use crate::{
     Continuation, EngineError, LanguageModel, ModelInfo, Precision, Prediction, Query, Result,
@@ -97,6 +96,25 @@ impl Echo {
 }
 
 impl Endpoint {
+    /// The tokenizer of the model that the server says it loaded.
+    fn tokenizer_of(
+        &self,
+        served: &Served,
+        hub: &Hub,
+        on_download: &mut dyn FnMut(DownloadEvent),
+    ) -> Result<ModelFiles> {
+        // The root may be a folder on another machine.
+        if let Some(root) = &served.root
+            && let Ok(files) = hub.tokenizer_files(root, on_download)
+        {
+            return Ok(files);
+        }
+        hub.tokenizer_files(&served.id, on_download).map_err(|cause| {
+            let cause = self.quote(&cause.to_string());
+            self.error(&format!("serves a model whose tokenizer was not found ({cause}); give its Hugging Face id or folder as --model"))
+        })
+    }
+
     fn echo(&self, id: &str, prompt: Value) -> Result<Value, Failure> {
         // SGLang rejects `max_tokens: 0`, and ignores the prompt under `logprobs: 0`.
         let body = json!({
@@ -137,31 +155,21 @@ impl RemoteModel {
         let as_text = endpoint.echo_trial(&served)?;
         let files = match spec {
             Some(spec) => hub.tokenizer_files(spec, on_download)?,
-            None => {
-                // The root may be a folder on another machine.
-                let by_root = served
-                    .root
-                    .as_ref()
-                    .and_then(|root| hub.tokenizer_files(root, on_download).ok());
-                by_root.map_or_else(|| hub.tokenizer_files(&served.id, on_download), Ok).map_err(|cause| {
-                    let cause = endpoint.quote(&cause.to_string());
-                    endpoint.error(&format!("serves a model whose tokenizer was not found ({cause}); give its Hugging Face id or folder as --model"))
-                })?
-            }
+            None => endpoint.tokenizer_of(&served, hub, on_download)?,
         };
-        let mut source = Source::open(&files)?;
+        let mut opened = OpenModel::open(&files)?;
         // A model that also reads images keeps its language model's settings one level down.
-        if let Some(Value::Object(inner)) = source.config.get("text_config") {
+        if let Some(Value::Object(inner)) = opened.config.get("text_config") {
             let mut values = inner.clone();
             for key in ["bos_token_id", "eos_token_id"] {
-                values.extend(source.config.get(key).map(|id| (key.into(), id.clone())));
+                values.extend(opened.config.get(key).map(|id| (key.into(), id.clone())));
             }
-            source.config = Config::new(&files.name, &files.config, values);
+            opened.config = Config::new(&files.name, &files.config, values);
         }
-        let vocabulary = source.config.size_or("vocab_size", usize::MAX)?;
+        let vocabulary = opened.config.size_or("vocab_size", usize::MAX)?;
         let window = served.window.or_else(|| {
             let keys = ["max_position_embeddings", "n_positions"];
-            keys.iter().find_map(|key| source.config.size(key).ok())
+            keys.iter().find_map(|key| opened.config.size(key).ok())
         });
         let model = Self {
             endpoint: endpoint.clone(),
@@ -173,7 +181,7 @@ impl RemoteModel {
                 vocabulary,
             },
             id: served.id,
-            tokenizer: source.tokenizer(vocabulary)?,
+            tokenizer: opened.tokenizer(vocabulary)?,
             prompts_per_request: as_text.ids.as_ref().map_or(1, |_| PROMPTS_PER_REQUEST),
         };
         if !model.shares_tokenizer(&as_text)? {
@@ -232,7 +240,7 @@ impl RemoteModel {
             each.check()?;
             self.info.check_sequence(&each.tokens)?;
         }
-        let batches = Vec::from_iter(continuations.chunks(self.prompts_per_request));
+        let batches: Vec<_> = continuations.chunks(self.prompts_per_request).collect();
         let scores = self.endpoint.each(&batches, |batch| self.request(batch))?;
         Ok(scores.concat())
     }
@@ -290,7 +298,7 @@ impl Session for RemoteSession<'_> {
                 first_scored: query.prefix.len(),
             })
         });
-        let scores = self.0.score(&Vec::from_iter(continuations))?;
+        let scores = self.0.score(&continuations.collect::<Vec<_>>())?;
         let mut scores = scores.into_iter().flatten();
         let prediction = |query: &Query<'_>| Prediction {
             chosen: scores.by_ref().take(query.chosen.len()).collect(),

@@ -78,7 +78,8 @@ impl FakeModel {
 
 impl Tokenizer for FakeModel {
     fn encode(&self, text: &str) -> Result<Encoding> {
-        let (mut encoding, mut start) = (Encoding::default(), 0);
+        let mut encoding = Encoding::default();
+        let mut start = 0;
         while start < text.len() {
             let matching = self
                 .pieces

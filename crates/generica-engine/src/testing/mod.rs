@@ -1,6 +1,4 @@
-//! Models and instruments for the workspace's tests and benchmarks. Not part of the stable interface.
-
-#![allow(missing_docs)]
+//! Models and instruments for the workspace's tests and benchmarks, behind the feature `testing`.
 
 mod fake;
 mod served;

@@ -8,20 +8,26 @@ use super::{Reply, Request};
 use crate::hub::Hub;
 use crate::{CausalModel, Continuation, LanguageModel, Precision, Runtime, Token};
 
+/// The server whose replies are imitated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Engine {
+    /// vLLM 0.35
     Vllm,
+    /// SGLang 1.0
     Sglang,
 }
 
+/// A local model that answers as a server would.
 pub struct ServedModel {
     engine: Engine,
     model: CausalModel,
 }
 
 impl ServedModel {
+    /// The name that it is served under.
     pub const NAME: &str = "birds/served";
 
+    /// Serves the model in `folder`.
     pub fn new(engine: Engine, folder: &Path) -> Self {
         let files = Hub::from_env().locate(folder.to_str().unwrap(), &mut drop);
         let runtime = Runtime::new(Some(1.try_into().unwrap())).unwrap();
@@ -29,6 +35,7 @@ impl ServedModel {
         Self { engine, model }
     }
 
+    /// The answer to a request for the list of models or for scores.
     pub fn reply(&self, request: &Request) -> Reply {
         let info = self.model.info();
         match request.path.as_str() {
@@ -51,11 +58,12 @@ impl ServedModel {
     }
 
     fn completions(&self, request: &Value) -> Reply {
-        let (tokenizer, is_vllm) = (self.model.tokenizer(), self.engine == Engine::Vllm);
+        let tokenizer = self.model.tokenizer();
+        let is_vllm = self.engine == Engine::Vllm;
         let prompts: Vec<Vec<Token>> = match request["prompt"].as_str() {
             // Llama's tokenizer adds a BOS to text, and GPT-2's does not; one mock has each.
             Some(text) => {
-                let bos = Vec::from_iter(is_vllm.then(|| tokenizer.bos()));
+                let bos: Vec<_> = is_vllm.then(|| tokenizer.bos()).into_iter().collect();
                 vec![[bos, tokenizer.encode(text).unwrap().tokens].concat()]
             }
             None => serde_json::from_value(request["prompt"].clone()).unwrap(),
@@ -72,7 +80,7 @@ impl ServedModel {
         }
         let choices = prompts.iter().enumerate();
         let choices = choices.map(|(index, prompt)| self.choice(request, index, prompt));
-        Reply::json(200, &json!({ "choices": Vec::from_iter(choices) }))
+        Reply::json(200, &json!({ "choices": choices.collect::<Vec<_>>() }))
     }
 
     /// The model is taken to generate the end of the text.
@@ -88,11 +96,14 @@ impl ServedModel {
         let echoes =
             request["echo"] == true && (self.engine == Engine::Vllm || request["logprobs"] != 0);
         let first = if echoes { 0 } else { prompt.len() };
-        let piece = |&token: &Token| match token == tokenizer.bos() {
-            true => "<s>".to_owned(),
-            false => tokenizer.decode(&[token]).unwrap(),
+        let piece = |&token: &Token| {
+            if token == tokenizer.bos() {
+                "<s>".to_owned()
+            } else {
+                tokenizer.decode(&[token]).unwrap()
+            }
         };
-        let pieces = Vec::from_iter(whole.tokens[first..].iter().map(piece));
+        let pieces: Vec<_> = whole.tokens[first..].iter().map(piece).collect();
         let offsets = (0..pieces.len()).map(|count| match self.engine {
             Engine::Vllm => pieces[..count].concat().chars().count() as i64,
             Engine::Sglang => -1,
@@ -102,8 +113,8 @@ impl ServedModel {
             "text": "",
             "finish_reason": "stop",
             "logprobs": {
-                "token_logprobs": Vec::from_iter(scores.skip(first)),
-                "text_offset": Vec::from_iter(offsets),
+                "token_logprobs": scores.skip(first).collect::<Vec<_>>(),
+                "text_offset": offsets.collect::<Vec<_>>(),
                 "tokens": pieces,
             },
             "prompt_token_ids": (request["return_token_ids"] == true).then_some(prompt),

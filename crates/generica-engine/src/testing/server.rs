@@ -9,35 +9,46 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+/// What a [`Server`] was asked.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// `GET`, for one.
     pub method: String,
+    /// With its query, if any.
     pub path: String,
+    /// By their names in lower case.
     pub headers: HashMap<String, String>,
     /// The body; null if it is not JSON.
     pub json: Value,
 }
 
 impl Request {
+    /// The last segment of the path.
     pub fn file(&self) -> &str {
         self.path.rsplit('/').next().unwrap()
     }
 
+    /// Whether it downloads `model.safetensors`.
     pub fn gets_weights(&self) -> bool {
         self.method == "GET" && self.file() == "model.safetensors"
     }
 }
 
+/// What a [`Server`] is to answer.
 #[derive(Default)]
 pub struct Reply {
+    /// The HTTP status.
     pub status: u16,
+    /// `content-length` is added unless it is here.
     pub headers: HashMap<&'static str, String>,
+    /// Not sent in answer to `HEAD`.
     pub body: Vec<u8>,
     /// Sends only this much of the body, waits, and hangs up.
     pub cut: Option<(usize, Duration)>,
 }
 
 impl Reply {
+    /// An empty reply.
     pub fn status(status: u16) -> Self {
         Self {
             status,
@@ -45,6 +56,7 @@ impl Reply {
         }
     }
 
+    /// A reply with a JSON body.
     pub fn json(status: u16, body: &Value) -> Self {
         Self {
             body: body.to_string().into(),
@@ -59,23 +71,28 @@ impl Reply {
         Self::json(self.status, &body)
     }
 
+    /// The same reply with another header.
     pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
         self.headers.insert(name, value.to_string());
         self
     }
 
+    /// The same reply, broken off after so much of its body.
     pub fn cut_after(self, bytes: usize) -> Self {
         let cut = (bytes < self.body.len()).then_some((bytes, Duration::ZERO));
         Self { cut, ..self }
     }
 }
 
+/// Listens on a free port until the process ends.
 pub struct Server {
+    /// `http://127.0.0.1:PORT`
     pub url: String,
     log: Arc<Mutex<Vec<Request>>>,
 }
 
 impl Server {
+    /// Starts a server that gives each request its `answer`.
     pub fn start(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
@@ -90,10 +107,12 @@ impl Server {
         Self { url, log }
     }
 
+    /// `127.0.0.1:PORT`
     pub fn host(&self) -> &str {
         self.url.trim_start_matches("http://")
     }
 
+    /// Every request so far.
     pub fn requests(&self) -> Vec<Request> {
         self.log.lock().unwrap().clone()
     }
@@ -117,7 +136,8 @@ fn serve(
         let mut lines = reader.by_ref().lines().map_while(Result::ok);
         let first = lines.next()?;
         let mut words = first.split(' ').map(str::to_owned);
-        let (method, path) = (words.next()?, words.next()?);
+        let method = words.next()?;
+        let path = words.next()?;
         let headers = lines.map_while(|line| {
             let (name, value) = line.split_once(": ")?;
             Some((name.to_lowercase(), value.to_owned()))

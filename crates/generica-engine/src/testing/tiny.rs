@@ -17,7 +17,9 @@ const SPECIAL: [&str; 4] = ["<s>", "<pad>", "</s>", "<mask>"];
 /// The architecture of a [`TinyModel`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
+    /// With learned positions.
     Gpt2,
+    /// With rotary positions and grouped-query attention.
     Llama,
     /// With a masked-LM head and an NLI head.
     Roberta,
@@ -26,17 +28,24 @@ pub enum Architecture {
 /// The type in which weights are written.
 #[derive(Clone, Copy, Debug)]
 pub enum Storage {
+    /// Single precision.
     F32,
+    /// Half precision.
     F16,
+    /// The upper half of single precision.
     Bf16,
 }
 
 /// A random model with one token for each byte.
 #[derive(Clone, Copy, Debug)]
 pub struct TinyModel {
+    /// Its layers and heads.
     pub architecture: Architecture,
+    /// The type of its weights.
     pub storage: Storage,
+    /// How many files hold its weights.
     pub shards: usize,
+    /// The most tokens in a sequence.
     pub window: usize,
     /// Whether its tokenizer puts BOS before a text unasked, as Llama's does.
     pub tokenizer_adds_bos: bool,
@@ -45,6 +54,7 @@ pub struct TinyModel {
 type Shapes = Vec<(String, Vec<usize>)>;
 
 impl TinyModel {
+    /// A model in one file of f32.
     pub fn new(architecture: Architecture) -> Self {
         Self {
             architecture,
@@ -55,22 +65,22 @@ impl TinyModel {
         }
     }
 
+    /// Writes its settings, tokenizer and weights, which are the same every time.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         let (mut config, shapes) = match self.architecture {
             Architecture::Gpt2 => self.gpt2(),
             Architecture::Llama => self.llama(),
             Architecture::Roberta => self.roberta(),
         };
-        (
-            config["vocab_size"],
-            config["bos_token_id"],
-            config["eos_token_id"],
-        ) = (VOCABULARY.into(), 0.into(), 2.into());
+        config["vocab_size"] = VOCABULARY.into();
+        config["bos_token_id"] = 0.into();
+        config["eos_token_id"] = 2.into();
         std::fs::create_dir_all(folder)?;
         std::fs::write(folder.join("config.json"), config.to_string())?;
         std::fs::write(folder.join("tokenizer.json"), self.tokenizer().to_string())?;
 
-        let (mut random, mut weight_map) = (fastrand::Rng::with_seed(7), Map::new());
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut weight_map = Map::new();
         for (shard, shapes) in shapes
             .chunks(shapes.len().div_ceil(self.shards))
             .enumerate()

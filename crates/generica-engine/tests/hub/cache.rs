@@ -61,7 +61,9 @@ fn the_config_comes_alone_and_models_are_listed_and_removed() {
     let hub = setup.hub();
     let listing = || {
         let models = hub.cached_models().unwrap().into_iter();
-        Vec::from_iter(models.map(|m| (m.name, m.revision.unwrap(), m.bytes, m.complete)))
+        models
+            .map(|m| (m.name, m.revision.unwrap(), m.bytes, m.complete))
+            .collect::<Vec<_>>()
     };
     assert_eq!(listing(), []);
     assert_eq!(read(&hub.config(MODEL).unwrap().unwrap()), b"hello\n");
@@ -101,7 +103,7 @@ fn shards_are_fetched_at_the_commit_of_the_revision() {
         .hub()
         .locate("birds/tiny@refs/pr/1", &mut |_| {})
         .unwrap();
-    let shards = Vec::from_iter(files.weights.iter().map(|path| read(path)));
+    let shards: Vec<_> = files.weights.iter().map(|path| read(path)).collect();
     assert_eq!(shards, [b"1.safetensors", b"2.safetensors"]);
     assert_eq!(files.name, MODEL);
     assert_eq!(
@@ -175,7 +177,10 @@ fn the_most_specific_variable_places_the_cache() {
         (("HOME", "/home"), "/home/.cache/huggingface/hub"),
     ];
     for (first, (_, expected)) in variables.iter().enumerate() {
-        let set = Vec::from_iter(variables[first..].iter().map(|(variable, _)| *variable));
+        let set: Vec<_> = variables[first..]
+            .iter()
+            .map(|(variable, _)| *variable)
+            .collect();
         assert_eq!(settings(&set).cache.unwrap(), Path::new(expected));
     }
     assert_eq!(settings(&[("HF_HOME", "")]).cache, None);
@@ -203,11 +208,12 @@ fn a_gguf_file_comes_with_its_other_parts_and_nothing_else() {
         }
         _ => mock::absent(),
     });
-    let (hub, spec) = (setup.hub(), format!("{MODEL}/m-00002-of-00002.gguf"));
+    let hub = setup.hub();
+    let spec = format!("{MODEL}/m-00002-of-00002.gguf");
     assert_eq!(hub.config(&spec).unwrap(), None);
     assert_eq!(hub.missing_bytes(&spec).unwrap(), 42);
     let files = hub.locate(&spec, &mut drop).unwrap();
-    let parts = Vec::from_iter(files.weights.iter().map(|path| read(path)));
+    let parts: Vec<_> = files.weights.iter().map(|path| read(path)).collect();
     assert_eq!(parts, [b"m-00001-of-00002.gguf", b"m-00002-of-00002.gguf"]);
     assert_eq!((&files.name, &files.config), (&spec, &files.weights[0]));
     assert!(hub.cached_models().unwrap()[0].complete);
@@ -224,4 +230,29 @@ fn a_gguf_file_comes_with_its_other_parts_and_nothing_else() {
         &["typo.gguf does not exist"],
     );
     assert_error(hub.locate(MODEL, &mut drop), &["OWNER/NAME/FILE.gguf"]);
+}
+
+#[test]
+fn files_from_before_and_after_a_push_are_both_found_offline() {
+    const PUSHED: &str = "fedcba9876543210fedcba9876543210fedcba98";
+    let setup = Setup::new(|request| {
+        let commit = match request.file() {
+            "new.gguf" | "other-branch.gguf" => PUSHED,
+            _ => COMMIT,
+        };
+        mock::file(request, request.file().as_bytes()).with("x-repo-commit", commit)
+    });
+    let locate = |hub: &Hub, file: &str| hub.locate(&format!("{MODEL}/{file}"), &mut drop);
+    for file in ["old.gguf", "new.gguf", "other-branch.gguf@next"] {
+        locate(&setup.hub(), file).unwrap();
+    }
+    let offline = setup.hub_with(&[("HF_HUB_OFFLINE", "1")]);
+    for (file, commit) in [("old.gguf", COMMIT), ("new.gguf", PUSHED)] {
+        let files = locate(&offline, file).unwrap();
+        assert_eq!(read(&files.weights[0]), file.as_bytes());
+        assert_eq!(files.revision.as_deref(), Some(commit));
+    }
+    for never_fetched in ["old.gguf@next", &format!("old.gguf@{PUSHED}")] {
+        assert_error(locate(&offline, never_fetched), &["HF_HUB_OFFLINE"]);
+    }
 }

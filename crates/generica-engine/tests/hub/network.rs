@@ -8,9 +8,12 @@ use super::*;
 
 #[test]
 fn relative_redirects_are_followed() {
-    let setup = Setup::new(|request| match request.path.starts_with("/cache/") {
-        true => mock::model(request),
-        false => Reply::status(307).with("location", format!("/cache/{}", request.file())),
+    let setup = Setup::new(|request| {
+        if request.path.starts_with("/cache/") {
+            mock::model(request)
+        } else {
+            Reply::status(307).with("location", format!("/cache/{}", request.file()))
+        }
     });
     assert_has_weights(&setup.locate().unwrap());
 }
@@ -82,6 +85,70 @@ fn a_refusing_https_proxy_is_named_without_its_password() {
         &[setup.server.host(), proxy.host(), "407"],
     );
     assert_eq!(proxy.requests()[0].path, setup.server.host());
+}
+
+#[test]
+fn a_refused_token_is_left_out_or_else_named() {
+    let with_expired_token = |anonymous: fn(&Request) -> Reply| {
+        let setup = Setup::new(move |request| {
+            if request.headers.contains_key("authorization") {
+                Reply::status(401)
+            } else {
+                anonymous(request)
+            }
+        });
+        let hub = setup.hub_with(&[("HF_TOKEN", "hf_expired")]);
+        let files = hub.locate(MODEL, &mut drop);
+        files.map(|files| read(&files.weights[0]))
+    };
+    assert_eq!(with_expired_token(mock::model).unwrap(), mock::weights());
+    assert_error(
+        with_expired_token(|_| Reply::status(401)),
+        &["refused the token in HF_TOKEN", MODEL],
+    );
+}
+
+#[test]
+fn a_wait_that_the_hub_asks_for_is_kept_unless_it_is_too_long() {
+    for (header, value) in [
+        ("retry-after", "SECONDS"),
+        (
+            "ratelimit",
+            r#""pages";r=7;t=99999, "resolvers";r=0;t=SECONDS"#,
+        ),
+    ] {
+        let busy_once = |method: &'static str, seconds: &str| {
+            let value = value.replace("SECONDS", seconds);
+            let seen = AtomicUsize::new(0);
+            Setup::new(move |request| {
+                if request.method == method && seen.fetch_add(1, Ordering::SeqCst) == 0 {
+                    Reply::status(429).with(header, &value)
+                } else {
+                    mock::model(request)
+                }
+            })
+        };
+        let setup = busy_once("HEAD", "0");
+        assert_has_weights(&setup.locate().unwrap());
+
+        let setup = busy_once("GET", "1");
+        let (files, events) = events_of(&setup.hub());
+        assert_has_weights(&files);
+        assert!(format!("{events:?}").contains("asks for a wait of 1 s"));
+
+        // A sleep asks ten times a second whether to stop, so a pause of a millisecond asks once.
+        let setup = busy_once("HEAD", "300");
+        let asked = AtomicUsize::new(0);
+        let on_second_asking = move || asked.fetch_add(1, Ordering::SeqCst) > 0;
+        let stopped = generica_engine::interruptible(on_second_asking, || setup.locate());
+        assert_error(stopped, &["interrupted"]);
+        assert_eq!(setup.server.requests().len(), 1);
+
+        assert_error(
+            busy_once("HEAD", "3600").locate(),
+            &["429", "asks for a wait of 3600 s"],
+        );
+    }
 }
 
 #[test]

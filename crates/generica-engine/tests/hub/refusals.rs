@@ -33,14 +33,19 @@ fn the_hubs_refusals_are_explained() {
     }
     let endless = Setup::new(|_| Reply::status(302).with("location", "again"));
     assert_error(endless.locate(), &["redirected more than 10 times"]);
+    let astray = Setup::new(|_| Reply::status(302).with("location", "data:,x"));
+    assert_error(astray.locate(), &["no usable address"]);
 }
 
 #[test]
 fn a_model_that_lacks_a_file_is_refused_before_any_download() {
     for file in ["model.safetensors", "tokenizer.json"] {
-        let setup = Setup::new(move |request| match request.file() == file {
-            true => mock::absent(),
-            false => mock::model(request),
+        let setup = Setup::new(move |request| {
+            if request.file() == file {
+                mock::absent()
+            } else {
+                mock::model(request)
+            }
         });
         assert_error(setup.locate(), &[MODEL, &format!("has no {file};")]);
         assert!(

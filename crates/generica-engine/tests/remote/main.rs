@@ -46,9 +46,10 @@ impl Setup {
     /// A vLLM whose replies to prompts of token ids are changed by `edit`.
     fn editing(edit: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
         Self::new(Engine::Vllm, move |request, reply| {
-            match sends_ids(request) {
-                true => reply.edited(&edit),
-                false => reply,
+            if sends_ids(request) {
+                reply.edited(&edit)
+            } else {
+                reply
             }
         })
     }

@@ -18,10 +18,8 @@ impl Setup {
 
     /// A folder with no weights, and with the tokenizer and settings after `edit`.
     fn tokenizer_folder(&self, edit: impl FnOnce(&mut Value, &mut Value)) -> String {
-        let (names, copy) = (
-            ["tokenizer.json", "config.json"],
-            self.folder.path().join("copy"),
-        );
+        let names = ["tokenizer.json", "config.json"];
+        let copy = self.folder.path().join("copy");
         let [mut tokenizer, mut config] = names.map(|name| {
             serde_json::from_slice(&std::fs::read(self.folder.path().join(name)).unwrap()).unwrap()
         });
@@ -69,7 +67,7 @@ fn vllm_and_sglang_give_the_local_scores_up_to_the_end_of_the_window() {
                     first_scored: random.usize(1..length),
                 }
             };
-            setup.assert_scores_as_local(&Vec::from_iter((0..40).map(continuation)));
+            setup.assert_scores_as_local(&(0..40).map(continuation).collect::<Vec<_>>());
         }
     }
 }
@@ -93,7 +91,8 @@ fn prompts_share_a_request_only_if_the_server_repeats_their_ids() {
 #[test]
 fn chosen_tokens_are_scored_and_what_needs_a_local_model_is_refused() {
     let setup = Setup::new(Engine::Vllm, as_it_is);
-    let (remote, local) = (setup.connect().unwrap(), setup.local());
+    let remote = setup.connect().unwrap();
+    let local = setup.local();
     let query = |prefix, chosen, top| Query {
         prefix,
         chosen,

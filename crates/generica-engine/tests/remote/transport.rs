@@ -15,9 +15,10 @@ fn attempts(setup: &Setup) -> usize {
 fn failing(count: usize, failure: impl Fn(Reply) -> Reply + Send + Sync + 'static) -> Setup {
     let seen = AtomicUsize::new(0);
     Setup::new(Engine::Vllm, move |request, reply| {
-        match sends_ids(request) && seen.fetch_add(1, Ordering::SeqCst) < count {
-            true => failure(reply),
-            false => reply,
+        if sends_ids(request) && seen.fetch_add(1, Ordering::SeqCst) < count {
+            failure(reply)
+        } else {
+            reply
         }
     })
 }
@@ -50,7 +51,8 @@ fn retry_after_is_respected_in_seconds_and_as_a_date_by_the_servers_clock() {
             let reply = Reply::status(429).with("retry-after", asked);
             reply.with("date", "Sun, 06 Nov 1994 08:49:37 GMT")
         });
-        let (model, start) = (setup.connect().unwrap(), Instant::now());
+        let model = setup.connect().unwrap();
+        let start = Instant::now();
         model.session(Precision::Exact).score(&variants(1)).unwrap();
         assert!(start.elapsed() >= Duration::from_secs(2), "{asked}");
         assert_eq!(attempts(&setup), 2);

@@ -19,10 +19,10 @@ const TOLERANCE: f32 = 2e-4;
 /// Near-ties may swap places, so each ranked token is checked against its own expected score.
 #[track_caller]
 fn assert_agree(tolerance: f32, query: &Query<'_>, actual: &Prediction, whole: &Prediction) {
-    let scores = |top: &[(Token, f32)]| Vec::from_iter(top.iter().map(|each| each.1));
+    let scores = |top: &[(Token, f32)]| top.iter().map(|each| each.1).collect::<Vec<_>>();
     let score_of = |token| whole.top.iter().find(|each| each.0 == token).unwrap().1;
-    let chosen = Vec::from_iter(query.chosen.iter().copied().map(score_of));
-    let own = Vec::from_iter(actual.top.iter().map(|each| score_of(each.0)));
+    let chosen: Vec<_> = query.chosen.iter().copied().map(score_of).collect();
+    let own: Vec<_> = actual.top.iter().map(|each| score_of(each.0)).collect();
     assert_within(tolerance, &actual.chosen, &chosen);
     assert_within(tolerance, &scores(&actual.top), &own);
     assert_within(
@@ -34,31 +34,31 @@ fn assert_agree(tolerance: f32, query: &Query<'_>, actual: &Prediction, whole: &
 
 /// Asks about `count` branching prefixes at once, then in random company with the cache in use.
 fn compare(files: &ModelFiles, count: usize, rounds: usize, tolerance: f32) {
-    let (reference, mut random) = (
-        CausalModel::load(files, &tuned()).unwrap(),
-        fastrand::Rng::with_seed(4),
-    );
-    let (vocabulary, window) = (
-        reference.info().vocabulary as Token,
-        reference.info().window,
-    );
+    let reference = CausalModel::load(files, &tuned()).unwrap();
+    let mut random = fastrand::Rng::with_seed(4);
+    let vocabulary = reference.info().vocabulary as Token;
+    let window = reference.info().window;
     let mut prefixes = branching(&mut random, count);
     for prefix in &mut prefixes {
         prefix.truncate(window);
         prefix.iter_mut().for_each(|token| *token %= vocabulary);
     }
     let chosen = [vocabulary - 1, 0, 7];
-    let queries = Vec::from_iter(prefixes.iter().enumerate().map(|(index, prefix)| Query {
-        prefix,
-        chosen: &chosen[..index % 4],
-        top: [0, 0, 1, 5, 2000][index % 5],
-    }));
+    let queries: Vec<_> = prefixes
+        .iter()
+        .enumerate()
+        .map(|(index, prefix)| Query {
+            prefix,
+            chosen: &chosen[..index % 4],
+            top: [0, 0, 1, 5, 2000][index % 5],
+        })
+        .collect();
     let whole = queries.iter().map(|&query| Query {
         top: vocabulary as usize,
         ..query
     });
     let mut reference = reference.session(Precision::Exact);
-    let expected = reference.peek(&Vec::from_iter(whole)).unwrap();
+    let expected = reference.peek(&whole.collect::<Vec<_>>()).unwrap();
 
     for runtime in on_candle() {
         let model = CausalModel::load(files, &runtime).unwrap();
@@ -71,7 +71,7 @@ fn compare(files: &ModelFiles, count: usize, rounds: usize, tolerance: f32) {
                     .map(|_| random.usize(..count))
                     .collect(),
             };
-            let asked = Vec::from_iter(picked.iter().map(|&index| queries[index]));
+            let asked: Vec<_> = picked.iter().map(|&index| queries[index]).collect();
             let answers = match round % 3 {
                 0 => session.peek(&asked),
                 _ => session.predict(&asked),
@@ -84,10 +84,10 @@ fn compare(files: &ModelFiles, count: usize, rounds: usize, tolerance: f32) {
                     .iter()
                     .map(|query| query.prefix)
                     .take(random.usize(..9));
-                session.retain(&Vec::from_iter(kept));
+                session.retain(&kept.collect::<Vec<_>>());
             }
         }
-        let some = Vec::from_iter(prefixes.iter().map(Vec::as_slice).rev().take(5));
+        let some: Vec<_> = prefixes.iter().map(Vec::as_slice).rev().take(5).collect();
         let actual = session.hidden_states(&some, &[1]).unwrap().concat();
         let expected = reference.hidden_states(&some, &[1]).unwrap().concat();
         let largest = expected
@@ -103,7 +103,7 @@ fn every_architecture_answers_as_on_the_tuned_back_end() {
     let folders = Path::new("tests/reference/architectures")
         .read_dir()
         .unwrap();
-    let folders = Vec::from_iter(folders.map(|entry| entry.unwrap().path()));
+    let folders: Vec<_> = folders.map(|entry| entry.unwrap().path()).collect();
     assert!(folders.len() >= 9);
     for folder in folders {
         let files = ModelFiles {
@@ -123,12 +123,10 @@ fn every_architecture_answers_as_on_the_tuned_back_end() {
 #[test]
 fn quantised_weights_multiply_as_their_values_do() {
     let mut random = fastrand::Rng::with_seed(6);
-    let x = Vec::from_iter((0..3 * 256).map(|_| random.f32() - 0.5));
+    let x: Vec<_> = (0..3 * 256).map(|_| random.f32() - 0.5).collect();
     fn product(backend: &impl Backend, x: &[f32], stored: Stored) -> Vec<f32> {
-        let (x, weight) = (
-            backend.tensor(x, 256).unwrap(),
-            backend.matrix("", stored).unwrap(),
-        );
+        let x = backend.tensor(x, 256).unwrap();
+        let weight = backend.matrix("", stored).unwrap();
         backend
             .values(&backend.linear(&x, &weight, None).unwrap())
             .unwrap()
@@ -136,9 +134,12 @@ fn quantised_weights_multiply_as_their_values_do() {
     for name in TYPES {
         // More rows than one band holds.
         let stored = blocks(name)
-            .gathered(&Vec::from_iter(
-                (0..150).map(|row| row % 3 % 2).map(|row| row..row + 1),
-            ))
+            .gathered(
+                &(0..150)
+                    .map(|row| row % 3 % 2)
+                    .map(|row| row..row + 1)
+                    .collect::<Vec<_>>(),
+            )
             .unwrap();
         let expected = product(&tuned().cpu, &x, stored.clone());
         let largest = expected

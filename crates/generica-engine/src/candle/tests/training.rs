@@ -8,11 +8,11 @@ use super::{assert_within, on_candle, tuned};
 use crate::backend::{Activation, Backend};
 use crate::candle::learning::DropoutRates;
 use crate::candle::optimizer::AdamW;
-use crate::candle::{FineTuner, Frozen, fused};
+use crate::candle::{Frozen, fused};
 use crate::hub::{Hub, ModelFiles};
 use crate::naive::Naive;
 use crate::testing::{Architecture, TinyModel};
-use crate::{Encoder, Reading, Result, RobertaEncoder, Token};
+use crate::{Encoder, FineTuner, Reading, Result, RobertaEncoder, Token};
 
 /// The tiny model's own labels, so that its head is kept.
 const LABELS: [&str; 3] = ["contradiction", "neutral", "entailment"];
@@ -64,7 +64,8 @@ fn assert_close(actual: &[f32], expected: &[f32]) {
 
 #[test]
 fn the_forward_pass_matches_the_tuned_back_end() {
-    let (folder, sequences) = (tempfile::tempdir().unwrap(), random_sequences(70, 48));
+    let folder = tempfile::tempdir().unwrap();
+    let sequences = random_sequences(70, 48);
     let mut tuner = tiny_tuner(folder.path(), &LABELS, &sequences);
     let probabilities = tuner.probabilities(&sequences).unwrap().concat();
     assert_close(
@@ -76,13 +77,14 @@ fn the_forward_pass_matches_the_tuned_back_end() {
 #[test]
 fn operations_that_roberta_lacks_match_the_naive_back_end() {
     fn run<B: Backend>(backend: &B, scale: &B::Vector) -> Result<B::Tensor> {
-        let wave =
-            |count: usize, step: f32| Vec::from_iter((0..count).map(|i| (i as f32 * step).sin()));
+        let wave = |count: usize, step: f32| {
+            (0..count)
+                .map(|i| (i as f32 * step).sin())
+                .collect::<Vec<_>>()
+        };
         let x = backend.normalize(&backend.tensor(&wave(24, 0.7), 8)?, scale, None, 1e-5)?;
-        let (cos, sin) = (
-            backend.tensor(&wave(6, 1.1), 2)?,
-            backend.tensor(&wave(6, 1.9), 2)?,
-        );
+        let cos = backend.tensor(&wave(6, 1.1), 2)?;
+        let sin = backend.tensor(&wave(6, 1.9), 2)?;
         // Whole heads of four features, then half of one head of eight.
         let x = backend.rotate(backend.rotate(x, 4, &cos, &sin)?, 8, &cos, &sin)?;
         let x = backend.add_to_rows(
@@ -101,7 +103,7 @@ fn operations_that_roberta_lacks_match_the_naive_back_end() {
 
     let scale = Tensor::new(&[1.5_f32; 4], &Device::Cpu).unwrap();
     let expected = run(&Naive, &vec![1.5; 4]).unwrap().concat();
-    let expected = Vec::from_iter(expected.into_iter().map(|value| value as f32));
+    let expected: Vec<_> = expected.into_iter().map(|value| value as f32).collect();
     assert_close(
         &values(&run(&Frozen(Device::Cpu), &scale).unwrap()),
         &expected,
@@ -111,18 +113,18 @@ fn operations_that_roberta_lacks_match_the_naive_back_end() {
 #[test]
 fn every_parameters_gradient_matches_finite_differences() {
     const NUDGE: f64 = 0.02;
-    let (folder, sequences) = (tempfile::tempdir().unwrap(), random_sequences(3, 9));
+    let folder = tempfile::tempdir().unwrap();
+    let sequences = random_sequences(3, 9);
     let tuner = tiny_tuner(folder.path(), &LABELS, &sequences);
     // One seed gives the same dropout masks each time, so they are checked too.
     let run = || tuner.gradients(&sequences, &[0, 2, 1], 11).unwrap();
-    let (gradients, mut random) = (run().1, fastrand::Rng::with_seed(2));
+    let gradients = run().1;
+    let mut random = fastrand::Rng::with_seed(2);
     let parameters = tuner.backend.parameters.borrow().clone();
     assert_eq!(parameters.len(), 5 + 3 * 16 + 4);
     for (name, variable) in parameters {
-        let (start, gradient) = (
-            variable.copy().unwrap().detach(),
-            values(gradients.get(&variable).unwrap()),
-        );
+        let start = variable.copy().unwrap().detach();
+        let gradient = values(gradients.get(&variable).unwrap());
         let length = |values: &[f32]| values.iter().map(|value| value * value).sum::<f32>().sqrt();
         // Softmax ignores what is added to every key.
         assert_eq!(
@@ -131,7 +133,7 @@ fn every_parameters_gradient_matches_finite_differences() {
             "{name}"
         );
         // Along the gradient a wrong size shows best; elsewhere, a missing part.
-        let elsewhere = Vec::from_iter(gradient.iter().map(|_| random.f32() - 0.5));
+        let elsewhere: Vec<_> = gradient.iter().map(|_| random.f32() - 0.5).collect();
         for direction in [&gradient, &elsewhere] {
             let scale = length(direction).max(1e-12).recip();
             let slope = scale
@@ -160,10 +162,11 @@ fn every_parameters_gradient_matches_finite_differences() {
 
 #[test]
 fn a_batch_of_several_passes_has_the_mean_gradient_of_its_rows() {
-    let (folder, sequences) = (tempfile::tempdir().unwrap(), random_sequences(2, 48));
+    let folder = tempfile::tempdir().unwrap();
+    let sequences = random_sequences(2, 48);
     let mut tuner = tiny_tuner(folder.path(), &LABELS, &sequences);
     tuner.backend.dropout_rates = DropoutRates::default();
-    let repeated = Vec::from_iter(sequences.iter().cycle().take(400).cloned());
+    let repeated: Vec<_> = sequences.iter().cycle().take(400).cloned().collect();
     assert!(crate::encoder::batches(&repeated).count() > 1);
     let once = tuner.gradients(&sequences, &[0, 1], 0).unwrap();
     let often = tuner.gradients(&repeated, &[0, 1].repeat(200), 0).unwrap();
@@ -194,7 +197,8 @@ fn adamw_takes_the_steps_that_pytorch_takes() {
 
 #[test]
 fn saved_weights_answer_as_the_tuner_does() {
-    let (folder, sequences) = (tempfile::tempdir().unwrap(), random_sequences(4, 12));
+    let folder = tempfile::tempdir().unwrap();
+    let sequences = random_sequences(4, 12);
     let mut tuner = tiny_tuner(&folder.path().join("base"), &["no", "yes"], &sequences);
     let before = tuner.probabilities(&sequences).unwrap().concat();
     for seed in 0..5 {
@@ -224,7 +228,8 @@ fn saved_weights_answer_as_the_tuner_does() {
 
 #[test]
 fn training_on_any_device_follows_the_fused_operations_and_resumes_from_their_checkpoint() {
-    let (folder, sequences) = (tempfile::tempdir().unwrap(), random_sequences(6, 12));
+    let folder = tempfile::tempdir().unwrap();
+    let sequences = random_sequences(6, 12);
     let train = |tuner: &mut FineTuner, steps: std::ops::Range<u64>| {
         let step = |seed| {
             tuner
@@ -246,7 +251,8 @@ fn training_on_any_device_follows_the_fused_operations_and_resumes_from_their_ch
     for runtime in on_candle() {
         let new =
             || FineTuner::new(&files(folder.path()), &runtime, &LABELS, &sequences, 0).unwrap();
-        let (mut tuner, own) = (new(), folder.path().join("own"));
+        let mut tuner = new();
+        let own = folder.path().join("own");
         assert!(!tuner.backend.is_fused);
         assert_within(2e-4, &train(&mut tuner, 0..3), &first);
         tuner.save_checkpoint(&own, "").unwrap();

@@ -56,7 +56,8 @@ pub(super) fn read_note(path: &Path, key: &str) -> Result<String> {
     }
 
     let read = || -> io::Result<Header> {
-        let (mut file, mut length) = (File::open(path)?, [0; 8]);
+        let mut file = File::open(path)?;
+        let mut length = [0; 8];
         file.read_exact(&mut length)?;
         let header = io::BufReader::new(file.take(u64::from_le_bytes(length)));
         Ok(serde_json::from_reader(header)?)

@@ -6,10 +6,11 @@ use crate::Result;
 use crate::checkpoint::Checkpoint;
 use crate::config::Config;
 use crate::gguf::Gguf;
-use crate::hub::ModelFiles;
+use crate::hub::{ModelFiles, is_gguf_file};
 use crate::tokenizer::FileTokenizer;
 
-pub(crate) struct Source {
+/// A model whose settings have been read.
+pub(crate) struct OpenModel {
     pub config: Config,
     format: Format,
 }
@@ -22,10 +23,10 @@ enum Format {
     Gguf(Gguf),
 }
 
-impl Source {
+impl OpenModel {
     /// Reads the settings; the tokenizer and weights are left until they are asked for.
     pub fn open(files: &ModelFiles) -> Result<Self> {
-        Ok(if Gguf::is_at(&files.config) {
+        Ok(if is_gguf_file(&files.config) {
             let gguf = Gguf::open(&files.name, &files.config, &files.weights)?;
             Self {
                 config: gguf.config(&files.name)?,

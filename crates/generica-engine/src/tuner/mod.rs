@@ -1,5 +1,7 @@
 //! Fine-tunes every weight of a RoBERTa classifier.
 
+mod store;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -7,14 +9,14 @@ use candle_core::backprop::GradStore;
 use candle_core::{Device, Tensor};
 use serde_json::{Map, Value, json};
 
-use super::learning::{DropoutRates, Learning, WORD_EMBEDDINGS};
-use super::optimizer::{AdamW, Moments};
-use super::segment_attention::SegmentAttention;
-use super::store::{self, Floats};
-use super::{indices, log_softmax};
+use self::store::Floats;
 use crate::arch::layers::{Linear, Loader};
 use crate::arch::roberta::{ClassifierHead, Roberta, RobertaConfig};
-use crate::checkpoint::{Checkpoint, Stored};
+use crate::candle::learning::{DropoutRates, Learning, WORD_EMBEDDINGS};
+use crate::candle::optimizer::{AdamW, Moments};
+use crate::candle::segment_attention::SegmentAttention;
+use crate::candle::{indices, log_softmax};
+use crate::checkpoint::{Checkpoint, MappedFiles, Stored};
 use crate::config::Config;
 use crate::encoder::{self, batches, segment_pass};
 use crate::hub::ModelFiles;
@@ -27,13 +29,14 @@ const MOMENTS: [&str; 2] = ["mean", "square"];
 /// A RoBERTa classifier in training, with its optimiser.
 pub struct FineTuner {
     info: ModelInfo,
-    pub(super) backend: Learning,
+    pub(crate) backend: Learning,
     body: Roberta<Learning>,
     head: ClassifierHead<Learning>,
     layers: usize,
     classes: usize,
     /// The whole table, of which the back end holds the rows in use.
     word_embeddings: Stored,
+    weight_files: MappedFiles,
     config: Value,
     optimizer: AdamW,
     runtime: Runtime,
@@ -66,6 +69,7 @@ impl FineTuner {
             rate @ 0.0..1.0 => Ok(rate),
             rate => Err(config.bad(format!("{key} is {rate}, not a share below 1"))),
         };
+        let tokens: BTreeSet<Token> = sequences.iter().flatten().copied().collect();
         let backend = Learning {
             device: runtime
                 .candle
@@ -73,7 +77,7 @@ impl FineTuner {
                 .map_or(Device::Cpu, |candle| candle.0.clone()),
             is_fused: runtime.candle.is_none(),
             parameters: Default::default(),
-            vocabulary: Vec::from_iter(BTreeSet::from_iter(sequences.concat())),
+            vocabulary: tokens.into_iter().collect(),
             dropout_rates: DropoutRates {
                 hidden: rate("hidden_dropout_prob")?,
                 attention: rate("attention_probs_dropout_prob")?,
@@ -103,6 +107,7 @@ impl FineTuner {
             classes: labels.len(),
             word_embeddings: checkpoint
                 .tensor(WORD_EMBEDDINGS, &[sizes.vocabulary, sizes.width])?,
+            weight_files: checkpoint.files(),
             config: classifier_config(&files.config, labels)?,
             optimizer,
             runtime: runtime.clone(),
@@ -157,7 +162,10 @@ impl FineTuner {
         for (name, variable) in self.backend.parameters.borrow().iter() {
             let mut floats = floats(variable)?;
             if name == WORD_EMBEDDINGS {
-                let (mut table, width) = (self.word_embeddings.to_f32(), floats.shape[1]);
+                let mut table = self
+                    .weight_files
+                    .while_unchanged(|| Ok(self.word_embeddings.to_f32()))?;
+                let width = floats.shape[1];
                 for (&token, row) in self
                     .backend
                     .vocabulary
@@ -166,7 +174,8 @@ impl FineTuner {
                 {
                     table[token as usize * width..][..width].copy_from_slice(row);
                 }
-                (floats.shape[0], floats.values) = (self.info.vocabulary, table.into());
+                floats.shape[0] = self.info.vocabulary;
+                floats.values = table.into();
             }
             let prefix = if name.starts_with("classifier.") {
                 ""
@@ -232,7 +241,7 @@ impl FineTuner {
     }
 
     /// The mean cross-entropy and its gradients, summed over passes of bounded size.
-    pub(super) fn gradients(
+    pub(crate) fn gradients(
         &self,
         sequences: &[Vec<Token>],
         classes: &[usize],
@@ -241,7 +250,8 @@ impl FineTuner {
         self.backend
             .random
             .replace(Some(fastrand::Rng::with_seed(seed)));
-        let (mut total, mut gradients) = (0.0, GradStore::default());
+        let mut total = 0.0;
+        let mut gradients = GradStore::default();
         let mut classes = classes.iter().copied();
         for batch in batches(sequences) {
             let classes =
@@ -250,7 +260,8 @@ impl FineTuner {
             let loss = (chosen.sum_all()? / -(sequences.len() as f64))?;
             total += loss.to_scalar::<f32>()?;
             // Only the parameters' gradients are kept; the others would hold on to the whole pass.
-            let (mut all, mut kept) = (loss.backward()?, GradStore::default());
+            let mut all = loss.backward()?;
+            let mut kept = GradStore::default();
             for (_, variable) in self.backend.parameters.borrow().iter() {
                 if let Some(gradient) = all.remove(variable) {
                     kept.insert(variable, gradient.detach());
