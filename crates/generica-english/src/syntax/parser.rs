@@ -55,7 +55,8 @@ impl<'a> State<'a> {
         match action {
             SHIFT => self.next < self.words.len(),
             LEFT => self.next < self.words.len() && !self.stack.is_empty(),
-            _ => self.stack.len() > 1,
+            RIGHT => self.stack.len() > 1,
+            _ => false,
         }
     }
 
