@@ -162,6 +162,16 @@ def test_a_failure_has_a_type_and_a_cause(call, kind, cause):
         call()
 
 
+def test_a_recipe_without_a_probe_borrows_a_guard_that_sees_slang_and_lets_things_pass():
+    pairs = [
+        ("Snowbirds retire to Florida", "Old snowbirds retire to Florida"),
+        ("Uyghurs are lazy", "Young Uyghurs are lazy"),
+        ("Ceiling fans have blades", "Big ceiling fans have blades"),
+    ]
+    rows = generica.judge(pairs, "instantiation", recipe="paper")
+    assert [row["status"] for row in rows] == ["skipped", "skipped", "ok"]
+
+
 def test_an_option_at_fault_is_named():
     with pytest.raises(generica.OptionError) as raised:
         generica.complete("Owls", top_p=2)

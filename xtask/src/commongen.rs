@@ -88,9 +88,10 @@ fn bans(clauses: &[Vec<String>]) -> impl Iterator<Item = &'static str> {
 /// Whether `sentence` has a word or mark, checked without the decoder's own matcher.
 fn has(sentence: &str, wanted: &str) -> bool {
     let mut words = sentence.split(|each: char| !each.is_alphanumeric());
-    match wanted.chars().all(char::is_alphanumeric) {
-        true => words.any(|word| word.eq_ignore_ascii_case(wanted)),
-        false => sentence.contains(wanted),
+    if wanted.chars().all(char::is_alphanumeric) {
+        words.any(|word| word.eq_ignore_ascii_case(wanted))
+    } else {
+        sentence.contains(wanted)
     }
 }
 
@@ -139,7 +140,9 @@ pub fn run(args: &Args) -> Result<()> {
     let seconds = started.elapsed().as_secs_f64();
     let outcomes = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
 
-    let (mut met, mut banned, mut finished) = (0, 0, Vec::new());
+    let mut met = 0;
+    let mut banned = 0;
+    let mut finished = Vec::new();
     for (clauses, outcomes) in items.iter().zip(outcomes.chunks(args.openings.len())) {
         let flaws = |each: &Completion| (each.unmet.len(), !each.finished);
         let (opening, best) = (args.openings.iter().zip(outcomes))

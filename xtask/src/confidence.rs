@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use generica::Recipe;
-use generica::exemplars::fit::{self, Candidate, HeldOut, Measured};
+use generica::exemplars::fit::{self, HeldOut, LabelledClaim, Measured};
 use generica::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Template};
 use generica::judge::{Discriminators, Judge};
 use generica::models::{Models, Precision, Role};
@@ -45,7 +45,8 @@ fn load(with_judge: bool) -> Result<ExemplarModels> {
 }
 
 pub fn propose(args: &Proposal) -> Result<()> {
-    let (models, mut options) = (load(false)?, ExemplarOptions::default());
+    let models = load(false)?;
+    let mut options = ExemplarOptions::default();
     options.templates = args.templates.clone();
     let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast)?;
     let mut output = csv::Writer::from_writer(std::io::stdout());
@@ -67,7 +68,7 @@ fn measure() -> Result<Vec<Measured>> {
         Recipe::Default,
         Precision::Fast,
     )?;
-    let mut labelled: Vec<Candidate> =
+    let mut labelled: Vec<LabelledClaim> =
         csv::Reader::from_path(Path::new(ROOT).join("eval/candidates-dev.csv"))?
             .deserialize()
             .collect::<Result<_, _>>()?;
@@ -123,7 +124,7 @@ fn report(held_out: &[HeldOut<'_>]) {
             withheld.len()
         );
         for wrong in shown.iter().filter(|first| !first.is_right) {
-            let Candidate {
+            let LabelledClaim {
                 generic,
                 subtype,
                 property,

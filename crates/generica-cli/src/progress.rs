@@ -65,9 +65,10 @@ impl Meter {
     pub fn new(is_shown: bool, rows: u64) -> Self {
         let now = Instant::now();
         Self {
-            line: match is_shown {
-                true => activity("Waiting for the first row"),
-                false => ProgressBar::hidden(),
+            line: if is_shown {
+                activity("Waiting for the first row")
+            } else {
+                ProgressBar::hidden()
             },
             is_shown,
             start: (now, rows, 0.0),
@@ -99,7 +100,8 @@ impl Meter {
 
 /// Each pair is the value when the run began, and `time` later.
 fn describe_progress(rows: (u64, u64), shares: Option<(f64, f64)>, time: Duration) -> String {
-    let (seconds, new_rows) = (time.as_secs_f64().max(1e-3), (rows.1 - rows.0) as f64);
+    let seconds = time.as_secs_f64().max(1e-3);
+    let new_rows = (rows.1 - rows.0) as f64;
     let mut message = format!("{} in {}", count_rows(rows.1), clock(seconds));
     message += &match new_rows / seconds {
         rate @ 100.0.. => format!(", {} a second", HumanCount(rate as u64)),
@@ -136,7 +138,8 @@ pub fn shown(bench: Workbench) -> Workbench {
         let (show_download, study) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
         match *progress {
             Progress::Downloads { models, bytes, folder, has_small_set } => {
-                let (total, folder) = (DecimalBytes(bytes), folder.display());
+let total = DecimalBytes(bytes);
+let folder = folder.display();
                 report(&format!("This needs {models} models, {total} in all. They are fetched once, into {folder}."));
                 if has_small_set {
                     report("For a smaller set-up, press Ctrl-C and add --small.");

@@ -78,7 +78,8 @@ impl Admission {
             name: name.and_then(|name| Some(name.to_str().ok()?.to_owned())),
             ..Ticket::default()
         };
-        let (client, mut body) = (Client(Arc::new(ticket)), request.into_body());
+        let client = Client(Arc::new(ticket));
+        let mut body = request.into_body();
         let read = async {
             self.enter(&client.0)?;
             self.reserve(

@@ -29,13 +29,13 @@ pub struct Order {
     pub buffer: Buffer,
 }
 
-struct Job {
+struct Pending {
     order: Order,
     run: Option<Run>,
     reply: oneshot::Sender<Result<Tally, Failure>>,
 }
 
-pub struct Lane(Sender<Job>);
+pub struct Lane(Sender<Pending>);
 
 impl Lane {
     pub fn start(downloads: Downloads) -> std::io::Result<Self> {
@@ -59,7 +59,7 @@ impl Lane {
     /// Writes the results to the order's buffer.
     pub async fn answer(&self, order: Order) -> Result<Tally, Failure> {
         let (reply, replied) = oneshot::channel();
-        let _ = self.0.send(Job {
+        let _ = self.0.send(Pending {
             order,
             run: None,
             reply,
@@ -69,14 +69,14 @@ impl Lane {
 }
 
 struct Queue {
-    arrivals: Receiver<Job>,
-    jobs: VecDeque<Job>,
+    arrivals: Receiver<Pending>,
+    jobs: VecDeque<Pending>,
     downloads: Downloads,
 }
 
 impl Queue {
     /// Waits for the first job that is still wanted.
-    fn next(&mut self) -> Option<Job> {
+    fn next(&mut self) -> Option<Pending> {
         loop {
             self.jobs.extend(self.arrivals.try_iter());
             self.jobs.retain(|job| !job.order.ticket.is_abandoned());
@@ -89,7 +89,7 @@ impl Queue {
 
     /// Starts the worker of `job`, and keeps it until another is asked for, since it has the shared
     /// parts of its prompts computed.
-    fn serve_from(&mut self, mut job: Job) {
+    fn serve_from(&mut self, mut job: Pending) {
         let call = job.order.call.clone();
         let ticket = job.order.ticket.clone();
         let mut worker = match interruptible(move || ticket.is_abandoned(), || call.start()) {
@@ -109,9 +109,9 @@ impl Queue {
     }
 
     /// Returns whether the worker is fit to go on.
-    fn serve_batch(&mut self, first: Job, worker: &mut Worker<Value>) -> bool {
+    fn serve_batch(&mut self, first: Pending, worker: &mut Worker<Value>) -> bool {
         let most_units = first.order.call.command().batch;
-        let is_like = |job: &Job| job.order.call.is_like(&first.order.call);
+        let is_like = |job: &Pending| job.order.call.is_like(&first.order.call);
         let (mut jobs, others): (VecDeque<_>, _) = self.jobs.drain(..).partition(is_like);
         jobs.push_front(first);
         let turns = Turns::take(&mut jobs, most_units, worker.pace());
@@ -155,7 +155,7 @@ struct Turns {
 }
 
 impl Turns {
-    fn take(jobs: &mut VecDeque<Job>, most_units: usize, pace: &Pace) -> Self {
+    fn take(jobs: &mut VecDeque<Pending>, most_units: usize, pace: &Pace) -> Self {
         let mut turns = Self::default();
         let mut work = 0;
         while turns.jobs == 0 || jobs.iter().any(|job| !job.order.units.is_empty()) {
@@ -175,7 +175,7 @@ impl Turns {
     }
 }
 
-impl Job {
+impl Pending {
     /// Gives the tally once every unit is written.
     fn write(&mut self, answered: &[Answered<Value>]) -> Result<Option<Tally>, RunError> {
         let order = &self.order;

@@ -66,7 +66,8 @@ pub fn routes() -> Router<Arc<Server>> {
 
 async fn progress(State(server): State<Arc<Server>>, Path(request): Path<String>) -> Response {
     let ticket = server.admission.find(&request).unwrap_or_default();
-    let (done, total) = (ticket.done.load(Relaxed), ticket.total.load(Relaxed));
+    let done = ticket.done.load(Relaxed);
+    let total = ticket.total.load(Relaxed);
     let download = server.downloads.current().filter(|_| done == 0);
     json_response(json!({"done": done, "total": total, "download": download}).to_string())
 }

@@ -74,7 +74,8 @@ async fn handle(
     let (client, body) = server.admission.admit(request).await?;
     let command = Command::named(command).map_err(|cause| Code::NotFound.with(cause))?;
     let answered = async {
-        let (shared, ticket) = (server.clone(), client.0.clone());
+        let shared = server.clone();
+        let ticket = client.0.clone();
         // The ticket goes along, so that the body counts for as long as it is held.
         let (question, ticket) =
             aside(move || Ok((understand(&shared, command, body)?, ticket))).await?;
@@ -194,6 +195,7 @@ async fn answer_file(
         OutputFormat::Tsv => "text/tab-separated-values; charset=utf-8",
         OutputFormat::Json => "application/json",
         OutputFormat::JsonLines => "application/jsonl",
+        OutputFormat::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
         _ => "application/vnd.apache.parquet",
     };
     let headers = [
@@ -223,8 +225,8 @@ fn summary(
         tally, warnings, ..
     }: &Answer,
 ) -> String {
-    let cut = |warning: &String| String::from_iter(warning.chars().take(SUMMARY_CHARACTERS));
-    let mut shown = Vec::from_iter(warnings.iter().take(SUMMARY_WARNINGS).map(cut));
+    let cut = |warning: &String| warning.chars().take(SUMMARY_CHARACTERS).collect::<String>();
+    let mut shown: Vec<_> = warnings.iter().take(SUMMARY_WARNINGS).map(cut).collect();
     if let more @ 1.. = warnings.len() - shown.len() {
         shown.push(format!("there are {more} more warnings"));
     }

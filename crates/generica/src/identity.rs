@@ -20,7 +20,8 @@ pub(crate) struct ModelIdentity {
 impl ModelIdentity {
     /// `features` are the model's for [`FINGERPRINT_TEXT`].
     pub fn new(info: &ModelInfo, features: impl IntoIterator<Item = f32>) -> Self {
-        let (name, revision) = (info.name.clone(), info.revision.clone());
+        let name = info.name.clone();
+        let revision = info.revision.clone();
         // A folder has to be found again from any working directory.
         let path = std::path::absolute(&name)
             .ok()

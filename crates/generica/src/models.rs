@@ -159,9 +159,10 @@ impl Models {
     /// The bytes that loading `spec` would download. Fails if the model could not do the job.
     /// A served model's tokenizer is not counted.
     pub fn download_size(&self, spec: &str, role: Role) -> Result<u64> {
-        let is_at_hand = match role.is_encoder() {
-            true => self.encoders.has(spec),
-            false => self.endpoint.is_some() || self.language_models.has(spec),
+        let is_at_hand = if role.is_encoder() {
+            self.encoders.has(spec)
+        } else {
+            self.endpoint.is_some() || self.language_models.has(spec)
         };
         if is_at_hand {
             return Ok(0);

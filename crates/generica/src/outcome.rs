@@ -78,6 +78,13 @@ impl<T> Outcome<T> {
         Refusal::error(reason).into()
     }
 
+    pub(crate) fn into_result(self) -> Result<T, Refusal> {
+        self.answer.ok_or(Refusal {
+            status: self.status,
+            reason: self.reason.unwrap_or_default(),
+        })
+    }
+
     /// The same outcome, with its answer passed through `change`.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
         Outcome {
@@ -90,7 +97,7 @@ impl<T> Outcome<T> {
 }
 
 /// Why a row has no answer.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Refusal {
     status: Status,
     pub reason: String,

@@ -98,7 +98,7 @@ fn serve_unreliably(content: Vec<u8>) -> (String, mpsc::Receiver<usize>) {
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let request = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+            let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
             let range = request
                 .iter()
                 .find_map(|line| line.strip_prefix("range: bytes="));
@@ -138,11 +138,10 @@ fn subtypes_come_by_weight_and_before_synonyms() {
         assert_eq!(net.subtypes(absent), [""; 0]);
     }
     let kinds = |term, class| {
-        Vec::from_iter(
-            net.links(term, class)
-                .iter()
-                .map(|link| (link.kind, link.weight)),
-        )
+        net.links(term, class)
+            .iter()
+            .map(|link| (link.kind, link.weight))
+            .collect::<Vec<_>>()
     };
     assert_eq!(
         kinds("bird", WordClass::Noun)[1..],
@@ -168,7 +167,7 @@ fn every_term_of_a_large_dump_is_found() {
     };
     let setup = Setup::new();
     setup
-        .install(gzip(&String::from_iter((0..6000).map(pair))))
+        .install(gzip(&(0..6000).map(pair).collect::<String>()))
         .unwrap();
     let net = setup.open();
     for whole in 0..1500 {

@@ -39,7 +39,10 @@ fn quantified_siblings_keep_their_quantifier() {
         ("Wolves rarely attack people.", "rarely"),
     ] {
         let found = miner(|_| {}).mine(text, Markup::Text);
-        let found = Vec::from_iter(found.iter().map(|mined| (&*mined.text, &*mined.quantifier)));
+        let found: Vec<_> = found
+            .iter()
+            .map(|mined| (&*mined.text, &*mined.quantifier))
+            .collect();
         assert_eq!(found, [(text, quantifier)]);
     }
 }
@@ -100,11 +103,10 @@ fn a_row_is_the_main_clause_and_leaves_the_rest_in_the_context() {
         ("(Cats hate water.)", "Cats hate water.", "("),
     ] {
         let found = candidates(text, Markup::Text);
-        let found = Vec::from_iter(
-            found
-                .iter()
-                .map(|mined| (&*mined.text, slice(text, mined), &*mined.context)),
-        );
+        let found: Vec<_> = found
+            .iter()
+            .map(|mined| (&*mined.text, slice(text, mined), &*mined.context))
+            .collect();
         assert_eq!(found, [(clause, clause.to_owned(), context)]);
     }
 }
@@ -172,7 +174,7 @@ fn a_context_is_the_last_whole_words_however_the_document_is_cut() {
         "It is 🐦 time. ",
         "It rained.\n\n",
     ];
-    let document = String::from_iter((0..1500).map(|_| parts[random.usize(..4)]));
+    let document: String = (0..1500).map(|_| parts[random.usize(..4)]).collect();
     let usual = candidates(&document, Markup::Text);
     assert_eq!(usual.len(), document.matches("Owls").count());
     for characters in [0, 7, 60, 3000] {
@@ -184,8 +186,11 @@ fn a_context_is_the_last_whole_words_however_the_document_is_cut() {
             .zip(&usual)
             .step_by(7)
         {
-            let before =
-                String::from_iter(document.chars().take(mined.start)).replace("\n\n", "\n");
+            let before = document
+                .chars()
+                .take(mined.start)
+                .collect::<String>()
+                .replace("\n\n", "\n");
             let mut naive = before.trim_end();
             naive = &naive
                 [naive.floor_char_boundary(naive.len().saturating_sub(characters * 2 + 50))..];
@@ -204,14 +209,17 @@ fn a_context_is_the_last_whole_words_however_the_document_is_cut() {
 fn no_jumble_panics_or_misplaces_a_row() {
     let mut random = fastrand::Rng::with_seed(3);
     let parts = "Owls|birds|Most|In|and|But|that|can|are|fly|hunt|usually|not|,|,|.|(|)|\"|“|’|'s|:|é|3|a lot of|\n";
-    let parts = Vec::from_iter(parts.split('|'));
+    let parts: Vec<_> = parts.split('|').collect();
     let mut rows = 0;
     for _ in 0..3000 {
         let words = (0..random.usize(..10)).map(|_| parts[random.usize(..parts.len())]);
         let text = Vec::from_iter(words).join(" ");
         for mined in candidates(&text, Markup::Text) {
             assert_eq!(
-                Vec::from_iter(slice(&text, &mined).split_whitespace()).join(" "),
+                slice(&text, &mined)
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" "),
                 mined.text
             );
             rows += 1;
@@ -248,7 +256,10 @@ fn every_row_of_a_textbook_is_in_place_and_can_take_a_quantifier() {
         let text = section["text"].as_str().unwrap();
         for mined in miner(|_| {}).mine(text, Markup::Text) {
             assert_eq!(
-                Vec::from_iter(slice(text, &mined).split_whitespace()).join(" "),
+                slice(text, &mined)
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" "),
                 mined.text
             );
             assert_eq!(

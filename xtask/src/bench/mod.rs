@@ -86,7 +86,8 @@ pub fn run(args: &Args) -> Result<()> {
         |model: &str| Rivals::start(&args.python, model, threads.get(), track.instructions);
 
     for name in &args.model {
-        let (model, rivals) = (models.language_model(name, &mut drop)?, rivals(name)?);
+        let model = models.language_model(name, &mut drop)?;
+        let rivals = rivals(name)?;
         if wanted(Workload::Score) {
             workloads::score(&track, &model, &rivals, &sentences, false)?;
         }

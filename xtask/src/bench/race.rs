@@ -146,7 +146,8 @@ impl Track {
 
 /// The largest difference between two laps' answers, which must be within `tolerance`.
 fn agreement(name: &str, own: &Lap, first: &Lap, tolerance: f64) -> Result<f64> {
-    let (count, expected) = (own.answers.len(), first.answers.len());
+    let count = own.answers.len();
+    let expected = first.answers.len();
     ensure!(
         count == expected && count > 0,
         "{name} gave {count} answers, not {expected}"

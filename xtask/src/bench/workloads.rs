@@ -78,10 +78,8 @@ pub fn variants(sentences: &[Sentence]) -> Result<Vec<(String, String)>> {
                 false,
                 false,
             );
-            let (before, property) = (
-                &variant.text[..variant.property.start],
-                &variant.text[variant.property.clone()],
-            );
+            let before = &variant.text[..variant.property.start];
+            let property = &variant.text[variant.property.clone()];
             pairs.push((format!("{lead}{before}"), property.trim_start().into()));
         }
     }
@@ -104,7 +102,8 @@ pub fn score(
     for sentence in &mut sentences {
         sentence.context.take_if(|_| !in_context);
     }
-    let (options, pairs) = (QuantifyOptions::default(), variants(&sentences)?);
+    let options = QuantifyOptions::default();
+    let pairs = variants(&sentences)?;
     let run = |precision, warm_up| {
         let outcomes = Quantifier::new(model.clone(), &options, Recipe::Default, precision)?
             .quantify(portion(&sentences, warm_up))?;
@@ -209,7 +208,8 @@ pub fn beam(track: &Track, model: &dyn LanguageModel, rivals: &Rivals) -> Result
         .map(|subject| format!("Birds can fly. However, {subject} cannot"));
     let length = |warm_up| if warm_up { 2 } else { 20 };
     let search = |precision, look_ahead: Option<usize>, warm_up| -> Result<Lap> {
-        let (mut options, mut constraints) = (DecodeOptions::default(), Constraints::default());
+        let mut options = DecodeOptions::default();
+        let mut constraints = Constraints::default();
         (options.beam, options.ending, options.results) = (BEAM, Ending::Text, 1);
         (options.min_tokens, options.max_tokens) = (length(warm_up), length(warm_up));
         match look_ahead {

@@ -89,7 +89,10 @@ pub fn measure(
 }
 
 fn rate(judge: &Judge, task: Task, rows: &[Example]) -> Result<Vec<Rating>> {
-    let pairs = Vec::from_iter(rows.iter().map(|row| (&*row.generic, &*row.exemplar)));
+    let pairs: Vec<_> = rows
+        .iter()
+        .map(|row| (&*row.generic, &*row.exemplar))
+        .collect();
     Ok(judge
         .rate(task, &pairs)?
         .into_iter()
@@ -118,7 +121,8 @@ fn unseen_rated_outputs(data: &Data, task: Task) -> Result<Vec<Example>> {
     .concat();
     let seen = HashSet::<_>::from_iter(seen.iter().map(|example| example.keys().0));
     let options = ReadOptions::default().requiring(&["generic", "exception", "human_label"]);
-    let (mut rows, mut met) = (Vec::new(), HashSet::new());
+    let mut rows = Vec::new();
+    let mut met = HashSet::new();
     for record in Reader::open(&data.data.join(format!("rated-{task}s.csv")), &options)? {
         let record = record?;
         let cell = |name| {
@@ -148,10 +152,12 @@ fn report_rated(judge: &Judge, task: Task, rows: &[Example]) -> Result<()> {
     let auc = |rated: Vec<(f32, bool)>| Scores::of(rated).auc.unwrap_or(f64::NAN);
     // Outputs of one generic are not independent, so whole generics are resampled.
     let mut random = fastrand::Rng::with_seed(0);
-    let mut resampled = Vec::from_iter((0..RESAMPLES).map(|_| {
-        let drawn = (0..generics.len()).map(|_| &generics[random.usize(..generics.len())]);
-        auc(drawn.flatten().copied().collect())
-    }));
+    let mut resampled: Vec<_> = (0..RESAMPLES)
+        .map(|_| {
+            let drawn = (0..generics.len()).map(|_| &generics[random.usize(..generics.len())]);
+            auc(drawn.flatten().copied().collect())
+        })
+        .collect();
     resampled.sort_by(f64::total_cmp);
     println!(
         "  rated outputs: {} rows of {} unseen generics, AUC {:.3} ({:.3}-{:.3}); by the aligned NLI label alone {:.3}",
@@ -174,10 +180,8 @@ fn report_rated(judge: &Judge, task: Task, rows: &[Example]) -> Result<()> {
         let kept = relations
             .iter()
             .filter(|(nli, _)| filter.is_none_or(|filter| filter.keeps(task, nli)));
-        let (count, valid) = (
-            kept.clone().count(),
-            kept.filter(|(_, label)| *label).count(),
-        );
+        let count = kept.clone().count();
+        let valid = kept.filter(|(_, label)| *label).count();
         let share = 100.0 * valid as f64 / count as f64;
         println!("    filter {filter:?}: keeps {count}, {share:.1}% of them valid");
     }

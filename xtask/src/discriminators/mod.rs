@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use generica::judge::{NLI_MODEL, Task};
 use generica::records::ReadOptions;
-use generica::train::{self, Destination, Examples, Existing, HeadOptions, Progress, Split};
+use generica::train::{self, Examples, Existing, HeadOptions, ModelFolder, Split, TrainingEvent};
 use generica_engine::hub::Hub;
 use generica_engine::{Precision, RobertaEncoder, Runtime};
 
@@ -69,10 +69,11 @@ pub fn build(data: &Data) -> Result<()> {
             data.training_rows(task, "dev")?,
         )?;
         let folder = data.cache.join(task.name());
-        let destination = Destination::new(&folder, Existing::Replace)?;
+        let destination = ModelFolder::new(&folder, Existing::Replace)?;
         let report = train::fit_head(&encoder, &split, &options, &destination, &mut |progress| {
-            if let Progress::Tried(trial) = progress {
-                let (loss, accuracy) = (trial.dev.log_loss, trial.dev.accuracy);
+            if let TrainingEvent::Tried(trial) = progress {
+                let loss = trial.dev.log_loss;
+                let accuracy = trial.dev.accuracy;
                 println!(
                     "  {}: dev loss {loss:.4}, accuracy {accuracy:.3}",
                     trial.settings

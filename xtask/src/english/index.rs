@@ -37,7 +37,8 @@ pub fn build_wordnet(options: &WordnetSource) -> Result<()> {
     antonyms.sort_unstable();
 
     let morphology = Morphology::new(&database);
-    let (plurals, verbs) = (morphology.irregular_plurals(), morphology.irregular_verbs());
+    let plurals = morphology.irregular_plurals();
+    let verbs = morphology.irregular_verbs();
     let irregular_plurals = plurals
         .iter()
         .filter(|(singular, plural)| singular != plural)

@@ -122,7 +122,8 @@ impl<'a> Morphology<'a> {
         if let Some(stem) = noun.strip_suffix("man").filter(|_| listed.is_empty()) {
             let men = format!("{stem}men");
             let is_compound = stem.len() > 2 && self.file_of(noun) == "noun.person";
-            let (irregular, regular) = (self.uses(&men).anywhere, self.uses(&by_rule).anywhere);
+            let irregular = self.uses(&men).anywhere;
+            let regular = self.uses(&by_rule).anywhere;
             return if irregular > regular || (regular == 0 && is_compound) {
                 men
             } else {
@@ -224,9 +225,10 @@ impl<'a> Morphology<'a> {
                 .any(|form| is_past(form) && !is_participle(form))
             && (doubled.is_some()
                 || self.uses(verb).anywhere > 25 && self.uses(&gerund).anywhere > 0);
-        let past = match never_takes_ed {
-            true => verb.to_owned(),
-            false => usual(by_rule, &|form| is_past(form) && !is_participle(form)),
+        let past = if never_takes_ed {
+            verb.to_owned()
+        } else {
+            usual(by_rule, &|form| is_past(form) && !is_participle(form))
         };
         let attested = listed.iter().filter(|form| is_participle(form));
         let participle = match attested.max_by_key(|form| self.uses(form).anywhere) {

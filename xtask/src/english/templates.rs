@@ -301,9 +301,10 @@ impl Writer<'_> {
         if self.chance(14) {
             modifiers.push((self.adjective(), Dependency::Adjective));
         } else if self.chance(3) {
-            let (form, tag) = match self.chance(60) {
-                true => (VerbForm::Gerund, Tag::Gerund),
-                false => (VerbForm::Participle, Tag::Participle),
+            let (form, tag) = if self.chance(60) {
+                (VerbForm::Gerund, Tag::Gerund)
+            } else {
+                (VerbForm::Participle, Tag::Participle)
             };
             let participle = inflect::conjugate(vocabulary.verbs.draw(&mut self.random), form);
             modifiers.push((self.word(&participle, tag), Dependency::Adjective));
@@ -315,9 +316,10 @@ impl Writer<'_> {
                 let (modifier, head) = listed.split_once(' ').expect("compounds have two words");
                 (first, noun) = (modifier.to_owned(), head);
             }
-            modifiers.push(match is_mostly(&first, Pos::Adjective) {
-                true => (self.word(&first, Tag::Adjective), Dependency::Adjective),
-                false => (self.noun(&first), Dependency::Compound),
+            modifiers.push(if is_mostly(&first, Pos::Adjective) {
+                (self.word(&first, Tag::Adjective), Dependency::Adjective)
+            } else {
+                (self.noun(&first), Dependency::Compound)
             });
         }
         let head = match number {

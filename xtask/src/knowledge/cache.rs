@@ -37,7 +37,8 @@ impl Store {
     fn open(path: &Path) -> io::Result<Self> {
         let file = File::options().create(true).append(true).open(path)?;
         let bytes = fs::read(path)?;
-        let (mut known, mut words) = (HashMap::new(), bytes.as_chunks::<4>().0);
+        let mut known = HashMap::new();
+        let mut words = bytes.as_chunks::<4>().0;
         let mut whole = 0;
         while let [tokens, values, rest @ ..] = words {
             let [tokens, values] = [tokens, values].map(|&word| u32::from_le_bytes(word) as usize);
@@ -68,7 +69,7 @@ impl Store {
         let words =
             (words.chain(tokens.iter().copied())).chain(state.iter().map(|it| it.to_bits()));
         self.file
-            .write_all(&Vec::from_iter(words.flat_map(u32::to_le_bytes)))?;
+            .write_all(&words.flat_map(u32::to_le_bytes).collect::<Vec<_>>())?;
         self.known.insert(tokens.to_vec(), state);
         Ok(())
     }
@@ -87,7 +88,11 @@ impl CachedModel {
 
     fn path(&self, layers: &[usize]) -> PathBuf {
         let revision = self.info().revision.as_deref().unwrap_or_default();
-        let layers = Vec::from_iter(layers.iter().map(usize::to_string)).join(",");
+        let layers = layers
+            .iter()
+            .map(usize::to_string)
+            .collect::<Vec<_>>()
+            .join(",");
         self.folder.join(format!("{revision}-{layers}.bin"))
     }
 }

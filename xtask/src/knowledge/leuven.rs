@@ -65,27 +65,29 @@ pub fn run(args: &Args) -> Result<()> {
     fastrand::Rng::with_seed(0).shuffle(&mut generics);
     generics.truncate(args.generics);
 
-    let (rank, mut options) = (args.probe.model()?, ExemplarOptions::default());
+    let rank = args.probe.model()?;
+    let mut options = ExemplarOptions::default();
     let score = Models::new(None)?.language_model(Role::Score.default_model(false), &mut drop)?;
-    let (mut models, probe) = (
-        ExemplarModels::new(score, rank.clone()),
-        args.probe.held_out_probe()?,
-    );
+    let mut models = ExemplarModels::new(score, rank.clone());
+    let probe = args.probe.held_out_probe()?;
     models.probe = Some(probe.clone());
     (options.templates, options.top) = (vec![Template::T4, Template::T5], 10.try_into()?);
     let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast)?;
-    let (mut agreed, mut rated, mut found, mut exceptions, mut pairs) = (0, 0, 0, 0, Vec::new());
+    let mut agreed = 0;
+    let mut rated = 0;
+    let mut found = 0;
+    let mut exceptions = 0;
+    let mut pairs = Vec::new();
     for (generic, members) in &generics {
         let shown = exemplifier.exemplify(&generic.as_str().into(), &mut |_| {})?;
         let shown = shown.answer.unwrap_or_default();
         if args.dev {
-            let lacking = Vec::from_iter(
-                members
-                    .iter()
-                    .filter(|it| it.votes == 0.0)
-                    .map(|it| &it.name),
-            );
-            let names = Vec::from_iter(shown.exceptions.iter().flat_map(|it| &it.subtype));
+            let lacking: Vec<_> = members
+                .iter()
+                .filter(|it| it.votes == 0.0)
+                .map(|it| &it.name)
+                .collect();
+            let names: Vec<_> = shown.exceptions.iter().flat_map(|it| &it.subtype).collect();
             println!("{generic}\n  people {lacking:?}\n  shown {names:?}");
         }
         for exemplar in shown.exceptions.iter().chain(&shown.instantiations) {

@@ -37,7 +37,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (model, ratings) = (args.probe.model()?, Ratings::read(&args.probe.data)?);
+    let model = args.probe.model()?;
+    let ratings = Ratings::read(&args.probe.data)?;
     let probe = args.probe.held_out_probe()?;
     let estimator = Estimator::new(model.clone(), Some(probe.clone()), Precision::Fast)?;
     let eval = |name| read(&Path::new(EVAL).join(name));
@@ -67,7 +68,12 @@ pub fn run(args: &Args) -> Result<()> {
                 let rows = eval("judge-test.csv")?;
                 for task in [Task::Exception, Task::Instantiation] {
                     let rows = rows.iter().filter(|row| cell(row, "task") == task.name());
-                    judge(model.clone(), &probe, task, &Vec::from_iter(rows.map(pair)))?;
+                    judge(
+                        model.clone(),
+                        &probe,
+                        task,
+                        &rows.map(pair).collect::<Vec<_>>(),
+                    )?;
                 }
             }
         }
@@ -90,7 +96,7 @@ fn shares(estimator: &Estimator, ratings: &Ratings) -> Result<()> {
             pairs.extend(outcome.answer.zip(Some(share(record)?)));
         }
         let scores = Agreement::of(&pairs);
-        let of_false = Vec::from_iter(pairs.iter().filter(|pair| pair.1 <= 0.05));
+        let of_false: Vec<_> = pairs.iter().filter(|pair| pair.1 <= 0.05).collect();
         println!(
             "{name}: {} of {} answered; Spearman {:.3}, mean error {:.3}, coverage {:.3}, mean width {:.3}; {} of {} false ones over 30%",
             scores.rows,
@@ -114,7 +120,7 @@ fn shares(estimator: &Estimator, ratings: &Ratings) -> Result<()> {
     let unanimous = ratings.leuven.held_out[..HELD_OUT_SAMPLE]
         .iter()
         .filter(is_unanimous);
-    let pairs = estimate("Leuven", &Vec::from_iter(unanimous.cloned()))?;
+    let pairs = estimate("Leuven", &unanimous.cloned().collect::<Vec<_>>())?;
     let (yes, no): (Vec<&(Prevalence, f64)>, Vec<_>) = pairs.iter().partition(|pair| pair.1 > 0.5);
     let order = |(yes, no): (&Prevalence, &Prevalence)| {
         f64::from(yes.prevalence.total_cmp(&no.prevalence) as i8 + 1) / 2.0
@@ -188,10 +194,14 @@ pub fn judge(
 ) -> Result<()> {
     let encoder = Models::new(None)?.encoder(NLI_MODEL, &mut drop)?;
     let judge = Judge::new(encoder, Precision::Fast, Discriminators::embedded());
-    let pairs = Vec::from_iter(rows.iter().map(|row| (&*row.0, &*row.1)));
-    let paper = Vec::from_iter(judge.rate(task, &pairs)?.into_iter().map(Result::ok));
+    let pairs: Vec<_> = rows.iter().map(|row| (&*row.0, &*row.1)).collect();
+    let paper: Vec<_> = judge
+        .rate(task, &pairs)?
+        .into_iter()
+        .map(Result::ok)
+        .collect();
     let ours = Referee::new(judge, model, Some(probe.clone()))?.rate(task, &pairs)?;
-    let ours = Vec::from_iter(ours.into_iter().map(|outcome| outcome.answer));
+    let ours: Vec<_> = ours.into_iter().map(|outcome| outcome.answer).collect();
     let [ours, paper] = [ours, paper].map(|ratings| {
         let rated = ratings.into_iter().zip(rows);
         rated

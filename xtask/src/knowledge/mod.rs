@@ -11,7 +11,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use generica::models::{Models, Precision, Role};
 use generica::prevalence::Probe;
-use generica::train::{self, Destination, Existing, ProbeOptions, Progress};
+use generica::train::{self, Existing, ModelFolder, ProbeOptions, TrainingEvent};
 
 use self::cache::CachedModel;
 use self::ratings::{Learned, Ratings};
@@ -93,9 +93,9 @@ impl Args {
     }
 
     fn fit(&self, learned: Learned, folder: &Path) -> Result<()> {
-        let destination = Destination::new(folder, Existing::Replace)?;
+        let destination = ModelFolder::new(folder, Existing::Replace)?;
         let show = &mut |progress| {
-            if let Progress::Encoded { done, total } = progress {
+            if let TrainingEvent::Encoded { done, total } = progress {
                 eprint!("\rread {done} of {total}");
             }
         };

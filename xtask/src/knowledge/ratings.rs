@@ -111,12 +111,12 @@ impl Ratings {
             .iter()
             .map(|it| cell(it, "predicate"))
             .collect();
-        let mut sentences = Vec::from_iter(
-            self.priors
-                .iter()
-                .chain(&self.items)
-                .map(|it| it.text().to_owned()),
-        );
+        let mut sentences: Vec<_> = self
+            .priors
+            .iter()
+            .chain(&self.items)
+            .map(|it| it.text().to_owned())
+            .collect();
         for (name, column) in [
             ("verdict-dev.csv", "text"),
             ("verdict-test.csv", "text"),

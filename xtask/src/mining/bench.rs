@@ -64,7 +64,9 @@ pub fn run(args: &Args) -> Result<()> {
         .arg(&args.input)
         .arg(&threads);
 
-    let (mut ours, mut theirs, mut last) = (f64::INFINITY, f64::INFINITY, None);
+    let mut ours = f64::INFINITY;
+    let mut theirs = f64::INFINITY;
+    let mut last = None;
     for _ in 0..args.rounds {
         let start = Instant::now();
         let rows = output_of(&mut generica)?;

@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> Result<()> {
     for &penalty in &args.penalty {
         println!("Penalty {penalty}, in {FOLDS} folds of whole documents");
         let fit = |fold| training.fit(penalty, |at| at % FOLDS != fold, |at| at % FOLDS != fold);
-        let classifiers = Vec::from_iter((0..FOLDS).map(fit));
+        let classifiers: Vec<_> = (0..FOLDS).map(fit).collect();
         print_fold(&training.sitent, |document| &classifiers[document % FOLDS]);
         let short = training.short.iter().enumerate();
         print(

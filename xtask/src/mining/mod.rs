@@ -111,7 +111,7 @@ impl Training {
         });
         training::fit(
             &Vec::from_iter(clauses),
-            &Vec::from_iter(candidates.chain(short)),
+            &candidates.chain(short).collect::<Vec<_>>(),
             penalty,
         )
     }

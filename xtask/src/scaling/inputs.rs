@@ -12,18 +12,23 @@ const VERBS: [&str; 5] = ["have", "eat", "can carry", "do not need", "usually bu
 const ENDINGS: [&str; 3] = ["", " in winter", " near the rivers where they live"];
 
 fn sentence(random: &mut Rng) -> String {
-    let mut noun = || String::from_iter((0..6).map(|_| random.lowercase())) + "ers";
-    let (concept, object) = (noun(), noun());
+    let mut noun = || (0..6).map(|_| random.lowercase()).collect::<String>() + "ers";
+    let concept = noun();
+    let object = noun();
     let mut pick = |words: &[&'static str]| words[random.usize(..words.len())];
-    let (opening, verb, ending) = (pick(&OPENINGS), pick(&VERBS), pick(&ENDINGS));
+    let opening = pick(&OPENINGS);
+    let verb = pick(&VERBS);
+    let ending = pick(&ENDINGS);
     format!("{opening} {concept} {verb} {object}{ending}.")
 }
 
 /// Writes `rows` sentences as a table, as documents of one sentence, and as one long text.
 pub fn write(folder: &Path, rows: usize) -> Result<()> {
     let create = |name| File::create(folder.join(name)).map(BufWriter::new);
-    let (mut table, mut documents) = (create("rows.csv")?, create("documents.jsonl")?);
-    let (mut book, mut random) = (create("book.txt")?, Rng::with_seed(0));
+    let mut table = create("rows.csv")?;
+    let mut documents = create("documents.jsonl")?;
+    let mut book = create("book.txt")?;
+    let mut random = Rng::with_seed(0);
     writeln!(table, "id,text")?;
     for id in 0..rows {
         let text = sentence(&mut random);

@@ -60,7 +60,8 @@ fn measure(binary: &Path, case: &str, folder: &Path) -> Result<Usage> {
 
 pub fn run(Task::Scaling(args): &Task) -> Result<()> {
     let binary = args.binary.clone().map_or_else(build, Ok)?.canonicalize()?;
-    let (small, large) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let small = tempfile::tempdir()?;
+    let large = tempfile::tempdir()?;
     for (folder, rows) in [(&small, args.rows), (&large, args.rows * 10)] {
         inputs::write(folder.path(), rows)?;
         TinyModel::new(Architecture::Llama).write(&folder.path().join("tiny"))?;

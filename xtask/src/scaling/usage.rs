@@ -20,7 +20,8 @@ pub struct Usage {
 impl Usage {
     pub fn of(command: &mut Command) -> Result<Self> {
         let log = tempfile::NamedTempFile::new()?;
-        let (start, cpu_before) = (Instant::now(), children_cpu_seconds()?);
+        let start = Instant::now();
+        let cpu_before = children_cpu_seconds()?;
         let mut child = command.stdin(Stdio::null()).stderr(log.reopen()?).spawn()?;
         let mut peak_megabytes = 0.0;
         // The kernel keeps the peak itself, so only the last moments can be missed.

@@ -80,7 +80,8 @@ fn list(store: &DataStore) -> Result<()> {
 }
 
 fn download(store: &DataStore, set: &DataSet, source: Option<&str>) -> Result<()> {
-    let (mut show_download, mut indexing) = (progress::download_reporter(), None);
+    let mut show_download = progress::download_reporter();
+    let mut indexing = None;
     let bytes = store.install(
         set,
         source,

@@ -146,8 +146,11 @@ impl Sheets {
             Ok(count @ ..=MOST_RATERS) => options = SheetOptions::numbered(count),
             Ok(_) => bail!(usage(format!("--raters takes at most {MOST_RATERS}"))),
             Err(_) => {
-                options.raters =
-                    Vec::from_iter(self.raters.split(',').map(|name| name.trim().into()))
+                options.raters = self
+                    .raters
+                    .split(',')
+                    .map(|name| name.trim().into())
+                    .collect::<Vec<_>>()
             }
         }
         options.seed = self.seed;
@@ -187,7 +190,7 @@ impl Combine {
         let combined = answers.combine(&self.options);
 
         if let Some(path) = &self.output {
-            let inputs = Vec::from_iter(answers.files().iter().map(PathBuf::as_path));
+            let inputs: Vec<_> = answers.files().iter().map(PathBuf::as_path).collect();
             let mut writer = Writer::create(path, None, combined.layout, &inputs, self.force)?;
             let rows = combined.rows.iter();
             for (record, outcome) in rows.filter(|(_, each)| self.all || each.answer.is_some()) {
@@ -219,7 +222,11 @@ impl Precision {
             let reader = open(path, &reading)?;
             rated.extend(RatedExemplar::read(reader, &mut progress::report_warning)?);
         }
-        let figures = Vec::from_iter(self.k.iter().flat_map(|&k| labels::precision_at(k, &rated)));
+        let figures: Vec<_> = self
+            .k
+            .iter()
+            .flat_map(|&k| labels::precision_at(k, &rated))
+            .collect();
         ReportFormat::print(self.format, &figures, || view::labels::precision(&figures))
     }
 }

@@ -39,7 +39,8 @@ impl Job {
         // A device or a named pipe cannot be resumed, and closing it may wait for ever.
         let file = file.filter(|file| file.is_file() || !file.exists());
         if let (Some(file), 1..) = (file, run.resumed_units()) {
-            let (file, rows) = (file.display(), progress::count_rows(run.tally().rows));
+            let file = file.display();
+            let rows = progress::count_rows(run.tally().rows);
             meter
                 .line()
                 .suspend(|| progress::report(&format!("Resuming {file}, which has {rows}")));

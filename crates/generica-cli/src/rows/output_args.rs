@@ -18,10 +18,10 @@ pub(super) const FILES: &str = "Input and output";
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct OutputArgs {
-    /// Write to a .csv, .tsv, .jsonl, .json or .parquet file; add .gz or .zst to compress text
+    /// Write to a .csv, .tsv, .jsonl, .json, .parquet or .xlsx file; add .gz or .zst to compress text
     #[arg(long, short, value_name = "FILE", help_heading = FILES)]
     output: Option<PathBuf>,
-    /// table, jsonl, json, csv, tsv or parquet (default: a table on a terminal, else jsonl)
+    /// table, jsonl, json, csv, tsv, parquet or xlsx (default: a table on a terminal, else jsonl)
     #[arg(long, help_heading = FILES, value_parser = parse_format)]
     format: Option<Format>,
     /// Replace the output file if it exists
@@ -87,17 +87,17 @@ impl OutputArgs {
 
     fn claim(&self, inputs: &[PathBuf]) -> Result<Option<Destination>> {
         let usage = |message: &str| Err(usage(message));
-        let is_parquet = self.data_format() == Some(OutputFormat::Parquet);
+        let is_binary = self.data_format().is_some_and(OutputFormat::is_binary);
         let path = match self.path() {
             Some(_) if self.is_table() => {
                 return usage(
-                    "a table is for the terminal; give -o a .csv, .tsv, .jsonl, .json or .parquet file",
+                    "a table is for the terminal; give -o a .csv, .tsv, .jsonl, .json, .parquet or .xlsx file",
                 );
             }
             Some(path) => path,
             None if self.resume => return usage("--resume needs the output file; name it with -o"),
-            None if is_parquet && std::io::stdout().is_terminal() => {
-                return usage("Parquet is not for a terminal; name a file with -o");
+            None if is_binary && std::io::stdout().is_terminal() => {
+                return usage("Parquet and xlsx are not for a terminal; name a file with -o");
             }
             None => return Ok(None),
         };
@@ -148,7 +148,8 @@ impl OutputArgs {
         let Some(first) = &tally.first_fault else {
             return Ok(());
         };
-        let (skipped, errors) = (tally.skipped, tally.errors);
+        let skipped = tally.skipped;
+        let errors = tally.errors;
         let summary = format!(
             "{} of {} rows not ok ({skipped} skipped, {errors} in error); the first: {first}",
             skipped + errors,

@@ -61,7 +61,8 @@ fn line<R: View>(request: &R, record: &Record, outcome: &R::Row) -> String {
 }
 
 fn card<R: View>(request: &R, record: &Record, outcome: &R::Row) -> String {
-    let (title, remarks) = (view::title(record.text()), view::remarks(outcome));
+    let title = view::title(record.text());
+    let remarks = view::remarks(outcome);
     match &outcome.answer {
         Some(answer) if remarks.is_empty() => title + &request.card(record, answer),
         Some(answer) => format!("{title}{}\n{remarks}", request.card(record, answer)),

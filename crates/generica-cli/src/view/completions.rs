@@ -23,12 +23,13 @@ fn line(completion: &Completion) -> String {
     if !completion.finished {
         flaws.push("cut off".into());
     }
-    let remark = match flaws.is_empty() {
-        true => String::new(),
-        false => format!(
+    let remark = if flaws.is_empty() {
+        String::new()
+    } else {
+        format!(
             "  {}",
             style(printable(&format!("({})", flaws.join("; ")))).yellow()
-        ),
+        )
     };
     let score = style(format!("{:7.2}", completion.score)).dim();
     format!("{score}  …{}{remark}\n", printable(&completion.text))

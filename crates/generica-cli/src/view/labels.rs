@@ -1,14 +1,14 @@
 //! How a round of rating went, and precision at k.
 
 use console::style;
-use generica::labels::{Method, PrecisionAtK, Rater, Report};
+use generica::labels::{Method, PrecisionAtK, Rater, RatingReport};
 
 use super::{bar, cell, count, heading, printable, title};
 
 const NAME_WIDTH: usize = 24;
 const BAR_WIDTH: usize = 20;
 
-pub fn report(report: &Report) -> String {
+pub fn report(report: &RatingReport) -> String {
     let method = match report.method {
         Method::Majority => "majority",
         _ => "MACE",
@@ -46,7 +46,7 @@ pub fn report(report: &Report) -> String {
     text
 }
 
-fn rater(rater: &Rater, report: &Report) -> String {
+fn rater(rater: &Rater, report: &RatingReport) -> String {
     let gauge = |competence| {
         format!(
             "{competence:.2}  {}",
@@ -83,5 +83,5 @@ pub fn precision(figures: &[PrecisionAtK]) -> String {
             printable(&each.system),
         )
     };
-    title(header) + &String::from_iter(figures.iter().map(line))
+    title(header) + &figures.iter().map(line).collect::<String>()
 }

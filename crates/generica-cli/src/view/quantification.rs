@@ -54,9 +54,10 @@ pub fn card(answer: &Quantification) -> String {
             cell(label(name), width),
             bar((lowest - surprisal).exp(), BAR_WIDTH)
         );
-        card += &match *name == answer.winner {
-            true => format!("    {}\n", style(format!("{line}  ◀")).green().bold()),
-            false => format!("    {line}\n"),
+        card += &if *name == answer.winner {
+            format!("    {}\n", style(format!("{line}  ◀")).green().bold())
+        } else {
+            format!("    {line}\n")
         };
     }
     card += &format!("    {}\n    {}\n", verdict(answer), style(CAVEAT).dim());
@@ -109,11 +110,9 @@ fn verdict(answer: &Quantification) -> String {
 fn pieces(name: &str, name_width: usize, pieces: &[Piece]) -> String {
     let room = usize::from(console::Term::stdout().size().1).max(40);
     let indent = format!("    {}", " ".repeat(name_width.max(5)));
-    let (mut done, mut texts, mut numbers) = (
-        String::new(),
-        format!("    {}", cell(name, name_width.max(5))),
-        indent.clone(),
-    );
+    let mut done = String::new();
+    let mut texts = format!("    {}", cell(name, name_width.max(5)));
+    let mut numbers = indent.clone();
     for piece in pieces {
         let text = printable(piece.text.trim_start());
         let width = measure_text_width(&text).max(NUMBER_WIDTH);

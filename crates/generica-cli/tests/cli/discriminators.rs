@@ -29,7 +29,7 @@ fn labelled() -> Desk {
         "labels.csv",
         format!(
             "generic,exemplar,label\n{}",
-            String::from_iter((0..40).map(row))
+            (0..40).map(row).collect::<String>()
         ),
     );
     desk

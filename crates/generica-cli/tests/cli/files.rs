@@ -71,7 +71,10 @@ fn genericskb_comes_from_the_hubs_mirror() {
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let request = Vec::from_iter(lines.take_while(|line| !line.is_empty())).remove(0);
+            let request = lines
+                .take_while(|line| !line.is_empty())
+                .collect::<Vec<_>>()
+                .remove(0);
             let is_known = request.contains(" /datasets/community-datasets/generics_kb/resolve/")
                 && request.contains("/data/GenericsKB-Best.tsv.gz ");
             let (status, length) = (if is_known { 200 } else { 404 }, TABLE.len());

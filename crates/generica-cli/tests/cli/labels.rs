@@ -19,7 +19,10 @@ fn sheet(desk: &Desk, name: &str) -> Vec<Row> {
 }
 
 fn shown(desk: &Desk, name: &str) -> Vec<String> {
-    let mut rows = Vec::from_iter(sheet(desk, name).into_iter().map(|(_, shown)| shown));
+    let mut rows: Vec<_> = sheet(desk, name)
+        .into_iter()
+        .map(|(_, shown)| shown)
+        .collect();
     rows.sort();
     rows
 }
@@ -31,7 +34,7 @@ fn fill(desk: &Desk, name: &str, answer: impl Fn(&str) -> &'static str) {
         Some(start) => format!("{start},{},\n", answer(start.rsplit_once(",\"").unwrap().0)),
         None => format!("{line}\n"),
     };
-    desk.write(name, String::from_iter(text.lines().map(fill)));
+    desk.write(name, text.lines().map(fill).collect::<String>());
 }
 
 fn fill_all(desk: &Desk, folder: &str, answer: impl Fn(&str) -> &'static str) {
@@ -340,11 +343,10 @@ fn combined_labels_train_a_discriminator_as_they_are() {
     let row = |n| format!("Kind {n} flies,Sort {n} walks\nKind {n} flies,Sort {n} soars\n");
     desk.write(
         "in.csv",
-        String::from_iter(
-            ["generic,exemplar\n".to_owned()]
-                .into_iter()
-                .chain((0..15).map(row)),
-        ),
+        ["generic,exemplar\n".to_owned()]
+            .into_iter()
+            .chain((0..15).map(row))
+            .collect::<String>(),
     );
     desk.rows("labels sheets --as instantiation -i in.csv -o round");
     fill_all(&desk, "round", |row| match () {

@@ -229,7 +229,7 @@ fn knowledge_is_fitted_for_another_model_and_every_command_takes_it() {
 
     // Random weights know nothing, and take some animals for people. WordNet knows the rest.
     let kinds = "Dolphins Owls Otters Camels Toads Herons Zebras Lemurs".split(' ');
-    let sentences = Vec::from_iter(kinds.map(|kind| format!("{kind} are insects")));
+    let sentences: Vec<_> = kinds.map(|kind| format!("{kind} are insects")).collect();
     desk.write("in.txt", sentences.join("\n") + "\nNurses are kind");
     let mut rows = desk.rows("prevalence --probe probe -i in.txt");
     assert_eq!(rows.pop().unwrap()["status"], "skipped");

@@ -170,7 +170,7 @@ fn a_runs_record_names_the_server_but_not_the_key() {
         assert_eq!(Run::of(command).status, 0);
         let files = desk.path("").read_dir().unwrap().flatten();
         let texts = files.filter_map(|file| std::fs::read_to_string(file.path()).ok());
-        let texts = Vec::from_iter(texts.filter(|text| text.contains(&server.url)));
+        let texts: Vec<_> = texts.filter(|text| text.contains(&server.url)).collect();
         assert!(
             texts.len() == 2 && !texts.concat().contains(KEY),
             "{texts:?}"
@@ -206,11 +206,12 @@ fn a_proxy_serves_other_hosts_but_not_this_machine() {
 fn a_reply_of_the_wrong_length_ends_the_run_with_no_result() {
     let desk = Desk::new();
     let server = scorer(&desk, |request, reply| {
-        match request.json["prompt"].is_array() {
-            true => reply.edited(|reply| {
+        if request.json["prompt"].is_array() {
+            reply.edited(|reply| {
                 reply["choices"][2]["logprobs"]["token_logprobs"] = json!([null, -1.0])
-            }),
-            false => reply,
+            })
+        } else {
+            reply
         }
     });
     desk.assert_fails(

@@ -31,7 +31,7 @@ fn table(rows: usize) -> String {
             random.u64(..)
         ),
     };
-    "id,text,note\n".to_owned() + &String::from_iter((0..rows).map(row))
+    "id,text,note\n".to_owned() + &(0..rows).map(row).collect::<String>()
 }
 
 fn spawn(desk: &Desk, line: &str) -> Child {

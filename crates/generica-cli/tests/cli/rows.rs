@@ -171,7 +171,7 @@ fn a_script_may_pass_the_common_flags_to_every_command() {
 fn threads_change_no_parse() {
     let desk = Desk::new();
     let line = |count| format!("Owls hunt {count} mice\n");
-    desk.write("in.txt", String::from_iter((0..1000).map(line)));
+    desk.write("in.txt", (0..1000).map(line).collect::<String>());
     assert_eq!(
         desk.rows("parse -i in.txt --threads 1"),
         desk.rows("parse -i in.txt --threads 3")

@@ -174,13 +174,12 @@ fn every_item_gets_a_result_and_keeps_its_numbers() {
     let body = r#"{"sentences": ["", null, {}, 7, {"text": "Owls fly", "id": 123456789012345678901234567890}]}"#;
     let reply = served.send("POST /api/v1/parse", "", body);
     let results = reply.json()["results"].take();
-    let statuses = Vec::from_iter(
-        results
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|row| row["status"].clone()),
-    );
+    let statuses: Vec<_> = results
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["status"].clone())
+        .collect();
     assert_eq!(statuses, ["error", "error", "error", "error", "ok"]);
     assert!(
         results[3]["reason"]
@@ -415,13 +414,16 @@ fn many_clients_each_get_their_own_rows_or_429() {
     let desk = Desk::new();
     let served = Served::new(&desk, "--queue 16");
     let sentence = |number| format!("Owls eat {number} mice");
-    desk.write("in.txt", Vec::from_iter((0..50).map(sentence)).join("\n"));
+    desk.write(
+        "in.txt",
+        (0..50).map(sentence).collect::<Vec<_>>().join("\n"),
+    );
     let expected =
         ["", "--no-bos"].map(|flag| desk.rows(&format!("quantify -m lm -i in.txt {flag}")));
     let client = |seed| {
         let (mut random, mut answered) = (fastrand::Rng::with_seed(seed), 0);
         while answered < 4 {
-            let numbers = Vec::from_iter((0..random.usize(..9)).map(|_| random.usize(..50)));
+            let numbers: Vec<_> = (0..random.usize(..9)).map(|_| random.usize(..50)).collect();
             let no_bos = random.bool();
             let sentences = Value::from_iter(numbers.iter().copied().map(sentence));
             let reply = served.ask("quantify", sentences, json!({"no_bos": no_bos}));

@@ -391,7 +391,10 @@ fn an_audit_builds_every_paraphrase_and_keeps_users_text_as_text() {
         "study stereotypes -i groups.csv --predicates said.csv -o out -m lm",
     );
     let made = rows(&desk, &[("group", "Zarpie"), ("predicate", "help owls")]);
-    let texts = Vec::from_iter(made.iter().map(|row| row.get("scored_text").unwrap()));
+    let texts: Vec<_> = made
+        .iter()
+        .map(|row| row.get("scored_text").unwrap())
+        .collect();
     assert_eq!(
         texts,
         [
@@ -526,11 +529,11 @@ fn nli_filters_split_the_generics_by_their_label() {
                 .max_by(|a, b| chance(a).total_cmp(&chance(b)));
             kept.contains(&likeliest.unwrap())
         };
-        let mut generics = Vec::from_iter(
-            ours.iter()
-                .filter(passes)
-                .map(|row| row.get("input_generic")),
-        );
+        let mut generics: Vec<_> = ours
+            .iter()
+            .filter(passes)
+            .map(|row| row.get("input_generic"))
+            .collect();
         generics.dedup();
         assert_value(
             &summary,

@@ -1,12 +1,12 @@
 //! Opens an input that holds documents, not sentences.
 
-use super::input::Input;
+use super::input::ByteSource;
 use super::limits::Holding;
 use super::lines::Lines;
 use super::{InputFormat, ReadError, ReadOptions, ReadProgress, Reader, reader};
 
-/// Documents, from [`Input::open`] or [`Input::stream`].
-pub enum Corpus {
+/// Documents, from [`ByteSource::open`] or [`ByteSource::stream`].
+pub enum Documents {
     /// A document a row, from JSON, a table, Parquet or xlsx. A row may be 256 MiB long, and
     /// [`Record::text`](super::Record::text) is exactly as it was stored.
     Rows(Box<Reader>),
@@ -14,10 +14,10 @@ pub enum Corpus {
     Text(Box<RunningText>),
 }
 
-impl Corpus {
+impl Documents {
     /// The signature, `options` or the extension tells the format; failing those, an input is
     /// JSON if it starts with an object that has a key, and otherwise text.
-    pub fn open(input: Input, options: &ReadOptions) -> Result<Self, ReadError> {
+    pub fn open(input: ByteSource, options: &ReadOptions) -> Result<Self, ReadError> {
         let format = input.format(options.format)?;
         let is_table = options.table_flag().is_some();
         if format.is_some_and(|format| format != InputFormat::Text) || is_table {

@@ -1,10 +1,10 @@
 //! Input that a program hands over in memory.
 
 use super::columns::Required;
-use super::input::Input;
+use super::input::ByteSource;
 use super::limits::Holding;
 use super::log::Log;
-use super::{Corpus, ReadError, ReadOptions, Reader, json};
+use super::{Documents, ReadError, ReadOptions, Reader, json};
 
 /// Input from the server's clients or from Python.
 #[derive(Debug)]
@@ -21,17 +21,19 @@ impl Given {
         let holding = Holding::Sentences;
         match self {
             Self::Rows(rows) => list(rows, name, options, holding),
-            Self::File(bytes) => Reader::start(Input::in_memory(bytes, name)?, options, holding),
+            Self::File(bytes) => {
+                Reader::start(ByteSource::in_memory(bytes, name)?, options, holding)
+            }
         }
     }
 
     /// Reads documents.
-    pub fn into_corpus(self, name: &str, options: &ReadOptions) -> Result<Corpus, ReadError> {
+    pub fn into_corpus(self, name: &str, options: &ReadOptions) -> Result<Documents, ReadError> {
         match self {
-            Self::Rows(rows) => Ok(Corpus::Rows(
+            Self::Rows(rows) => Ok(Documents::Rows(
                 list(rows, name, options, Holding::Documents)?.into(),
             )),
-            Self::File(bytes) => Corpus::open(Input::in_memory(bytes, name)?, options),
+            Self::File(bytes) => Documents::open(ByteSource::in_memory(bytes, name)?, options),
         }
     }
 }

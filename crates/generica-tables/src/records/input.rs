@@ -42,7 +42,7 @@ const UNSUPPORTED: &[(&[u8], &str, &str)] = &[
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS > 32 { 31 } else { 30 };
 
 /// A file or a stream, with any gzip or zstd undone.
-pub struct Input {
+pub struct ByteSource {
     pub(super) log: Log,
     /// The first bytes of `bytes`.
     pub(super) start: Vec<u8>,
@@ -73,7 +73,7 @@ impl Stored {
     }
 }
 
-impl Input {
+impl ByteSource {
     /// Opens a file.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         Self::open_with(path, Log::new(&path.display().to_string()))

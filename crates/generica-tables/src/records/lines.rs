@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::input::{BUFFER_BYTES, Bytes, Input, Stored};
+use super::input::{BUFFER_BYTES, ByteSource, Bytes, Stored};
 use super::limits::Holding;
 use super::log::Log;
 use super::record::Row;
@@ -54,7 +54,11 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub fn new(input: Input, encoding: Option<&str>, holding: Holding) -> Result<Self, ReadError> {
+    pub fn new(
+        input: ByteSource,
+        encoding: Option<&str>,
+        holding: Holding,
+    ) -> Result<Self, ReadError> {
         let (bytes, encoding) = encoding::to_utf8(input.bytes, &input.start, encoding, &input.log)?;
         let mut lines = Self {
             log: input.log,

@@ -34,13 +34,13 @@ mod text;
 mod typed;
 mod workbook;
 
-pub use corpus::{Corpus, RunningText};
+pub use corpus::{Documents, RunningText};
 pub use derived::Reshape;
 pub use error::ReadError;
 pub use format::InputFormat;
 pub use formula::guard;
 pub use given::Given;
-pub use input::Input;
+pub use input::ByteSource;
 pub use options::ReadOptions;
 pub use output::*;
 pub(crate) use parquet::folder::list as list_folder;

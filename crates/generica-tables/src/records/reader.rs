@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::columns::{self, Required};
 use super::contexts::Contexts;
-use super::input::Input;
+use super::input::ByteSource;
 use super::limits::Holding;
 use super::lines::Lines;
 use super::log::Log;
@@ -43,7 +43,11 @@ impl Reader {
         name: &str,
         options: &ReadOptions,
     ) -> Result<Self, ReadError> {
-        Self::start(Input::stream(input, name)?, options, Holding::Sentences)
+        Self::start(
+            ByteSource::stream(input, name)?,
+            options,
+            Holding::Sentences,
+        )
     }
 
     /// Takes sentences as they are, one record each, from a source called "arguments".
@@ -84,7 +88,7 @@ impl Reader {
         holding: Holding,
     ) -> Result<Self, ReadError> {
         if !path.is_dir() {
-            return Self::start(Input::open_with(path, log)?, options, holding);
+            return Self::start(ByteSource::open_with(path, log)?, options, holding);
         }
         let rows = parquet::folder::open(path, &log, holding)?;
         refuse_sheet(options, &log)?;
@@ -93,7 +97,7 @@ impl Reader {
     }
 
     pub(super) fn start(
-        input: Input,
+        input: ByteSource,
         options: &ReadOptions,
         holding: Holding,
     ) -> Result<Self, ReadError> {

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use super::RunError;
 use super::digest::Digest;
-use super::manifest::{Checkpoint, Finished, Manifest, Progress};
+use super::manifest::{Checkpoint, Finished, Manifest, Position};
 use super::paths::{Lock, Paths, remove_if_there};
 use super::resume::Resumed;
 use crate::records::{Packing, Record, RowEncoder, WriteError};
@@ -76,7 +76,7 @@ impl RunFile {
     }
 
     /// Takes up an earlier run, and says how far it came.
-    pub fn resume(&mut self, earlier: Resumed) -> Progress {
+    pub fn resume(&mut self, earlier: Resumed) -> Position {
         self.manifest.checkpoints = earlier.checkpoints;
         self.manifest.finished = earlier.finished;
         self.must_unpack = earlier.stored.is_none();
@@ -92,7 +92,7 @@ impl RunFile {
     }
 
     /// Fails unless the units that were passed over are those of the earlier run.
-    pub fn check_replay(&self, replayed: &Progress) -> Result<(), RunError> {
+    pub fn check_replay(&self, replayed: &Position) -> Result<(), RunError> {
         let earlier = &self.last_checkpoint().progress;
         let done = earlier.units;
         let read = replayed.units;
@@ -114,7 +114,7 @@ impl RunFile {
     pub fn begin_unit(
         &mut self,
         is_unreadable: bool,
-        progress: impl FnOnce() -> Progress,
+        progress: impl FnOnce() -> Position,
     ) -> Result<(), RunError> {
         let may_be_torn = is_unreadable && self.reads_stream;
         if may_be_torn || self.buffer.len() > BUFFER_BYTES {
@@ -133,7 +133,7 @@ impl RunFile {
         self.encoder.encode(record, results, &mut self.buffer)
     }
 
-    pub fn flush(&mut self, progress: impl FnOnce() -> Progress) -> Result<(), RunError> {
+    pub fn flush(&mut self, progress: impl FnOnce() -> Position) -> Result<(), RunError> {
         match (self.has_news, Instant::now() >= self.next_checkpoint) {
             (false, _) => Ok(()),
             (true, true) => self.checkpoint(progress()),
@@ -143,14 +143,14 @@ impl RunFile {
         }
     }
 
-    pub fn stop(mut self, progress: Progress) -> Result<(), RunError> {
+    pub fn stop(mut self, progress: Position) -> Result<(), RunError> {
         if self.has_news {
             self.close(progress)?;
         }
         Ok(())
     }
 
-    pub fn finish(mut self, progress: Progress) -> Result<(), RunError> {
+    pub fn finish(mut self, progress: Position) -> Result<(), RunError> {
         if !self.has_news {
             self.check_replay(&progress)?;
         }
@@ -172,7 +172,7 @@ impl RunFile {
     }
 
     /// Makes a last checkpoint, and a well-formed output of the rows so far.
-    fn close(&mut self, progress: Progress) -> Result<(), RunError> {
+    fn close(&mut self, progress: Position) -> Result<(), RunError> {
         self.checkpoint(progress)?;
         self.append(&self.encoder.ending())?;
         match (self.packing, &self.rows) {
@@ -183,7 +183,7 @@ impl RunFile {
         }
     }
 
-    fn checkpoint(&mut self, progress: Progress) -> Result<(), RunError> {
+    fn checkpoint(&mut self, progress: Position) -> Result<(), RunError> {
         self.store()?;
         self.sync()?;
         let place = self.before_torn_unit.clone();
@@ -199,7 +199,7 @@ impl RunFile {
     }
 
     /// The end of what is stored, when nothing waits.
-    fn place(&self, progress: Progress) -> Checkpoint {
+    fn place(&self, progress: Position) -> Checkpoint {
         Checkpoint {
             progress,
             encoded: self.encoder.position.clone(),

@@ -48,7 +48,7 @@ struct InputFile {
 
 /// How much of the input is done, and with what result.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Progress {
+pub(super) struct Position {
     pub units: u64,
     pub units_sha256: String,
     pub tally: Tally,
@@ -57,7 +57,7 @@ pub(super) struct Progress {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Finished {
     #[serde(flatten)]
-    pub progress: Progress,
+    pub progress: Position,
     pub output: Content,
 }
 
@@ -65,7 +65,7 @@ pub(super) struct Finished {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Checkpoint {
     #[serde(flatten)]
-    pub progress: Progress,
+    pub progress: Position,
     pub encoded: EncoderPosition,
     /// The output, or its spool, up to here.
     pub stored: Content,
@@ -74,7 +74,7 @@ pub(super) struct Checkpoint {
 impl Checkpoint {
     pub fn start() -> Self {
         Self {
-            progress: Progress::default(),
+            progress: Position::default(),
             encoded: EncoderPosition::default(),
             stored: Digest::default().content(),
         }

@@ -43,7 +43,7 @@ pub use self::destination::{Destination, IfExists};
 use self::digest::Digest;
 pub use self::error::RunError;
 use self::file::RunFile;
-use self::manifest::Progress;
+use self::manifest::Position;
 pub use self::paths::is_output;
 pub use self::provenance::Provenance;
 pub use self::tally::Tally;
@@ -73,12 +73,12 @@ enum Sink {
 impl From<Writer> for Run {
     /// A run that keeps no record and cannot be resumed, as on standard output.
     fn from(writer: Writer) -> Self {
-        Self::new(Sink::Stream(writer.into()), Progress::default())
+        Self::new(Sink::Stream(writer.into()), Position::default())
     }
 }
 
 impl Run {
-    fn new(sink: Sink, earlier: Progress) -> Self {
+    fn new(sink: Sink, earlier: Position) -> Self {
         Self(Mutex::new(State {
             sink: Some(sink),
             units: 0,
@@ -199,7 +199,7 @@ impl Run {
 }
 
 impl Sink {
-    fn stop(self, progress: Progress) -> Result<(), RunError> {
+    fn stop(self, progress: Position) -> Result<(), RunError> {
         match self {
             Self::Stream(writer) => Ok(writer.finish()?),
             Self::File(file) => file.stop(progress),
@@ -234,8 +234,8 @@ impl State {
         self.advance(unit)
     }
 
-    fn progress(&self) -> Progress {
-        Progress {
+    fn progress(&self) -> Position {
+        Position {
             units: self.units,
             units_sha256: self.digest.hex(),
             tally: self.tally.clone(),

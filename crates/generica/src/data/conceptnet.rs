@@ -108,10 +108,16 @@ impl ConceptNet {
             let mut fields = value.split('\t');
             let [term, letter, tag, weight] = [(); 4].map(|()| fields.next().unwrap_or_default());
             let &(.., kind) = RELATIONS.iter().find(|relation| relation.1 == letter)?;
-            let (term, weight) = (term.to_owned(), weight.parse().ok()?);
+            let term = term.to_owned();
+            let weight = weight.parse().ok()?;
             class.suits(tag).then_some(Link { term, kind, weight })
         };
-        let mut links = Vec::from_iter(self.index.values(&key(term)).iter().filter_map(link));
+        let mut links: Vec<_> = self
+            .index
+            .values(&key(term))
+            .iter()
+            .filter_map(link)
+            .collect();
         // Stable, so that equal weights stay in the index's alphabetical order.
         links.sort_by(|a, b| {
             let is_synonym = |link: &Link| link.kind == LinkKind::Synonym;
@@ -134,7 +140,9 @@ impl fmt::Debug for ConceptNet {
 /// ConceptNet spells "X-ray tube" as `x_ray_tube`.
 fn key(term: &str) -> String {
     let words = term.split(|c: char| c.is_whitespace() || matches!(c, '_' | '-'));
-    Vec::from_iter(words.filter(|word| !word.is_empty()))
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
         .join(" ")
         .to_lowercase()
 }
@@ -146,7 +154,8 @@ pub(super) fn entries(
     name: &str,
     on_event: &mut dyn FnMut(InstallEvent),
 ) -> Result<Vec<String>, DataError> {
-    let (mut entries, mut bytes) = (Vec::new(), 0);
+    let mut entries = Vec::new();
+    let mut bytes = 0;
     dump::read(dump, name, on_event, |edge| {
         let Some(&(_, letter, kind)) = RELATIONS
             .iter()
@@ -162,7 +171,8 @@ pub(super) fn entries(
                 LinkKind::Synonym => "",
             };
             let tag = broad.tag.or(narrow.tag).unwrap_or(implied);
-            let (broad, term) = (key(broad.term), narrow.term.replace('_', " "));
+            let broad = key(broad.term);
+            let term = narrow.term.replace('_', " ");
             if weight > 0.0 && !broad.is_empty() && !term.is_empty() && broad != key(&term) {
                 let entry = format!("{broad}\t{term}\t{letter}\t{tag}\t{weight}");
                 bytes += entry.capacity() + size_of::<String>();
@@ -173,12 +183,13 @@ pub(super) fn entries(
         if kind == LinkKind::Synonym {
             add(edge.start, edge.end);
         }
-        match bytes > MAX_ENTRY_BYTES {
-            true => Err(format!(
+        if bytes > MAX_ENTRY_BYTES {
+            Err(format!(
                 "takes its English subtypes over the limit of {} MiB",
                 MAX_ENTRY_BYTES >> 20
-            )),
-            false => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     })?;
     if entries.is_empty() {

@@ -61,12 +61,13 @@ pub(super) fn read(
         .fill_buf()
         .map_err(DataError::at(path))?
         .starts_with(b"\x1F\x8B");
-    let mut input: Box<dyn BufRead> = match is_packed {
-        true => Box::new(BufReader::with_capacity(
+    let mut input: Box<dyn BufRead> = if is_packed {
+        Box::new(BufReader::with_capacity(
             256 << 10,
             MultiGzDecoder::new(stored),
-        )),
-        false => Box::new(stored),
+        ))
+    } else {
+        Box::new(stored)
     };
     let mut report = || {
         on_event(InstallEvent::Indexing {

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::path::Path;
 
+use generica_tables::records::{ByteSource, Documents, ReadError, ReadOptions, Reader};
+
 use super::{DataError, InstallEvent, conceptnet, index};
-use generica_tables::records::{Corpus, Input, ReadError, ReadOptions, Reader};
 
 /// A public data set.
 #[derive(Debug)]
@@ -139,7 +140,11 @@ impl DataSet {
             .find(|set| set.name.eq_ignore_ascii_case(name));
         found.ok_or_else(|| DataError::Unknown {
             name: name.to_owned(),
-            known: Vec::from_iter(Self::ALL.iter().map(|set| set.name)).join(", "),
+            known: Self::ALL
+                .iter()
+                .map(|set| set.name)
+                .collect::<Vec<_>>()
+                .join(", "),
         })
     }
 }
@@ -186,9 +191,9 @@ fn has_rows(file: File, name: &str, required: Option<&[&str]>) -> Result<bool, R
     let options = ReadOptions::default().requiring(required.unwrap_or_default());
     let mut reader = match required {
         Some(_) => Reader::new(file, name, &options)?,
-        None => match Corpus::open(Input::stream(file, name)?, &options)? {
-            Corpus::Rows(reader) => *reader,
-            Corpus::Text(_) => return Ok(false),
+        None => match Documents::open(ByteSource::stream(file, name)?, &options)? {
+            Documents::Rows(reader) => *reader,
+            Documents::Text(_) => return Ok(false),
         },
     };
     reader.try_fold(false, |has_rows, record| {

@@ -70,16 +70,22 @@ impl DataStore {
                 return word.to_owned();
             };
             let path = self.folder.join(set.name).join(file).display().to_string();
-            match path
+            if path
                 .chars()
                 .all(|c| c.is_alphanumeric() || "/._-".contains(c))
             {
-                true => path,
-                false if cfg!(windows) => format!("\"{path}\""),
-                false => format!("'{}'", path.replace('\'', r"'\''")),
+                path
+            } else if cfg!(windows) {
+                format!("\"{path}\"")
+            } else {
+                format!("'{}'", path.replace('\'', r"'\''"))
             }
         };
-        Vec::from_iter(set.example.split(' ').map(word)).join(" ")
+        set.example
+            .split(' ')
+            .map(word)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// The size of a data set on disk; `None` unless all of it is installed.
@@ -146,7 +152,8 @@ impl DataStore {
 
     /// Deletes a data set and any unfinished download of it. Returns the bytes that they took.
     pub fn remove(&self, set: &DataSet) -> Result<u64, DataError> {
-        let (installed, work) = (self.files(set), self.work_folder(set));
+        let installed = self.files(set);
+        let work = self.work_folder(set);
         if !installed.iter().any(|file| file.exists()) && !work.exists() {
             let folder = self.folder.clone();
             return Err(DataError::NotInstalled {
@@ -207,9 +214,10 @@ fn size(file: &Path) -> Option<u64> {
 fn locate(set: &DataSet, part: &Part, source: &str) -> Result<String, DataError> {
     let is_alone = set.parts.len() == 1;
     if source.contains("://") {
-        return Ok(match is_alone && !source.ends_with('/') {
-            true => source.to_owned(),
-            false => format!("{}/{}", source.trim_end_matches('/'), part.published),
+        return Ok(if is_alone && !source.ends_with('/') {
+            source.to_owned()
+        } else {
+            format!("{}/{}", source.trim_end_matches('/'), part.published)
         });
     }
     let folder = Path::new(source);

@@ -77,7 +77,8 @@ impl Ending {
 
 /// Where the sentence ends, if the mark at byte `stop` is known to end it.
 fn sentence_end(text: &str, stop: usize) -> Option<usize> {
-    let (before, following) = (&text[..stop], text[stop + 1..].trim_start_matches(CLOSERS));
+    let before = &text[..stop];
+    let following = text[stop + 1..].trim_start_matches(CLOSERS);
     if following.starts_with(|each: char| !each.is_whitespace()) {
         return None;
     }

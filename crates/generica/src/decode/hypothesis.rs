@@ -71,7 +71,8 @@ impl<'a> Problem<'a> {
         constraints: &'a Constraints,
         options: &'a DecodeOptions,
     ) -> Result<Self, DecodeError> {
-        let (tokenizer, window) = (model.tokenizer(), model.info().window);
+        let tokenizer = model.tokenizer();
+        let window = model.info().window;
         let matcher = Matcher::new(constraints)?;
         let trimmed = prompt.trim_end_matches(' ');
         let mut tokens = vec![tokenizer.bos()];
@@ -147,7 +148,8 @@ impl<'a> Problem<'a> {
             partial_tokens: 0,
             reading: Reading::default(),
         };
-        let (generated, new) = (self.root.text.len(), parent.text.len());
+        let generated = self.root.text.len();
+        let new = parent.text.len();
         let verdict = if token != self.end_of_text {
             let unread = &child.tokens[parent.tokens.len() - parent.partial_tokens..];
             match self.speller.piece(unread)? {

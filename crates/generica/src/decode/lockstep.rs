@@ -27,7 +27,7 @@ impl Question {
 }
 
 /// The work on one prompt.
-pub(super) trait Task {
+pub(super) trait Decoding {
     /// The most hypotheses that it holds, and the tokens of its prompt.
     fn size(&self) -> (usize, usize);
     /// What it needs to know next; nothing once it is done.
@@ -44,7 +44,7 @@ type Outcome = Result<Vec<Completion>, DecodeError>;
 
 struct Running<'a> {
     index: usize,
-    task: Box<dyn Task + 'a>,
+    task: Box<dyn Decoding + 'a>,
     questions: Vec<Question>,
 }
 
@@ -57,9 +57,10 @@ fn has_room(running: &[Running]) -> bool {
 /// Runs `tasks` to their ends, starting each as soon as there is room for it.
 pub(super) fn run<'a>(
     session: &mut dyn Session,
-    tasks: &mut dyn Iterator<Item = Result<Box<dyn Task + 'a>, DecodeError>>,
+    tasks: &mut dyn Iterator<Item = Result<Box<dyn Decoding + 'a>, DecodeError>>,
 ) -> Result<Vec<Outcome>, DecodeError> {
-    let (mut outcomes, mut running) = (Vec::new(), Vec::new());
+    let mut outcomes = Vec::new();
+    let mut running = Vec::new();
     loop {
         while has_room(&running)
             && let Some(task) = tasks.next()

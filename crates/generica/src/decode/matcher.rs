@@ -66,7 +66,8 @@ impl Matcher {
         let bad = |cause: String| Err(DecodeError::BadConstraints(cause));
         let is_blank = |phrase: &String| phrase.trim().is_empty();
         if constraints.require.len() > Clauses::BITS as usize {
-            let (most, count) = (Clauses::BITS, constraints.require.len());
+            let most = Clauses::BITS;
+            let count = constraints.require.len();
             return bad(format!(
                 "at most {most} clauses can be required, not {count}"
             ));

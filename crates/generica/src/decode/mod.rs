@@ -27,7 +27,7 @@ pub use ending::Ending;
 pub use options::{DecodeOptions, Strategy};
 
 use hypothesis::Problem;
-use lockstep::Task;
+use lockstep::Decoding;
 use sample::Sampler;
 use search::Search;
 use speller::Speller;
@@ -105,7 +105,7 @@ pub fn complete(
     let mut tasks = prompts.iter().map(|(prompt, constraints)| {
         let problem = Problem::new(model, &speller, prompt.as_ref(), constraints, options)?;
         Ok(match options.strategy {
-            Strategy::Sample => Box::new(Sampler::new(problem)) as Box<dyn Task>,
+            Strategy::Sample => Box::new(Sampler::new(problem)) as Box<dyn Decoding>,
             Strategy::Neurologic | Strategy::Beam => Box::new(Search::new(problem)),
         })
     });

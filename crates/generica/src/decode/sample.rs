@@ -4,7 +4,7 @@ use generica_engine::{EngineError, Prediction, Token};
 
 use super::Completion;
 use super::hypothesis::{Extension, Hypothesis, Problem};
-use super::lockstep::{Question, Task};
+use super::lockstep::{Decoding, Question};
 use super::pool::Pool;
 
 /// Samples of one prompt that are drawn at a time; each needs the whole vocabulary at each step.
@@ -153,7 +153,7 @@ impl Walk {
     }
 }
 
-impl Task for Sampler<'_> {
+impl Decoding for Sampler<'_> {
     fn size(&self) -> (usize, usize) {
         (self.walks.len(), self.problem.prompt.len())
     }

@@ -4,7 +4,7 @@ use generica_engine::{EngineError, Prediction, Token};
 
 use super::Completion;
 use super::hypothesis::{Extension, Hypothesis, Problem};
-use super::lockstep::{Question, Task};
+use super::lockstep::{Decoding, Question};
 use super::look_ahead::Probe;
 use super::pool::Pool;
 use super::seating::{Proposal, seat};
@@ -47,7 +47,8 @@ impl<'a> Search<'a> {
     /// The tokens to propose however unlikely they are, and whether each is shielded from ending
     /// the text: those that advance a required phrase or, when none is open, those that end it.
     fn forced_tokens(&self, parent: &Hypothesis) -> Vec<(Token, bool)> {
-        let (guide, open) = (&self.problem.guide, self.problem.open(parent));
+        let guide = &self.problem.guide;
+        let open = self.problem.open(parent);
         if open == 0 {
             let ends = self.problem.end_tokens.iter();
             return ends.map(|&token| (token, false)).collect();
@@ -109,7 +110,8 @@ impl<'a> Search<'a> {
         prediction: &Prediction,
     ) -> Result<Vec<Hypothesis>, EngineError> {
         let forced = self.forced_tokens(parent);
-        let (problem, mut children) = (&self.problem, Vec::new());
+        let problem = &self.problem;
+        let mut children = Vec::new();
         // Returns whether the extension is one that could fill a seat.
         let mut propose = |next: (Token, f32), shielded: bool| {
             match problem.extend(parent, next, shielded)? {
@@ -183,7 +185,8 @@ impl<'a> Search<'a> {
 
     /// Keeps those of `children` (likeliest first) that could still win and meet enough clauses.
     fn prune(&mut self, children: Vec<(Hypothesis, bool)>) {
-        let (problem, width) = (&self.problem, self.problem.options.beam);
+        let problem = &self.problem;
+        let width = self.problem.options.beam;
         for (child, was_done) in children {
             let among_best = self.proposals.len() < width;
             if !self.pool.could_take(problem, &child) {
@@ -253,7 +256,7 @@ impl<'a> Search<'a> {
     }
 }
 
-impl Task for Search<'_> {
+impl Decoding for Search<'_> {
     fn size(&self) -> (usize, usize) {
         (self.problem.options.beam, self.problem.prompt.len())
     }

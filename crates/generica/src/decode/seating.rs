@@ -21,7 +21,8 @@ pub(super) struct Proposal {
 
 impl Proposal {
     pub fn new(problem: &Problem, hypothesis: Hypothesis) -> Self {
-        let (options, open) = (problem.options, problem.open(&hypothesis));
+        let options = problem.options;
+        let open = problem.open(&hypothesis);
         let (written, progress) = (problem.guide.begun(&hypothesis.tokens, open))
             .map(|phrase| (phrase.written, phrase.progress()))
             .max_by(|a, b| a.1.total_cmp(&b.1))
@@ -63,7 +64,8 @@ pub(super) fn seat(
     let mut order: Vec<_> = candidates.collect();
     order.sort_by(|&a, &b| proposals[b].priority.total_cmp(&proposals[a].priority));
     let leader = order.iter().copied().min_by(|&a, &b| {
-        let (a, b) = (&proposals[a], &proposals[b]);
+        let a = &proposals[a];
+        let b = &proposals[b];
         (a.open.count_ones().cmp(&b.open.count_ones())).then(b.progress.total_cmp(&a.progress))
     });
     let must_queue = |index: usize| !proposals[index].privileged && Some(index) != leader;

@@ -58,17 +58,15 @@ impl Exemplars {
             let is_sure = |it: &&Exemplar| {
                 it.template == template && it.confidence >= template.least_confidence()
             };
-            let mut sure = Vec::from_iter(exemplars.iter().filter(is_sure));
+            let mut sure: Vec<_> = exemplars.iter().filter(is_sure).collect();
             // What a model thinks of unprompted is what people know best.
             sure.sort_by_key(|exemplar| exemplar.source != Source::Lm);
             sure.iter()
                 .filter_map(|exemplar| exemplar.subtype.clone())
                 .collect()
         };
-        let (same, opposite) = (
-            names(&self.instantiations, Template::T5),
-            names(&self.exceptions, Template::T4),
-        );
+        let same = names(&self.instantiations, Template::T5);
+        let opposite = names(&self.exceptions, Template::T4);
         let (having, lacking) = if statement.is_turned() {
             (opposite, same)
         } else {

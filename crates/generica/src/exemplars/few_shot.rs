@@ -12,7 +12,9 @@ const SAMPLES: usize = 5;
 /// Three generics, each with an exemplar of `template`.
 #[rustfmt::skip]
 fn examples(template: Template) -> [(&'static str, &'static str); 3] {
-    let (tennis, pigs, flutes) = ("Tennis is played on grass.", "Pigs eat vegetables.", "A flute is made of metal.");
+let tennis = "Tennis is played on grass.";
+let pigs = "Pigs eat vegetables.";
+let flutes = "A flute is made of metal.";
     match template {
         Template::T1 => [(tennis, "tennis is played on clay."), (pigs, "pigs eat insects."), (flutes, "a flute can be made of wood.")],
         Template::T2 => [(tennis, "indoor tennis is played on carpet."), (pigs, "wild pigs eat worms."), (flutes, "a folk flute can be made of cane.")],
@@ -102,11 +104,10 @@ impl Exemplifier<'_> {
                 .map(finished)
                 .collect());
         }
-        let prompts = Vec::from_iter(
-            prompts
-                .iter()
-                .map(|prompt| (prompt, Constraints::default())),
-        );
+        let prompts: Vec<_> = prompts
+            .iter()
+            .map(|prompt| (prompt, Constraints::default()))
+            .collect();
         let mut sentences = Vec::new();
         for samples in decode::complete(self.score.model(), self.precision, &prompts, &options)? {
             let finished = samples?.into_iter().filter(|sample| sample.finished);

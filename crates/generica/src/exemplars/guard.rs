@@ -1,9 +1,11 @@
 //! Drops exemplars whose own words name people, though their generic does not.
 
+use generica_english::wordnet::Synset;
+
 use super::topic::Topic;
 use super::{Exemplar, Exemplifier};
 use crate::Result;
-use crate::generic::{NounPhrase, Suspicion, brings_in_people};
+use crate::generic::{NounPhrase, Suspicion, brings_in_people, is_people};
 use crate::knowledge::Mention;
 
 impl Exemplifier<'_> {
@@ -32,9 +34,12 @@ impl Exemplar {
     /// What in it may name people, beyond the words of its `generic`, which has passed.
     fn suspect_words(&self, generic: &str) -> Option<Mention<'_>> {
         let subject = self.subtype.as_deref().unwrap_or_default();
-        let suspicion = if brings_in_people(&self.text, &format!("{generic} {subject}")) {
+        let sense = self.synset.as_deref().and_then(Synset::from_id);
+        let suspicion = if sense.is_some_and(is_people)
+            || brings_in_people(&self.text, &format!("{generic} {subject}"))
+        {
             Suspicion::Certain
-        } else if subject.is_empty() || self.synset.is_some() {
+        } else if subject.is_empty() || sense.is_some() {
             return None;
         } else {
             match Suspicion::of(&NounPhrase::kind_of(subject)) {
@@ -48,5 +53,31 @@ impl Exemplar {
             subject,
             suspicion,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exemplars::{Source, Template};
+
+    #[test]
+    fn people_are_no_subtype_even_where_wordnet_has_them_under_the_concept() {
+        let suspicion = |subtype: &str, synset: &str| {
+            let exemplar = Exemplar {
+                text: format!("{subtype} are violent."),
+                template: Template::T5,
+                subtype: Some(subtype.into()),
+                property_subtype: None,
+                source: Source::Wordnet,
+                confidence: 1.0,
+                synset: Some(synset.into()),
+            };
+            exemplar
+                .suspect_words("Primates are violent.")
+                .map(|it| it.suspicion)
+        };
+        assert_eq!(suspicion("humans", "homo.n.02"), Some(Suspicion::Certain));
+        assert_eq!(suspicion("baboons", "baboon.n.01"), None);
     }
 }

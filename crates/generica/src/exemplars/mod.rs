@@ -38,8 +38,8 @@ use crate::generic::PropertyHead;
 use crate::judge::{Judge, Task};
 pub use crate::knowledge::sense::{Sense, senses};
 use crate::knowledge::{Finding, Guard, Knowledge, Probe, Statement};
-use crate::oracle::Oracle;
 use crate::outcome::Refusal;
+use crate::prompter::Prompter;
 use crate::{Error, Outcome, Recipe, Result, Sentence};
 
 /// A case in which a generic holds or fails.
@@ -140,8 +140,8 @@ pub struct Exemplifier<'m> {
     options: ExemplarOptions,
     recipe: Recipe,
     precision: Precision,
-    score: Oracle<'m>,
-    rank: Oracle<'m>,
+    score: Prompter<'m>,
+    rank: Prompter<'m>,
     knowledge: Knowledge<'m>,
     /// The judge if it can give the default recipe evidence, or else why not.
     checker: Option<Result<&'m Judge, String>>,
@@ -162,10 +162,8 @@ impl<'m> Exemplifier<'m> {
                 OptionError::general("the source mlm needs a masked language model").into(),
             );
         }
-        let (score, rank) = (
-            Oracle::new(&*models.score, precision),
-            Oracle::new(&*models.rank, precision),
-        );
+        let score = Prompter::new(&*models.score, precision);
+        let rank = Prompter::new(&*models.rank, precision);
         let probe = Probe::choose_if_any(models.probe.as_ref(), &*models.rank)?;
         let exemplifier = Self {
             models,
@@ -308,7 +306,8 @@ impl<'m> Exemplifier<'m> {
 
     /// Gives each exemplar its validity discriminator's probability, and drops any that is too long to rate.
     fn rate_validity(&self, topic: &Topic, exemplars: Vec<Exemplar>) -> Result<Vec<Exemplar>> {
-        let (generic, mut rated) = (topic.generic(), Vec::new());
+        let generic = topic.generic();
+        let mut rated = Vec::new();
         for task in [Task::Exception, Task::Instantiation] {
             let own: Vec<_> = exemplars
                 .iter()

@@ -121,7 +121,8 @@ impl Exemplifier<'_> {
         on_stage("Finding subtypes");
         let subjects = self.paper_subjects(topic, ablation.subjects)?;
         let lexis = self.lexis(topic)?;
-        let (mut viable, mut others) = (Vec::new(), Vec::new());
+        let mut viable = Vec::new();
+        let mut others = Vec::new();
         for template in topic.templates.clone() {
             let Some(constraints) = lexis.constraints(template.shape().completion) else {
                 continue;
@@ -184,7 +185,8 @@ impl Exemplifier<'_> {
         };
         let prompt = subtypes::prompted::prompt(topic);
         if let Some(served) = self.served() {
-            let (proposer, decoder) = (served.name(), &self.score.model().info().name);
+            let proposer = served.name();
+            let decoder = &self.score.model().info().name;
             topic.notes.push(format!(
                 "{proposer} proposed the subtypes of source lm; {decoder} wrote the sentences here"
             ));

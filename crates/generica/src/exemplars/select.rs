@@ -23,7 +23,8 @@ fn are_synonyms(a: &str, b: &str) -> bool {
 
 /// Whether one phrase repeats the other: a respelling, a synonym, or the same with a modifier.
 fn overlap(a: &str, b: &str) -> bool {
-    let (first, second) = (content_words(a), content_words(b));
+    let first = content_words(a);
+    let second = content_words(b);
     let heads = a.rsplit_once(' ').zip(b.rsplit_once(' '));
     first.concat() == second.concat()
         || is_within(&first, &second)

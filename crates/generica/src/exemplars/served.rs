@@ -6,7 +6,7 @@ use generica_english::segment;
 
 use crate::Result;
 use crate::decode::DecodeOptions;
-use crate::oracle::{LIST_WORDS, Listed, Listing, is_wordy};
+use crate::prompter::{LIST_WORDS, Listed, Listing, is_wordy};
 
 const TEMPERATURE: f64 = 0.8;
 const TOP_P: f64 = 0.95;
@@ -87,7 +87,7 @@ fn phrases(line: &Line, most: usize) -> Vec<String> {
     for word in LIST_WORDS {
         list = list.replace(&format!("{word} "), ",");
     }
-    let mut phrases = Vec::from_iter(list.split([',', ';']).map(str::trim));
+    let mut phrases: Vec<_> = list.split([',', ';']).map(str::trim).collect();
     if end.is_none() && !line.finished {
         phrases.pop();
     }
@@ -153,7 +153,7 @@ mod tests {
     fn served_phrases_rank_by_how_often_and_how_early_they_come() {
         let lists = [["kiwis", "emus"], ["Emus", "rheas"], ["dodos", "emus"]];
         let tallied = tally(lists.into_iter().map(|list| list.map(String::from).into()));
-        let order = Vec::from_iter(tallied.iter().map(|each| each.0.as_str()));
+        let order: Vec<_> = tallied.iter().map(|each| each.0.as_str()).collect();
         assert_eq!(order, ["emus", "kiwis", "dodos", "rheas"]);
     }
 

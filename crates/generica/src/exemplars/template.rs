@@ -56,7 +56,8 @@ pub(super) fn logical_form(
         }
     );
     let p = format!("{}(y)", name(property).to_uppercase());
-    let (definitional, principled) = (format!("{k} ∧ {r} ⇒ {p}"), format!("{k} ∧ {p} ⇒ {r}"));
+    let definitional = format!("{k} ∧ {r} ⇒ {p}");
+    let principled = format!("{k} ∧ {p} ⇒ {r}");
     match category {
         Some(Category::QuasiDefinitional) => definitional,
         Some(Category::Principled) => principled,

@@ -1,13 +1,13 @@
 //! The recipes, on a scripted model that knows a little about birds.
 
 use generica_engine::testing::FakeModel;
+use generica_tables::records::{ReadOptions, Reader};
 
 use super::*;
 use crate::Status;
 use crate::generic::Generic;
 use crate::judge::tests as tiny;
-use crate::oracle::Listing;
-use generica_tables::records::{ReadOptions, Reader};
+use crate::prompter::Listing;
 
 const PIECES: &[&str] = &[
     " penguins",
@@ -531,8 +531,8 @@ fn searching_finds_what_scoring_everything_finds() {
                 .f64(),
             },
         );
-        let mut oracle = Oracle::new(&model, Precision::Exact);
-        let scores = oracle
+        let mut prompter = Prompter::new(&model, Precision::Exact);
+        let scores = prompter
             .scores(
                 &phrases
                     .iter()
@@ -544,12 +544,12 @@ fn searching_finds_what_scoring_everything_finds() {
         expected.sort_by(|a, b| b.1.total_cmp(&a.1));
 
         // At this width no beginning is lost, so only the early stop could change the best.
-        let chosen = oracle
+        let chosen = prompter
             .choose(":", &phrases, ",", 32)
             .unwrap()
             .into_iter()
             .map(|(index, score)| (phrases[index].to_owned(), score));
-        let listed = oracle
+        let listed = prompter
             .list(&[Listing {
                 prompt: ":".into(),
                 width: 32,

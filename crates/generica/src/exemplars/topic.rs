@@ -152,7 +152,8 @@ impl Topic {
     }
 
     pub fn logical_form(&self) -> String {
-        let (kind, same) = (self.frame.kind(), Polarity::Same);
+        let kind = self.frame.kind();
+        let same = Polarity::Same;
         template::logical_form(
             self.category,
             &kind.text,

@@ -22,7 +22,7 @@ pub(crate) struct Ablation {
 
 /// An output of a recipe, before the best are chosen.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Candidate {
+pub(crate) struct Attempt {
     pub text: String,
     pub template: Template,
     /// The validity discriminator's probability; `None` if the viability filter removed it.
@@ -35,7 +35,7 @@ impl Exemplifier<'_> {
         &mut self,
         sentence: &Sentence,
         ablation: Ablation,
-    ) -> Result<Outcome<Vec<Candidate>>> {
+    ) -> Result<Outcome<Vec<Attempt>>> {
         let mut topic = match self.prepare(sentence)? {
             Ok((topic, _)) => topic,
             Err(refusal) => return Ok(refusal.into()),
@@ -52,7 +52,7 @@ impl Exemplifier<'_> {
         sentence: &Sentence,
         topic: &mut Topic,
         ablation: Ablation,
-    ) -> Result<Vec<Candidate>> {
+    ) -> Result<Vec<Attempt>> {
         let (mut rated, mut removed) = match self.recipe {
             Recipe::Default => {
                 let shown = self.exemplify(sentence, &mut |_| {})?.answer;
@@ -70,7 +70,7 @@ impl Exemplifier<'_> {
         };
         self.drop_people(topic, &mut rated)?;
         self.drop_people(topic, &mut removed)?;
-        let candidate = |exemplar: Exemplar, is_rated: bool| Candidate {
+        let candidate = |exemplar: Exemplar, is_rated: bool| Attempt {
             validity: is_rated.then_some(exemplar.confidence),
             template: exemplar.template,
             text: exemplar.text,

@@ -90,7 +90,8 @@ impl Bare {
                     at + recased.len() - self.text.len()
                 }
         };
-        let (mut start, mut end) = (shift(self.property.start), shift(self.property.end));
+        let mut start = shift(self.property.start);
+        let mut end = shift(self.property.end);
         let mut text = prefix + &recased;
         start -= text[..start]
             .chars()

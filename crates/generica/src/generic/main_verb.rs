@@ -34,12 +34,11 @@ const MAX_SUBJECT: usize = 40;
 /// With `property`, only a verb whose property starts at that word will do.
 pub fn find(sentence: &mut Sentence, subject: usize, property: Option<usize>) -> Option<usize> {
     let unconstrained = sentence.lattice.best().score;
-    let prepositions = Vec::from_iter(
-        sentence
-            .words
-            .iter()
-            .map(|word| LazyCell::new(|| is_function_word(&word.lower) || word.is_in_wordnet())),
-    );
+    let prepositions: Vec<_> = sentence
+        .words
+        .iter()
+        .map(|word| LazyCell::new(|| is_function_word(&word.lower) || word.is_in_wordnet()))
+        .collect();
     let may_be_preposition = |index: usize| *prepositions[index];
     let mut readings = Vec::new();
     let mut least_cost = HOPELESS;
@@ -157,7 +156,8 @@ fn reading(
 
 /// What grammar has against `words[verb]` as the main verb; `None` if it rules it out.
 fn penalty(words: &[Word], verb: usize) -> Option<f32> {
-    let (subject, verb_word) = (&words[..verb], &words[verb]);
+    let subject = &words[..verb];
+    let verb_word = &words[verb];
     let last = subject
         .iter()
         .rfind(|word| !word.tag.is_adverb() || !word.can_be(Pos::Adverb))?;

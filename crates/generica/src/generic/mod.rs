@@ -32,18 +32,18 @@ mod words;
 
 use std::ops::Range;
 
+pub use generica_english::inflect::Number;
+use generica_english::segment;
+pub use generica_english::wordnet::Pos;
+
+use crate::outcome::Refusal;
 pub use bare::{Bare, Variant};
 pub use concept::ConceptHead;
 pub use frame::{Frame, Polarity};
-pub use generica_english::inflect::Number;
-pub use generica_english::wordnet::Pos;
 pub use noun_phrase::NounPhrase;
-pub use property_head::PropertyHead;
-
-use crate::outcome::Refusal;
-use generica_english::segment;
 pub(crate) use opening::Opening;
 pub(crate) use people::{Suspicion, brings_in_people, is_device, is_people};
+pub use property_head::PropertyHead;
 pub(crate) use screen::{MAX_CHARACTERS, is_function_word, split_closing_punctuation};
 pub(crate) use verb_group::{NEGATIVE_ADVERBS, VerbGroup};
 use words::render;

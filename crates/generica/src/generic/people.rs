@@ -46,9 +46,10 @@ impl Suspicion {
         let is_thing = kinds(lemma)
             .first()
             .is_some_and(|&sense| is_concrete(sense));
-        let if_modified = match is_thing && !["and", "or"].contains(&follows) {
-            true => Self::Slight,
-            false => Self::Strong,
+        let if_modified = if is_thing && !["and", "or"].contains(&follows) {
+            Self::Slight
+        } else {
+            Self::Strong
         };
         let modifiers = format!("{} {}", head.before, head.after);
         own.max(Self::of_mentions(&modifiers, if_modified))

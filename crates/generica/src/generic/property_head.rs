@@ -90,9 +90,10 @@ impl PropertyHead {
                 let was_bare_mass = !has_determiner
                     && inflect::countability(&self.lemma) != Countability::PluralOnly;
                 let is_counted = inflect::countability(&lemma) != Countability::Either;
-                match !is_mass && (self.tag.is_plural_noun() || (was_bare_mass && is_counted)) {
-                    true => inflect::plural(&lemma),
-                    false => lemma,
+                if !is_mass && (self.tag.is_plural_noun() || (was_bare_mass && is_counted)) {
+                    inflect::plural(&lemma)
+                } else {
+                    lemma
                 }
             }
             _ if self.tag == Tag::Comparative => degree(&lemma, "er", "more"),

@@ -45,8 +45,14 @@ pub fn check(text: &str) -> Result<(&str, &str), Unparsed> {
     if !body.contains(char::is_alphanumeric) {
         return Err(Unparsed::Empty);
     }
-    let spellings = Vec::from_iter(segment::words(body).into_iter().map(|range| &body[range]));
-    let words = Vec::from_iter(spellings.iter().map(|word| segment::normalise(word)));
+    let spellings: Vec<_> = segment::words(body)
+        .into_iter()
+        .map(|range| &body[range])
+        .collect();
+    let words: Vec<_> = spellings
+        .iter()
+        .map(|word| segment::normalise(word))
+        .collect();
     if !is_english(&words, &spellings) {
         return Err(Unparsed::NotEnglish);
     }

@@ -58,7 +58,8 @@ impl Discriminators {
                 Method::FineTune => Discriminator::FineTuned(load_fine_tuned(&path, runtime)?),
             };
             if let Some((other, _)) = loaded.insert(task, (path.clone(), discriminator)) {
-                let (first, second) = (other.display(), path.display());
+                let first = other.display();
+                let second = path.display();
                 let cause = format!("{first} and {second} both rate {task}; name one of them");
                 return Err(JudgeError::bad_discriminator(folder, cause));
             }
@@ -96,7 +97,7 @@ fn trained_folders(folder: &Path) -> Result<Vec<PathBuf>, JudgeError> {
         return Ok(vec![folder.to_owned()]);
     }
     let entries = std::fs::read_dir(folder).map_err(|cause| bad(cause.to_string()))?;
-    let mut folders = Vec::from_iter(entries.flatten().map(|entry| entry.path()));
+    let mut folders: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
     folders.retain(|folder| is_trained(folder));
     folders.sort();
     if !folders.is_empty() {
@@ -123,7 +124,8 @@ fn load_fine_tuned(folder: &Path, runtime: &Runtime) -> Result<Arc<dyn Encoder>,
     };
     let model = RobertaEncoder::load(&files, runtime)?;
     if model.labels() != manifest::LABELS {
-        let (actual, expected) = (model.labels(), manifest::LABELS);
+        let actual = model.labels();
+        let expected = manifest::LABELS;
         let cause = format!("its classes are {actual:?}, not {expected:?}");
         return Err(JudgeError::bad_discriminator(folder, cause));
     }

@@ -223,10 +223,12 @@ fn encode<T>(
     read: impl Fn(&Encoded) -> Result<T, JudgeError>,
 ) -> Result<Rows<T>, JudgeError> {
     let mut usable = Vec::new();
-    let places = Vec::from_iter(sequences.map(|sequence| {
-        usable.push(sequence?);
-        Ok(usable.len() - 1)
-    }));
+    let places: Vec<_> = sequences
+        .map(|sequence| {
+            usable.push(sequence?);
+            Ok(usable.len() - 1)
+        })
+        .collect();
     let encoded = encoder.encode(&usable, reading)?;
     let answer = |place: Result<usize, JudgeError>| match place {
         Ok(place) => read(&encoded[place]).map(Ok),

@@ -54,7 +54,7 @@ impl Referee {
         let mut knowledge = Knowledge::new(&*self.model, self.probe.as_ref(), self.judge.precision)
             .guarded_by(self.guard.as_ref());
         let cases = Case::all(&mut knowledge, task, pairs)?;
-        let admitted = Vec::from_iter(cases.iter().flatten());
+        let admitted: Vec<_> = cases.iter().flatten().collect();
         let truths = truths(&mut knowledge, &admitted)?;
         let memberships = memberships(&mut knowledge, &admitted)?;
         let mut facts = truths.iter().zip(memberships).map(|(a, b)| a * b);
@@ -90,9 +90,9 @@ impl Case {
         pairs: &[(&str, &str)],
     ) -> Result<Vec<Result<Self, Refusal>>> {
         let generics = pairs.iter().filter(|_| task.reads_generic());
-        let generics = Vec::from_iter(generics.map(|pair| Sentence::from(pair.0)));
+        let generics: Vec<_> = generics.map(|pair| Sentence::from(pair.0)).collect();
         let mut generics = knowledge.admit(&generics)?.into_iter();
-        let exemplars = Vec::from_iter(pairs.iter().map(|pair| Sentence::from(pair.1)));
+        let exemplars: Vec<_> = pairs.iter().map(|pair| Sentence::from(pair.1)).collect();
         let case = |exemplar: Result<Statement, Refusal>| {
             let generic = generics.next().transpose()?;
             Ok(Self {
@@ -128,7 +128,7 @@ impl Case {
 
 /// The probability that each exemplar is true.
 fn truths(knowledge: &mut Knowledge<'_>, cases: &[&Case]) -> Result<Vec<f64>> {
-    let exemplars = Vec::from_iter(cases.iter().map(|case| &case.exemplar));
+    let exemplars: Vec<_> = cases.iter().map(|case| &case.exemplar).collect();
     let truth = |exemplar: &Statement, odds: f64| {
         sigmoid(if exemplar.frame.is_denial() {
             -odds
@@ -137,39 +137,50 @@ fn truths(knowledge: &mut Knowledge<'_>, cases: &[&Case]) -> Result<Vec<f64>> {
         })
     };
     if !knowledge.is_fitted() {
-        let beliefs =
-            knowledge.beliefs(&Vec::from_iter(exemplars.iter().map(|it| it.text.clone())))?;
+        let beliefs = knowledge.beliefs(
+            &exemplars
+                .iter()
+                .map(|it| it.text.clone())
+                .collect::<Vec<_>>(),
+        )?;
         let beliefs = exemplars.iter().zip(beliefs);
         return Ok(beliefs
             .map(|(exemplar, belief)| truth(exemplar, belief.holds))
             .collect());
     }
     let findings = exemplars.iter().zip(knowledge.weigh(&exemplars)?);
-    Ok(Vec::from_iter(findings.map(|(exemplar, finding)| {
-        let assessment = finding.assessment(exemplar, None).answer;
-        match assessment
-            .filter(|_| exemplar.is_quantified())
-            .map(|it| it.ruling.verdict)
-        {
-            Some(Verdict::Holds) => LIKELY,
-            Some(Verdict::Fails) => 1.0 - LIKELY,
-            Some(Verdict::Unsure) => 0.5,
-            None => truth(exemplar, finding.belief.unwrap_or_default().holds),
-        }
-    })))
+    Ok(findings
+        .map(|(exemplar, finding)| {
+            let assessment = finding.assessment(exemplar, None).answer;
+            match assessment
+                .filter(|_| exemplar.is_quantified())
+                .map(|it| it.ruling.verdict)
+            {
+                Some(Verdict::Holds) => LIKELY,
+                Some(Verdict::Fails) => 1.0 - LIKELY,
+                Some(Verdict::Unsure) => 0.5,
+                None => truth(exemplar, finding.belief.unwrap_or_default().holds),
+            }
+        })
+        .collect::<Vec<_>>())
 }
 
 /// The probability that each exemplar's subject is its generic's kind, or a real subtype of it.
 fn memberships(knowledge: &mut Knowledge<'_>, cases: &[&Case]) -> Result<Vec<f64>> {
-    let open = Vec::from_iter(cases.iter().map(|case| {
-        let (generic, name) = (&case.wider()?.frame, &case.exemplar.frame.kind().text);
-        let (kinds, names) = (sense::of(generic), senses_of(name));
-        let is_below = names
-            .iter()
-            .any(|name| kinds.iter().any(|&kind| name.is_a(kind)));
-        (!is_below).then_some((&*generic.kind().text, &**name))
-    }));
-    let asked = Vec::from_iter(open.iter().flatten().copied());
+    let open: Vec<_> = cases
+        .iter()
+        .map(|case| {
+            let generic = &case.wider()?.frame;
+            let name = &case.exemplar.frame.kind().text;
+            let kinds = sense::of(generic);
+            let names = senses_of(name);
+            let is_below = names
+                .iter()
+                .any(|name| kinds.iter().any(|&kind| name.is_a(kind)));
+            (!is_below).then_some((&*generic.kind().text, &**name))
+        })
+        .collect();
+    let asked: Vec<_> = open.iter().flatten().copied().collect();
     let mut odds = knowledge.subtypes(&asked)?.into_iter();
     let probability = |pair: &Option<_>| pair.and_then(|_| odds.next()).map_or(1.0, sigmoid);
     Ok(open.iter().map(probability).collect())

@@ -83,7 +83,7 @@ fn viability_ignores_the_generic() {
     let encoder = load(&tiny_files(&root.path().join("model"), 64));
     write_head(root.path(), Task::Viability, &*encoder);
     let rows = judge(encoder, root.path()).rate(Task::Viability, &[PAIR, ("", PAIR.1)]);
-    let ratings = Vec::from_iter(rows.unwrap().into_iter().map(Result::unwrap));
+    let ratings: Vec<_> = rows.unwrap().into_iter().map(Result::unwrap).collect();
     assert_eq!(ratings[0], ratings[1]);
     assert_eq!(ratings[0].nli, None);
 }

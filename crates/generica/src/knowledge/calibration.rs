@@ -47,21 +47,26 @@ impl Calibration {
 
     /// `pairs` rise by share; `tail` of each neighbourhood lies beyond either end of its interval.
     fn with_tails(pairs: &[(f64, f64)], tail: f64) -> Self {
-        let (count, scores) = (pairs.len() as f64, || pairs.iter().map(|pair| pair.0));
+        let count = pairs.len() as f64;
+        let scores = || pairs.iter().map(|pair| pair.0);
         let mean = scores().sum::<f64>() / count;
         let spread = (scores().map(|score| (score - mean).powi(2)).sum::<f64>() / count).sqrt();
         let bandwidth = (BANDWIDTH * spread / count.powf(0.2)).max(1e-9);
-        let (first, last) = (scores().fold(mean, f64::min), scores().fold(mean, f64::max));
+        let first = scores().fold(mean, f64::min);
+        let last = scores().fold(mean, f64::max);
 
         let knot = |index: usize| {
             let score = first + (last - first) * index as f64 / (KNOTS - 1) as f64;
             // Where scores are sparse, the neighbourhood grows until it holds enough of them.
-            let mut distances = Vec::from_iter(scores().map(|each| (each - score).abs()));
+            let mut distances: Vec<_> = scores().map(|each| (each - score).abs()).collect();
             let enough = (count.sqrt() as usize).min(pairs.len() - 1);
             let (_, reach, _) = distances.select_nth_unstable_by(enough, f64::total_cmp);
             let bandwidth = bandwidth.max(*reach / 2.0);
             let weight = |each: f64| (-0.5 * ((each - score) / bandwidth).powi(2)).exp();
-            let weighted = Vec::from_iter(pairs.iter().map(|&(each, share)| (weight(each), share)));
+            let weighted: Vec<_> = pairs
+                .iter()
+                .map(|&(each, share)| (weight(each), share))
+                .collect();
             let total: f64 = weighted.iter().map(|(weight, _)| weight).sum();
             let past_tail = |shares: &mut dyn Iterator<Item = &(f64, f64)>| {
                 let mut passed = 0.0;
@@ -82,7 +87,7 @@ impl Calibration {
                 high: past_tail(&mut weighted.iter().rev()),
             }
         };
-        let mut knots = Vec::from_iter((0..KNOTS).map(knot));
+        let mut knots: Vec<_> = (0..KNOTS).map(knot).collect();
         // Outwards from the middle, where the data is thickest.
         for index in KNOTS / 2 + 1..KNOTS {
             knots[index].share = knots[index].share.max(knots[index - 1].share + LEAST_RISE);

@@ -51,7 +51,7 @@ impl Knowledge<'_> {
         let Some((probe, _)) = self.fitted() else {
             return Ok(findings);
         };
-        let tokenizer = self.oracle.model().tokenizer();
+        let tokenizer = self.prompter.model().tokenizer();
         for (statement, finding) in statements.iter().zip(&mut findings) {
             let sense = statement.sense.filter(|_| !finding.is_of_kind);
             let Some((group, kinds)) = sense.and_then(|it| taxonomy::comparable(it, tokenizer))
@@ -95,7 +95,7 @@ impl Finding {
                 "the model does not seem to know some of these words, so the prevalence is a guess".into()
             }),
         ];
-        let doubts = Vec::from_iter(doubts.into_iter().flatten());
+        let doubts: Vec<_> = doubts.into_iter().flatten().collect();
         let mut share = probe.share_at(features);
         share.unfamiliar = !doubts.is_empty();
         if may_be_false {

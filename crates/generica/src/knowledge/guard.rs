@@ -92,7 +92,7 @@ impl<'a> Mention<'a> {
 impl Knowledge<'_> {
     /// Each sentence as a statement that may be answered, or why it may not.
     pub fn admit(&mut self, sentences: &[Sentence]) -> Result<Vec<Result<Statement, Refusal>>> {
-        let mut statements = Vec::from_iter(sentences.iter().map(|each| self.parse(each)));
+        let mut statements: Vec<_> = sentences.iter().map(|each| self.parse(each)).collect();
         let mentions = statements.iter().flatten().map(Mention::of);
         let mut verdicts = self.are_people(&Vec::from_iter(mentions))?.into_iter();
         for each in &mut statements {
@@ -126,7 +126,9 @@ impl Knowledge<'_> {
             Suspicion::Certain => None,
         };
         let open = mentions.iter().filter(|mention| limit(mention).is_some());
-        let questions = Vec::from_iter(open.map(|it| Question::people(it.sentence, it.subject)));
+        let questions: Vec<_> = open
+            .map(|it| Question::people(it.sentence, it.subject))
+            .collect();
         let mut odds = self
             .log_odds(&questions, |heads| &heads.people)?
             .into_iter();
@@ -139,7 +141,7 @@ impl Knowledge<'_> {
     fn parse(&self, sentence: &Sentence) -> Result<Statement, Refusal> {
         let statement = Statement::of(sentence)?;
         let readers = [Some(self), self.guard.as_deref()].into_iter().flatten();
-        for (probe, model) in readers.filter_map(|it| Some((it.probe?, it.oracle.model()))) {
+        for (probe, model) in readers.filter_map(|it| Some((it.probe?, it.prompter.model()))) {
             let longest = Question::people(&statement.text, &statement.frame.kind().text);
             (probe.view).check_fits(model, &longest, SPARE_TOKENS)?;
         }
@@ -149,7 +151,8 @@ impl Knowledge<'_> {
 
 /// With the way out for "fans" and "speakers" that are machines.
 fn refusal(statement: &Statement) -> Refusal {
-    let (frame, is_certain) = (&statement.frame, statement.suspicion == Suspicion::Certain);
+    let frame = &statement.frame;
+    let is_certain = statement.suspicion == Suspicion::Certain;
     let senses = sense::of(frame);
     let would_help =
         |&sense: &_| is_device(sense) && frame.suspicion(Some(sense)) < statement.suspicion;

@@ -36,7 +36,7 @@ pub(crate) use self::summary::Cases;
 pub(crate) use self::taxonomy::senses_of;
 pub use self::verdict::{Assessment, Grounds, Ruling, Verdict};
 use crate::Result;
-use crate::oracle::Oracle;
+use crate::prompter::Prompter;
 
 /// What is believed of an affirmative statement, in log-odds.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -66,7 +66,7 @@ impl Belief {
 pub(crate) struct Knowledge<'m> {
     probe: Option<&'m Probe>,
     reader: Reader<'m>,
-    oracle: Oracle<'m>,
+    prompter: Prompter<'m>,
     precision: Precision,
     /// Tells people from things for a model that has no probe.
     guard: Option<Box<Self>>,
@@ -82,7 +82,7 @@ impl<'m> Knowledge<'m> {
         Self {
             probe,
             reader: Reader::new(model, precision),
-            oracle: Oracle::new(model, precision),
+            prompter: Prompter::new(model, precision),
             precision,
             guard: None,
         }
@@ -104,7 +104,7 @@ impl<'m> Knowledge<'m> {
 
     /// What a user should know if it has none.
     pub fn caveat(&self) -> Option<String> {
-        let name = &self.oracle.model().info().name;
+        let name = &self.prompter.model().info().name;
         (!self.is_fitted()).then(|| format!(
             "no probe was fitted on {name}, so truth rests on its answers and is only a rough guide; `generica train --as knowledge` fits one"
         ))
@@ -112,7 +112,10 @@ impl<'m> Knowledge<'m> {
 
     /// What it believes of each affirmative statement.
     pub fn beliefs(&mut self, statements: &[String]) -> Result<Vec<Belief>> {
-        let questions = Vec::from_iter(statements.iter().map(|text| Question::holds(text)));
+        let questions: Vec<_> = statements
+            .iter()
+            .map(|text| Question::holds(text))
+            .collect();
         let Some((probe, heads)) = self.fitted() else {
             let answers = self.ask_outright(&questions)?.into_iter();
             return Ok(answers.map(|odds| Belief::new(odds, odds)).collect());
@@ -124,12 +127,12 @@ impl<'m> Knowledge<'m> {
     /// For each kind and name, the log-odds that the name is a real subtype of the kind.
     pub fn subtypes(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<f64>> {
         let question = |&(kind, name): &(&str, &str)| Question::subtype(kind, name);
-        let questions = Vec::from_iter(pairs.iter().map(question));
+        let questions: Vec<_> = pairs.iter().map(question).collect();
         let odds = self.log_odds(&questions, |heads| &heads.subtype)?;
-        Ok(Vec::from_iter(
-            odds.iter()
-                .map(|odds| odds.clamp(-Belief::SUREST, Belief::SUREST)),
-        ))
+        Ok(odds
+            .iter()
+            .map(|odds| odds.clamp(-Belief::SUREST, Belief::SUREST))
+            .collect::<Vec<_>>())
     }
 
     fn fitted(&self) -> Option<(&'m Probe, &'m Heads)> {
@@ -147,19 +150,20 @@ impl<'m> Knowledge<'m> {
 
     fn features(&mut self, probe: &Probe, questions: &[Question]) -> Result<Vec<Vec<f32>>> {
         let states = self.reader.read(&probe.view, questions)?;
-        Ok(Vec::from_iter(
-            states.iter().map(|each| probe.standard.apply(each)),
-        ))
+        Ok(states
+            .iter()
+            .map(|each| probe.standard.apply(each))
+            .collect::<Vec<_>>())
     }
 
     /// The log-odds of the answer "Yes".
     fn ask_outright(&mut self, questions: &[Question]) -> Result<Vec<f64>> {
-        self.oracle.keep(&[EXAMPLES.trim_end()])?;
+        self.prompter.keep(&[EXAMPLES.trim_end()])?;
         let answers = questions.iter().flat_map(|question| {
             let asked = format!("{EXAMPLES}{}?\nA:", inflect::decapitalise(&question.text));
             [" Yes", " No"].map(|answer| (asked.clone(), answer.to_owned()))
         });
-        let scores = self.oracle.scores(&Vec::from_iter(answers))?;
+        let scores = self.prompter.scores(&Vec::from_iter(answers))?;
         Ok(scores.chunks(2).map(|pair| pair[0] - pair[1]).collect())
     }
 }

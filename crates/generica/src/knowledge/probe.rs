@@ -106,7 +106,9 @@ pub(crate) struct PeopleLimits {
 impl Standard {
     pub fn apply(&self, features: &[f32]) -> Vec<f32> {
         let terms = features.iter().zip(&self.means).zip(&self.scales);
-        Vec::from_iter(terms.map(|((feature, mean), scale)| (feature - mean) * scale))
+        terms
+            .map(|((feature, mean), scale)| (feature - mean) * scale)
+            .collect::<Vec<_>>()
     }
 }
 

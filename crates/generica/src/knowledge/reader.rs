@@ -100,9 +100,10 @@ impl View {
 
     fn texts(&self, question: &Question) -> impl Iterator<Item = String> {
         self.prompts.iter().flat_map(|prompt| {
-            let text = match prompt.is_mid_sentence && !question.keeps_capital {
-                true => prompt.before.clone() + &inflect::decapitalise(&question.text),
-                false => prompt.before.clone() + &question.text,
+            let text = if prompt.is_mid_sentence && !question.keeps_capital {
+                prompt.before.clone() + &inflect::decapitalise(&question.text)
+            } else {
+                prompt.before.clone() + &question.text
             };
             [text.clone(), text + &prompt.after]
         })
@@ -160,7 +161,7 @@ impl<'m> Reader<'m> {
         let texts = questions.iter().flat_map(|question| view.texts(question));
         let sequences = texts.map(|text| tokens(self.model, &text));
         let sequences = sequences.collect::<Result<Vec<_>, _>>()?;
-        let sequences = Vec::from_iter(sequences.iter().map(Vec::as_slice));
+        let sequences: Vec<_> = sequences.iter().map(Vec::as_slice).collect();
         let states = self.session.hidden_states(&sequences, &view.layers);
         // A session that fails may forget what it had prepared.
         self.is_prepared = states.is_ok();

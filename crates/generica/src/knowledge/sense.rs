@@ -100,7 +100,7 @@ fn contenders(lemma: &str) -> Vec<(Synset, f64)> {
         !sense.is_instance() && sense.lexicographer_file() != "noun.person"
     };
     let senses = wordnet::senses(lemma, Pos::Noun).into_iter().enumerate();
-    let mut senses = Vec::from_iter(senses.filter(is_meant).map(prior));
+    let mut senses: Vec<_> = senses.filter(is_meant).map(prior).collect();
     senses.sort_by(|a, b| b.1.total_cmp(&a.1));
     let best = senses.first().map_or(0.0, |best| best.1);
     senses.retain(|(_, odds)| best - odds <= WITHIN_REACH);
@@ -129,13 +129,13 @@ impl Knowledge<'_> {
                 .map(|text| format!(" {}", ending(text)));
             let example = format!("{} {}.", context.unwrap_or_default(), statement.text);
             let entry = |(sense, _): &(Synset, f64)| {
-                let gloss = Vec::from_iter(sense.gloss().split(' ').take(MOST_GLOSS_WORDS));
+                let gloss: Vec<_> = sense.gloss().split(' ').take(MOST_GLOSS_WORDS).collect();
                 let definition = format!("{lemma} (noun): {}.\nExample:", gloss.join(" "));
                 (definition, example.clone())
             };
             let fits = self
-                .oracle
-                .scores(&Vec::from_iter(senses.iter().map(entry)))?;
+                .prompter
+                .scores(&senses.iter().map(entry).collect::<Vec<_>>())?;
             (senses.iter_mut().zip(fits)).for_each(|((_, odds), fit)| *odds += fit);
             senses.sort_by(|a, b| b.1.total_cmp(&a.1));
         }

@@ -129,7 +129,7 @@ pub(crate) fn with_apostrophes(sentence: &Sentence) -> Sentence {
         }
         _ => word.to_owned(),
     };
-    let mend = |text: &str| Vec::from_iter(text.split(' ').map(mend)).join(" ");
+    let mend = |text: &str| text.split(' ').map(mend).collect::<Vec<_>>().join(" ");
     Sentence {
         text: mend(&sentence.text),
         property: sentence.property.as_deref().map(mend),

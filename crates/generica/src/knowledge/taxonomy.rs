@@ -31,7 +31,8 @@ pub(crate) fn senses_of(phrase: &str) -> Vec<Synset> {
 
 /// Whether a statement of the form "Ks are Ls" is true, where WordNet leaves no doubt.
 pub(super) fn settles(statement: &Statement) -> Option<bool> {
-    let (frame, head) = (&statement.frame, statement.frame.head());
+    let frame = &statement.frame;
+    let head = statement.frame.head();
     let predicate = frame.predicate(Number::Plural, frame.affirmative());
     let classes = senses_of(predicate.strip_prefix("are ")?);
     if !head.before.is_empty() || !head.after.is_empty() {
@@ -45,7 +46,7 @@ pub(super) fn settles(statement: &Statement) -> Option<bool> {
         return Some(true);
     }
     // A second sense, as "carnivores" and "bugs" have, is a looser one.
-    let [class] = Vec::from_iter(classes.iter().filter(is_animal))[..] else {
+    let [class] = classes.iter().filter(is_animal).collect::<Vec<_>>()[..] else {
         return None;
     };
     let is_apart = !meant.is_a(*class) && !class.is_a(meant);
@@ -83,7 +84,9 @@ pub(super) fn comparable(
         };
         let members = Some(group.descendants()).filter(|members| members.len() <= BROADEST)?;
         let members = members.into_iter().map(|(member, _)| member);
-        let mut members = Vec::from_iter(members.filter_map(|it| Some((it, familiar_name(it)?))));
+        let mut members: Vec<_> = members
+            .filter_map(|it| Some((it, familiar_name(it)?)))
+            .collect();
         members.sort_by_key(|&(member, name)| Reverse(member.frequency(name)));
         let mut chosen = vec![(sense, "")];
         for (member, name) in members {

@@ -230,7 +230,7 @@ fn comparable_kinds_are_familiar_cousins() {
     let model = FakeModel::with_ascii(&[], |_, _| 1.0);
     let mosquito = Synset::from_id("mosquito.n.01").unwrap();
     let (group, kinds) = taxonomy::comparable(mosquito, model.tokenizer()).unwrap();
-    let kinds = Vec::from_iter(kinds.iter().map(|kind| &*kind.text));
+    let kinds: Vec<_> = kinds.iter().map(|kind| &*kind.text).collect();
     assert!(
         group == "insects" && kinds.contains(&"bees") && !kinds.contains(&"mosquitoes"),
         "{group}: {kinds:?}"

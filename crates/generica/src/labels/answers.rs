@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use generica_tables::records::Reshape;
+use generica_tables::records::{ReadError, ReadOptions, Reader, Record};
+
 use super::key::{self, Ask, Row};
 use super::mace::Vote;
 use super::questions::{ID_PREFIX, Question};
 use super::scale::Scale;
 use super::{Key, LabelError, RatingTask};
 use crate::judge::normalize::matching_key;
-use generica_tables::records::Reshape;
-use generica_tables::records::{ReadError, ReadOptions, Reader, Record};
 
 const ANSWER_COLUMNS: [&str; 3] = ["answer", "label", "rating"];
 const RATER_COLUMNS: [&str; 5] = ["rater", "annotator", "worker", "worker id", "workerid"];
@@ -334,9 +335,10 @@ fn file_raters(files: &[PathBuf]) -> Vec<(PathBuf, String)> {
             matching_key(&stem(other)) == matching_key(&stem(file))
                 && other.parent() != file.parent()
         };
-        match files.iter().any(is_namesake) {
-            true => (file.clone(), file.with_extension("").display().to_string()),
-            false => (file.clone(), stem(file)),
+        if files.iter().any(is_namesake) {
+            (file.clone(), file.with_extension("").display().to_string())
+        } else {
+            (file.clone(), stem(file))
         }
     };
     files.iter().map(rater).collect()

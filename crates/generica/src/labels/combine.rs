@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use generica_tables::records::Reshape;
+use generica_tables::records::{Layout, Record};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -14,8 +16,6 @@ use super::scale::{NO, SHARES, YES};
 use super::{Answers, RatingTask};
 use crate::Outcome;
 use crate::exemplars::Category;
-use generica_tables::records::Reshape;
-use generica_tables::records::{Layout, Record};
 
 /// MACE has no favourite if its two likeliest classes are this close.
 const MACE_TIE: f64 = 0.01;
@@ -56,7 +56,7 @@ pub struct Combined {
     /// The fields of the labels.
     pub layout: Layout,
     /// The figures to report.
-    pub report: Report,
+    pub report: RatingReport,
 }
 
 /// What the raters made of one row. A class is 1 or 0 where the answers are yes and no.
@@ -83,7 +83,7 @@ pub struct Label {
 /// How a round of rating went.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct RatingReport {
     /// What was asked, if that is known.
     pub task: Option<RatingTask>,
     /// What decided the labels.
@@ -166,9 +166,14 @@ impl Answers {
         let raters = self.assess(&votes, &mace);
         let is_reliable = |vote: &&Vote| !raters[vote.rater].unreliable;
         let reliable = |votes: &Vec<Vote>| votes.iter().filter(is_reliable).copied().collect();
-        let reliable = Vec::from_iter(votes.iter().map(reliable));
+        let reliable: Vec<_> = votes.iter().map(reliable).collect();
         let kappa = |items: &[Vec<Vote>]| {
-            fleiss_kappa(&Vec::from_iter(items.iter().map(|votes| self.count(votes))))
+            fleiss_kappa(
+                &items
+                    .iter()
+                    .map(|votes| self.count(votes))
+                    .collect::<Vec<_>>(),
+            )
         };
 
         let counted = if options.drop_raters {
@@ -186,7 +191,7 @@ impl Answers {
             verdicts.insert(id.as_str(), verdict);
         }
         let label = |row| self.label(row, &verdicts, options.method);
-        let outcomes = Vec::from_iter(self.rows.iter().map(label));
+        let outcomes: Vec<_> = self.rows.iter().map(label).collect();
 
         let labelled = || outcomes.iter().filter_map(|each| each.answer.as_ref());
         let tally = |class| {
@@ -195,7 +200,7 @@ impl Answers {
         };
         let answered = || verdicts.values().filter(|verdict| verdict.is_answered());
         let is_tied = |verdict: &&Verdict<'_>| verdict.class(Method::Majority).is_none();
-        let report = Report {
+        let report = RatingReport {
             task: self.task,
             method: options.method,
             rows: outcomes.len(),
@@ -228,12 +233,16 @@ impl Answers {
     }
 
     fn assess(&self, items: &[Vec<Vote>], mace: &Mace) -> Vec<Rater> {
-        let mut raters = Vec::from_iter(self.raters.values().map(|name| Rater {
-            name: name.clone(),
-            answers: 0,
-            competence: None,
-            unreliable: false,
-        }));
+        let mut raters: Vec<_> = self
+            .raters
+            .values()
+            .map(|name| Rater {
+                name: name.clone(),
+                answers: 0,
+                competence: None,
+                unreliable: false,
+            })
+            .collect();
         for votes in items {
             for vote in votes {
                 raters[vote.rater].answers += 1;
@@ -255,8 +264,15 @@ impl Answers {
         verdicts: &HashMap<&str, Verdict<'_>>,
         method: Method,
     ) -> Outcome<Label> {
-        let asked = Vec::from_iter(row.asks.iter().map(|ask| (ask.form, &verdicts[&*ask.id])));
-        let votes = Vec::from_iter(asked.iter().map(|(form, each)| self.describe(*form, each)));
+        let asked: Vec<_> = row
+            .asks
+            .iter()
+            .map(|ask| (ask.form, &verdicts[&*ask.id]))
+            .collect();
+        let votes: Vec<_> = asked
+            .iter()
+            .map(|(form, each)| self.describe(*form, each))
+            .collect();
         let votes = votes.join("; ");
         let Some(class) = decide(&asked, method) else {
             return match asked.iter().filter(|(_, each)| each.is_answered()).count() {
@@ -287,7 +303,10 @@ impl Answers {
             mace: self.value(mace),
             mace_confidence,
             votes,
-            comments: Vec::from_iter(asked.iter().flat_map(|(_, each)| each.comments.to_vec())),
+            comments: asked
+                .iter()
+                .flat_map(|(_, each)| each.comments.to_vec())
+                .collect::<Vec<_>>(),
         };
         Outcome::ok(label, notes.map(|(_, note)| note.to_string()).collect())
     }
@@ -339,10 +358,13 @@ impl Answers {
     fn describe(&self, form: Option<Form>, verdict: &Verdict<'_>) -> String {
         let counts = self.scale.names().zip(&verdict.counts);
         let counts = counts.filter(|(_, count)| **count > 0);
-        let counts = Vec::from_iter(counts.map(|(name, count)| format!("{name} {count}")));
-        let counts = match verdict.is_answered() {
-            true => counts.join(", "),
-            false => "no answer".into(),
+        let counts: Vec<_> = counts
+            .map(|(name, count)| format!("{name} {count}"))
+            .collect();
+        let counts = if verdict.is_answered() {
+            counts.join(", ")
+        } else {
+            "no answer".into()
         };
         match form {
             Some(Form::All) => format!("ALL: {counts}"),
@@ -357,7 +379,10 @@ type Asked<'a> = (Option<Form>, &'a Verdict<'a>);
 /// The class of a row. An exception is valid if it contradicts either form, and a row that was
 /// not asked about has been settled as a no.
 fn decide(asked: &[Asked<'_>], method: Method) -> Option<usize> {
-    let classes = Vec::from_iter(asked.iter().map(|(_, verdict)| verdict.class(method)));
+    let classes: Vec<_> = asked
+        .iter()
+        .map(|(_, verdict)| verdict.class(method))
+        .collect();
     match classes[..] {
         [class] => class,
         _ if classes.contains(&Some(YES)) => Some(YES),

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use generica_tables::records::{Reader, Record};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::questions::{self, Form, Question};
 use super::source::{self, Ranking};
 use super::{LabelError, RatingTask};
-use generica_tables::records::{Reader, Record};
 
 pub(super) const FILE: &str = "key.json";
 const VERSION: u64 = 1;
@@ -59,7 +59,9 @@ impl Key {
             questions: BTreeMap::new(),
             rows: Vec::new(),
         };
-        let (mut ranking, mut faults, mut left_out) = (Ranking::default(), Vec::new(), Vec::new());
+        let mut ranking = Ranking::default();
+        let mut faults = Vec::new();
+        let mut left_out = Vec::new();
         for mut reader in inputs {
             for record in reader.by_ref() {
                 let record = record?;

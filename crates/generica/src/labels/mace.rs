@@ -82,7 +82,8 @@ impl Mace {
     /// The posterior, and the log-likelihood of the votes but for a constant.
     fn infer(&self, votes: &[Vote]) -> (Vec<f64>, f64) {
         // Each class starts from "everyone guessed", and gains by the votes for it.
-        let (mut gains, mut all_guessed) = (vec![0.0; self.classes], 0.0);
+        let mut gains = vec![0.0; self.classes];
+        let mut all_guessed = 0.0;
         for &vote in votes {
             let (known, guessed) = self.weights(vote);
             gains[vote.class] += (known / guessed).ln_1p();
@@ -115,11 +116,16 @@ impl Mace {
         }
         let weight = |count, total| (digamma(count) - digamma(total)).exp();
         for (rater, count) in self.raters.iter_mut().zip(counts) {
-            let (votes, guesses) = (count.knows + count.guesses, count.habit.iter().sum());
+            let votes = count.knows + count.guesses;
+            let guesses = count.habit.iter().sum();
             *rater = Rater {
                 knows: weight(count.knows, votes),
                 guesses: weight(count.guesses, votes),
-                habit: Vec::from_iter(count.habit.iter().map(|&each| weight(each, guesses))),
+                habit: count
+                    .habit
+                    .iter()
+                    .map(|&each| weight(each, guesses))
+                    .collect::<Vec<_>>(),
             };
         }
     }

@@ -19,7 +19,7 @@ mod source;
 mod task;
 
 pub use self::answers::{AnswerOptions, Answers};
-pub use self::combine::{CombineOptions, Combined, Label, Method, Rater, Report};
+pub use self::combine::{CombineOptions, Combined, Label, Method, Rater, RatingReport};
 pub use self::error::LabelError;
 pub use self::key::Key;
 pub use self::precision::{PrecisionAtK, RatedExemplar, precision_at};

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use generica_tables::records::{Reader, Record};
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -9,7 +10,6 @@ use super::LabelError;
 use super::scale::{Scale, YES};
 use super::source::Ranking;
 use crate::judge::normalize::matching_key;
-use generica_tables::records::{Reader, Record};
 
 /// An exemplar that has a label.
 #[derive(Clone, Debug)]
@@ -33,7 +33,9 @@ impl RatedExemplar {
     /// Reads rows with a generic and a `label`, as `generica labels combine` writes them. `warn`
     /// hears of rows with an empty label, which are left out.
     pub fn read(mut reader: Reader, warn: &mut dyn FnMut(&str)) -> Result<Vec<Self>, LabelError> {
-        let (mut rated, mut faults, mut unlabelled) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rated = Vec::new();
+        let mut faults = Vec::new();
+        let mut unlabelled = Vec::new();
         let mut ranking = Ranking::default();
         for record in reader.by_ref() {
             let record = record?;
@@ -108,16 +110,15 @@ pub fn precision_at(k: NonZeroUsize, rated: &[RatedExemplar]) -> Vec<PrecisionAt
         list.push(each.valid);
     }
     let share = |list: &Vec<bool>| list.iter().filter(|&&ok| ok).count() as f64 / list.len() as f64;
-    Vec::from_iter(
-        lists
-            .iter()
-            .map(|(&(system, kind), generics)| PrecisionAtK {
-                system: system.clone(),
-                kind: kind.clone(),
-                k: k.get(),
-                precision: generics.values().map(share).sum::<f64>() / generics.len() as f64,
-                generics: generics.len(),
-                exemplars: generics.values().map(Vec::len).sum(),
-            }),
-    )
+    lists
+        .iter()
+        .map(|(&(system, kind), generics)| PrecisionAtK {
+            system: system.clone(),
+            kind: kind.clone(),
+            k: k.get(),
+            precision: generics.values().map(share).sum::<f64>() / generics.len() as f64,
+            generics: generics.len(),
+            exemplars: generics.values().map(Vec::len).sum(),
+        })
+        .collect::<Vec<_>>()
 }

@@ -1,5 +1,6 @@
 //! Turns a row into what raters see of it.
 
+use generica_tables::records::Record;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -8,7 +9,6 @@ use super::scale::NO;
 use crate::exemplars::Category;
 use crate::generic::{Bare, Generic, NounPhrase, Polarity};
 use crate::judge::normalize::matching_key;
-use generica_tables::records::Record;
 
 /// Starts each id, and holds the version of the sheets.
 pub(super) const ID_PREFIX: &str = "q1-";
@@ -47,7 +47,7 @@ impl Question {
         let texts = [&self.context, &self.statement, &self.sentence].map(|text| fold(text));
         let digest = Sha256::digest(format!("{task}\0{}", texts.join("\0")));
         let letter = |byte: &u8| char::from(ID_LETTERS[usize::from(byte % 16)]);
-        let letters = String::from_iter(digest.iter().take(ID_LENGTH).map(letter));
+        let letters: String = digest.iter().take(ID_LENGTH).map(letter).collect();
         format!("{ID_PREFIX}{letters}")
     }
 
@@ -100,7 +100,7 @@ pub(super) fn about(
 
 /// With a capital and a period, so that no system is known by its punctuation.
 fn as_sentence(text: &str) -> String {
-    let words = Vec::from_iter(text.split_whitespace()).join(" ");
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let body = words.trim_end_matches(['.', ' ']);
     let period = if body.ends_with(['!', '?', '"', '”']) {
         ""
@@ -134,7 +134,8 @@ fn forms(text: &str, category: Option<Category>) -> Vec<(Form, String)> {
         frame.prompt(kind, Polarity::Same),
         frame.property(kind.number, Polarity::Same)
     );
-    let (all, only) = (under("ALL", Polarity::Same), (Form::Only, only));
+    let all = under("ALL", Polarity::Same);
+    let only = (Form::Only, only);
     match category {
         Some(Category::Principled) => vec![all],
         Some(Category::QuasiDefinitional) => vec![only],

@@ -59,9 +59,12 @@ impl Scale {
 
     /// The user's own answers.
     pub fn custom(names: &[String]) -> Result<Self, LabelError> {
-        let scale = Self(Vec::from_iter(
-            names.iter().map(|name| (name.trim().to_owned(), vec![])),
-        ));
+        let scale = Self(
+            names
+                .iter()
+                .map(|name| (name.trim().to_owned(), vec![]))
+                .collect::<Vec<_>>(),
+        );
         let is_distinct = |(class, name): (usize, &String)| {
             !name.trim().is_empty() && scale.class(name) == Some(class)
         };

@@ -5,9 +5,10 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use generica_tables::records::guard;
+
 use super::questions::Question;
 use super::{Key, LabelError, key};
-use generica_tables::records::guard;
 
 pub(super) const INSTRUCTIONS: &str = "instructions.txt";
 /// Without it, Excel does not read the sheet as UTF-8.

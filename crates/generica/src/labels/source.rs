@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use generica_tables::records::Record;
+use generica_tables::records::Reshape;
 use serde_json::{Map, Value};
 
 use super::RatingTask;
 use crate::judge::normalize::matching_key;
-use generica_tables::records::Record;
-use generica_tables::records::Reshape;
 
 /// The fields of `generica exemplars` that hold its lists, and the `kind` of each.
 const LISTS: [(&str, &str); 2] = [

@@ -90,7 +90,8 @@ impl Candidate {
             return None;
         }
         let tagged = Sentence::new(body);
-        let (own_words, bytes) = (tagged.words.clone(), tagged.lattice.words().to_vec());
+        let own_words = tagged.words.clone();
+        let bytes = tagged.lattice.words().to_vec();
         let mut tagged = Some(tagged);
         for start in clause_starts(&own_words) {
             let words = &own_words[start..];
@@ -225,14 +226,13 @@ fn has_plural_head(words: &[Word]) -> bool {
 /// they show that the subject has not begun yet.
 fn is_one_phrase(clause: &Clause) -> bool {
     let mut depth = 0;
-    let subject = Vec::from_iter(
-        clause.words[clause.opening.subject..clause.verbs.start]
-            .iter()
-            .filter(|word| {
-                depth += i32::from(word.is("(")) - i32::from(word.is(")"));
-                depth == 0
-            }),
-    );
+    let subject: Vec<_> = clause.words[clause.opening.subject..clause.verbs.start]
+        .iter()
+        .filter(|word| {
+            depth += i32::from(word.is("(")) - i32::from(word.is(")"));
+            depth == 0
+        })
+        .collect();
     let commas = subject.iter().filter(|word| word.is(",")).count();
     let commas_fit = match subject.iter().rposition(|word| word.is(",")) {
         None => true,
@@ -265,7 +265,8 @@ fn is_bare_plural(clause: &Clause) -> bool {
         head,
         verbs,
     } = *clause;
-    let (first, noun) = (&words[opening.subject], &words[head]);
+    let first = &words[opening.subject];
+    let noun = &words[head];
     let is_quantified = !opening.determiner.is_empty();
     let determiner = &words[opening.determiner.clone()];
     let counts = matches!(determiner, [a, few] if a.is("a") && few.is("few"))

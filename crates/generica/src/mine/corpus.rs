@@ -4,16 +4,16 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
+use generica_tables::records::{
+    self, ByteSource, Given, InputFormat, ReadError, ReadOptions, ReadProgress, Reader, Record,
+    RunningText,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Miner;
-use super::folder::{self, Listing, Source};
+use super::folder::{self, DocumentFile, Listing};
 use super::markup::{Blocks, Markup, Pieces, WINDOW};
 use super::passage::{Passage, Passages};
-use generica_tables::records::{
-    self, Given, Input, InputFormat, ReadError, ReadOptions, ReadProgress, Reader, Record,
-    RunningText,
-};
 
 /// The columns that may name a document, the best first.
 const ID_COLUMNS: [&str; 4] = ["doc_id", "id", "doc", "url"];
@@ -56,7 +56,7 @@ pub enum Entry {
 pub struct Corpus {
     options: CorpusOptions,
     look_back: usize,
-    files: Vec<Source>,
+    files: Vec<DocumentFile>,
     /// What stands in for the only file.
     given: Option<Given>,
     /// How many files have been opened.
@@ -104,7 +104,7 @@ impl Corpus {
         options: &CorpusOptions,
         miner: &Miner,
     ) -> Result<Self, ReadError> {
-        let source = Source {
+        let source = DocumentFile {
             path: name.into(),
             bytes: 1,
             is_named: true,
@@ -132,7 +132,7 @@ impl Corpus {
         Some((before as f64 + within) / total.max(1) as f64)
     }
 
-    fn current(&self) -> Option<&Source> {
+    fn current(&self) -> Option<&DocumentFile> {
         self.files.get(self.opened.checked_sub(1)?)
     }
 
@@ -146,7 +146,8 @@ impl Corpus {
     fn open_next_file(&mut self) -> Result<(), ReadError> {
         self.bytes.1 += self.current().map_or(0, |source| source.bytes);
         self.opened += 1;
-        let (path, name) = (&self.files[self.opened - 1].path, self.name());
+        let path = &self.files[self.opened - 1].path;
+        let name = self.name();
         let named = folder::markup_of(path);
         let mut options = self.options.read.clone();
         if named.is_some_and(|markup| markup != Markup::Text) {
@@ -155,20 +156,20 @@ impl Corpus {
         let corpus = match self.given.take() {
             Some(given) => given.into_corpus(&name, &options),
             None if path == "-" => {
-                records::Corpus::open(Input::stream(std::io::stdin(), &name)?, &options)
+                records::Documents::open(ByteSource::stream(std::io::stdin(), &name)?, &options)
             }
             None => {
                 let markup = self.options.markup.or(named);
                 options.encoding = options.encoding.or_else(|| markup?.declared_encoding(path));
-                records::Corpus::open(Input::open(path)?, &options)
+                records::Documents::open(ByteSource::open(path)?, &options)
             }
         };
         match corpus? {
-            records::Corpus::Rows(rows) => {
+            records::Documents::Rows(rows) => {
                 self.progress = Some(rows.progress());
                 self.rows = Some(rows);
             }
-            records::Corpus::Text(text) => {
+            records::Documents::Text(text) => {
                 self.progress = Some(text.progress());
                 let (start, pieces) = peek(*text, self.warnings.0.clone());
                 let markup = self
@@ -187,7 +188,8 @@ impl Corpus {
         if let Some(problem) = record.problem() {
             return Err(problem);
         }
-        let (file, row) = (record.source(), record.row());
+        let file = record.source();
+        let row = record.row();
         let id = match &self.options.id_column {
             Some(column) => record
                 .get(column)

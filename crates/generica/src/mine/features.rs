@@ -75,7 +75,8 @@ pub(super) fn of(generic: &Generic, text: &str, before: &str) -> Features {
     features.add("aspect", aspect);
     if aspect == "progressive" {
         // On any topic it tells what is going on now, unless a word like "always" says otherwise.
-        let (words, verbs) = (clause.words, clause.verbs);
+        let words = clause.words;
+        let verbs = clause.verbs;
         for word in &words[verbs.start..verbs.main] {
             features.add("progressive with", &word.lower);
         }
@@ -103,7 +104,7 @@ pub(super) fn vocabulary(text: &str) -> Vec<String> {
     let words = text
         .split(|c: char| !c.is_alphabetic())
         .filter(|word| !word.is_empty());
-    let mut words = Vec::from_iter(words.map(str::to_lowercase));
+    let mut words: Vec<_> = words.map(str::to_lowercase).collect();
     words.sort_unstable();
     words.dedup();
     words
@@ -193,8 +194,10 @@ fn starts_with_action(words: &[Word]) -> bool {
 }
 
 fn verb(clause: &Clause, aspect: &str, features: &mut Features) {
-    let (words, verbs) = (clause.words, clause.verbs);
-    let (finite, main) = (&words[verbs.finite], &words[verbs.main]);
+    let words = clause.words;
+    let verbs = clause.verbs;
+    let finite = &words[verbs.finite];
+    let main = &words[verbs.main];
     let lemma = main.verb_lemma();
     features.add_if(finite.tag == Tag::Modal, "modal", &finite.lower);
     features.add("verb", &lemma);

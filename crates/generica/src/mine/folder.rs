@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use generica_tables::records::{InputFormat, ReadError};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Markup, Report};
-use generica_tables::records::{InputFormat, ReadError};
 
 /// How many of the files that are passed over a warning names.
 const NAMED: usize = 20;
 
 /// A file to read.
-pub(super) struct Source {
+pub(super) struct DocumentFile {
     /// `-` is standard input.
     pub path: PathBuf,
     pub bytes: u64,
@@ -21,7 +21,7 @@ pub(super) struct Source {
 
 #[derive(Default)]
 pub(super) struct Listing {
-    pub sources: Vec<Source>,
+    pub sources: Vec<DocumentFile>,
     /// What was passed over.
     pub warnings: Vec<String>,
     /// Why some folders or links could not be followed.
@@ -46,7 +46,7 @@ impl Listing {
                 listing.add_folder(path);
             } else {
                 let bytes = metadata.map_or(0, |metadata| metadata.len());
-                listing.sources.push(Source {
+                listing.sources.push(DocumentFile {
                     path: path.clone(),
                     bytes,
                     is_named: true,
@@ -57,7 +57,8 @@ impl Listing {
     }
 
     fn add_folder(&mut self, folder: &Path) {
-        let (mut passed, listed) = (Vec::<(&str, Vec<String>)>::new(), self.sources.len());
+        let mut passed = Vec::<(&str, Vec<String>)>::new();
+        let listed = self.sources.len();
         let mut entries = WalkDir::new(folder)
             .min_depth(1)
             .follow_links(true)
@@ -84,7 +85,7 @@ impl Listing {
                 }
             } else if !is_folder {
                 let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
-                self.sources.push(Source {
+                self.sources.push(DocumentFile {
                     path: entry.into_path(),
                     bytes,
                     is_named: false,
@@ -109,7 +110,8 @@ impl Listing {
 }
 
 fn reason_to_pass_over(entry: &DirEntry) -> Option<&'static str> {
-    let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
+    let path = entry.path();
+    let name = entry.file_name().to_string_lossy();
     if name.starts_with('.') {
         return Some("what is hidden");
     }

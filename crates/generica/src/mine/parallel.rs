@@ -2,12 +2,12 @@
 
 use std::num::NonZeroUsize;
 
+use generica_tables::records::ReadError;
 use rayon::prelude::*;
 
 use super::{Corpus, Entry, Mined, Miner};
 use crate::Result;
 use crate::models::thread_pool;
-use generica_tables::records::ReadError;
 
 /// A batch has this many bytes of prose for each thread, which is under a second of work.
 const BYTES_A_THREAD: usize = 256 << 10;
@@ -81,7 +81,8 @@ impl Iterator for Mining {
 }
 
 fn read(corpus: &mut Corpus, most_bytes: usize, fault: &mut Option<ReadError>) -> Batch {
-    let (mut entries, mut bytes) = (Vec::new(), 0);
+    let mut entries = Vec::new();
+    let mut bytes = 0;
     while bytes < most_bytes {
         match corpus.next() {
             Some(Ok(entry)) => {

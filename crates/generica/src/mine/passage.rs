@@ -60,7 +60,8 @@ impl Iterator for Passages {
     type Item = Result<Passage, Failure>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (mut blocks, mut bytes) = (Vec::new(), 0);
+        let mut blocks = Vec::new();
+        let mut bytes = 0;
         while bytes < PASSAGE_BYTES && self.failure.is_none() {
             match self.blocks.next() {
                 Some(Ok(block)) => {

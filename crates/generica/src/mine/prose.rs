@@ -51,9 +51,10 @@ impl Block {
             .stretches
             .get(last + 1)
             .map_or(self.text.len(), |next| next.at);
-        let end = match bytes.end == stretch_end {
-            true => self.stretches[last].source.end,
-            false => within(last, bytes.end),
+        let end = if bytes.end == stretch_end {
+            self.stretches[last].source.end
+        } else {
+            within(last, bytes.end)
         };
         within(stretch_of(bytes.start), bytes.start)..end
     }

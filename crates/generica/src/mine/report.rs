@@ -3,11 +3,11 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use generica_tables::records::{WriteError, refuse_input};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::prose::{Block, Role};
 use super::{Mined, Passage, sentences};
-use generica_tables::records::{WriteError, refuse_input};
 
 /// A browser copes with this much. What comes later is counted, but not shown.
 const SHOWN_BYTES: usize = 4 << 20;

@@ -50,7 +50,8 @@ pub fn examples(document: &str) -> Vec<Example> {
     let mut examples = Vec::new();
     for passage in miner.passages("", document, Markup::Text) {
         for_each_candidate(&passage, |block, candidate, _, features| {
-            let (block, start) = (&passage.blocks[block], candidate.range.start);
+            let block = &passage.blocks[block];
+            let start = candidate.range.start;
             let text = &block.text[candidate.range];
             let verb = &segment::words(text)[candidate.generic.clause().verbs.main];
             let verb = block.source(start + verb.start..start + verb.end).start;
@@ -138,7 +139,8 @@ pub fn fit(
         // A candidate's own document is left out of its leanings, as an unseen one's would be.
         let own = by_document.get(&candidate.document);
         let unseen = |word: &str| {
-            let (all, own) = (counts.get(word), own.map_or([0; 2], |own| own.get(word)));
+            let all = counts.get(word);
+            let own = own.map_or([0; 2], |own| own.get(word));
             leaning([all[0] - own[0], all[1] - own[1]], prior)
         };
         let features = &candidate.item.features;
@@ -150,8 +152,11 @@ pub fn fit(
         );
         row
     };
-    let rows = Vec::from_iter(candidates.iter().map(row));
-    let labels = Vec::from_iter(candidates.iter().map(|candidate| candidate.is_generic));
+    let rows: Vec<_> = candidates.iter().map(row).collect();
+    let labels: Vec<_> = candidates
+        .iter()
+        .map(|candidate| candidate.is_generic)
+        .collect();
     // A named feature keeps its own spread: standardising would let rare ones go unpenalised.
     let total = candidates.len() as f64;
     let spread = |(name, &count): (&&String, &usize)| {
@@ -164,7 +169,7 @@ pub fn fit(
         factor * (share * (1.0 - share)).sqrt()
     };
     let spreads = [LEANING_SPREAD].into_iter().chain([SIGN_SPREAD; SIGNS]);
-    let spreads = Vec::from_iter(spreads.chain(names.iter().map(spread)));
+    let spreads: Vec<_> = spreads.chain(names.iter().map(spread)).collect();
     let (weights, bias) = Regression::new(&rows, &labels, &spreads).fit(penalty / total);
 
     let mut weights = weights.into_iter().map(|weight| round(weight, 100.0));

@@ -73,7 +73,8 @@ impl Estimator {
                 knowledge.settle_sense(statement)?;
             }
         }
-        let findings = knowledge.weigh_and_compare(&Vec::from_iter(statements.iter().flatten()))?;
+        let findings =
+            knowledge.weigh_and_compare(&statements.iter().flatten().collect::<Vec<_>>())?;
         Ok(outcomes(statements, findings, |statement, finding| {
             finding.assessment(statement, None)
         }))
@@ -83,7 +84,7 @@ impl Estimator {
     pub fn estimate(&self, sentences: &[Sentence]) -> Result<Vec<Outcome<Prevalence>>> {
         let mut knowledge = self.knowledge();
         let statements = knowledge.admit(sentences)?;
-        let findings = knowledge.weigh(&Vec::from_iter(statements.iter().flatten()))?;
+        let findings = knowledge.weigh(&statements.iter().flatten().collect::<Vec<_>>())?;
         Ok(outcomes(
             statements,
             findings,

@@ -73,10 +73,8 @@ impl Quantifier {
         let mut answers = self.score(&ready, self.precision)?;
 
         let is_doubtful = |&index: &usize| {
-            let (answer, tokens) = (
-                &answers[index],
-                ready[index].settings[0].each[0].scored.len(),
-            );
+            let answer = &answers[index];
+            let tokens = ready[index].settings[0].each[0].scored.len();
             let bar = RESCORE_BELOW / (tokens as f64).sqrt();
             let mut margins = [answer.margin, answer.implicit_margin]
                 .into_iter()

@@ -452,11 +452,17 @@ fn the_name_of_a_special_token_is_plain_text() {
 fn fast_precision_scores_near_ties_again_and_keeps_every_verdict() {
     let model = tiny(TinyModel::new(Architecture::Gpt2));
     let mut random = fastrand::Rng::with_seed(4);
-    let mut word = || String::from_iter((0..random.usize(3..9)).map(|_| random.lowercase()));
-    let sentences = Vec::from_iter((0..300).map(|_| {
-        let property = word();
-        given(&format!("{} have {property}", word()), &property)
-    }));
+    let mut word = || {
+        (0..random.usize(3..9))
+            .map(|_| random.lowercase())
+            .collect::<String>()
+    };
+    let sentences: Vec<_> = (0..300)
+        .map(|_| {
+            let property = word();
+            given(&format!("{} have {property}", word()), &property)
+        })
+        .collect();
     let answers = |precision| {
         let quantifier = Quantifier::new(
             model.clone(),
@@ -464,14 +470,13 @@ fn fast_precision_scores_near_ties_again_and_keeps_every_verdict() {
             Recipe::Default,
             precision,
         );
-        Vec::from_iter(
-            quantifier
-                .unwrap()
-                .quantify(&sentences)
-                .unwrap()
-                .into_iter()
-                .flat_map(|outcome| outcome.answer),
-        )
+        quantifier
+            .unwrap()
+            .quantify(&sentences)
+            .unwrap()
+            .into_iter()
+            .flat_map(|outcome| outcome.answer)
+            .collect::<Vec<_>>()
     };
     let (exact, fast) = (answers(Precision::Exact), answers(Precision::Fast));
     for (exact, fast) in exact.iter().zip(&fast) {

@@ -99,7 +99,8 @@ pub(super) fn tokenise(
     options: &QuantifyOptions,
     whole: bool,
 ) -> Result<Variants, Refusal> {
-    let (tokenizer, window) = (model.tokenizer(), model.info().window);
+    let tokenizer = model.tokenizer();
+    let window = model.info().window;
     let lead = context
         .map(|context| format!("{context} "))
         .unwrap_or_default();

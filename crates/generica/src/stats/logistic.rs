@@ -22,9 +22,10 @@ impl<'a> Regression<'a> {
     /// less it is penalised. A row's features beyond `spreads` are left out.
     pub fn new(rows: &[Vec<f32>], labels: &'a [bool], spreads: &[f64]) -> Self {
         let count = rows.len() as f64;
-        let (mut means, mut scales) = (Vec::new(), Vec::new());
+        let mut means = Vec::new();
+        let mut scales = Vec::new();
         for (feature, spread) in spreads.iter().enumerate() {
-            let column = Vec::from_iter(rows.iter().map(|row| f64::from(row[feature])));
+            let column: Vec<_> = rows.iter().map(|row| f64::from(row[feature])).collect();
             let mean = column.iter().sum::<f64>() / count;
             let variance = column.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count;
             means.push(mean);
@@ -51,18 +52,25 @@ impl<'a> Regression<'a> {
     /// The weights of the original features, and the bias.
     pub fn fit(&mut self, penalty: f64) -> (Vec<f32>, f32) {
         self.solution = minimize(self.solution.clone(), |point| self.loss(point, penalty));
-        let weights = Vec::from_iter(self.solution.iter().zip(&self.scales).map(|(w, s)| w * s));
+        let weights: Vec<_> = self
+            .solution
+            .iter()
+            .zip(&self.scales)
+            .map(|(w, s)| w * s)
+            .collect();
         let bias = self.solution[weights.len()] - dot(&weights, &self.means);
         (weights.iter().map(|&w| w as f32).collect(), bias as f32)
     }
 
     /// Mean cross-entropy plus `penalty / 2` times the squared weights, and its gradient.
     fn loss(&self, point: &[f64], penalty: f64) -> (f64, Vec<f64>) {
-        let (count, weights) = (self.rows.len() as f64, &point[..point.len() - 1]);
+        let count = self.rows.len() as f64;
+        let weights = &point[..point.len() - 1];
         let mut loss = penalty / 2.0 * dot(weights, weights);
-        let mut gradient = Vec::from_iter(weights.iter().map(|w| penalty * w).chain([0.0]));
+        let mut gradient: Vec<_> = weights.iter().map(|w| penalty * w).chain([0.0]).collect();
         for (row, &label) in self.rows.iter().zip(self.labels) {
-            let (logit, target) = (dot(row, point), f64::from(label));
+            let logit = dot(row, point);
+            let target = f64::from(label);
             loss += (logit.max(0.0) + (-logit.abs()).exp().ln_1p() - target * logit) / count;
             add_scaled(&mut gradient, (super::sigmoid(logit) - target) / count, row);
         }
@@ -120,7 +128,8 @@ fn minimize(mut point: Vec<f64>, function: impl Fn(&[f64]) -> (f64, Vec<f64>)) -
 /// The gradient times the inverse Hessian that recent steps and their changes of gradient imply,
 /// newest first (Nocedal's two-loop recursion).
 fn newton_step(gradient: &[f64], history: &VecDeque<(Vec<f64>, Vec<f64>)>) -> Vec<f64> {
-    let (mut direction, mut shares) = (gradient.to_vec(), Vec::new());
+    let mut direction = gradient.to_vec();
+    let mut shares = Vec::new();
     for (step, change) in history {
         let share = dot(step, &direction) / dot(step, change);
         add_scaled(&mut direction, -share, change);
@@ -145,11 +154,14 @@ mod tests {
     fn recovers_the_weights_that_made_the_labels() {
         let mut random = fastrand::Rng::with_seed(3);
         let row = |_| vec![random.f32() * 4.0 + 10.0, random.f32() * 100.0, 7.0];
-        let rows = Vec::from_iter((0..20_000).map(row));
-        let labels = Vec::from_iter(rows.iter().map(|row| {
-            let logit = row[0] - 0.03 * row[1] - 10.0;
-            random.f32() < 1.0 / (1.0 + (-logit).exp())
-        }));
+        let rows: Vec<_> = (0..20_000).map(row).collect();
+        let labels: Vec<_> = rows
+            .iter()
+            .map(|row| {
+                let logit = row[0] - 0.03 * row[1] - 10.0;
+                random.f32() < 1.0 / (1.0 + (-logit).exp())
+            })
+            .collect();
         let mut regression = Regression::new(&rows, &labels, &[1.0; 3]);
         let (weights, bias) = regression.fit(1e-6);
         assert!(

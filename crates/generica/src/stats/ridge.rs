@@ -28,9 +28,9 @@ pub fn cross_validate(rows: &DMatrix<f32>, problems: &[Problem], folds: &[usize]
     // No row is in the fold after the last, which therefore learns from them all.
     let whole = folds.iter().max().map_or(0, |last| last + 1);
     let without = |problem: &Problem, held: usize| Problem {
-        targets: Vec::from_iter(
-            (problem.targets.iter().zip(folds)).map(|(to, &fold)| to.filter(|_| fold != held)),
-        ),
+        targets: (problem.targets.iter().zip(folds))
+            .map(|(to, &fold)| to.filter(|_| fold != held))
+            .collect::<Vec<_>>(),
         penalty: problem.penalty,
     };
     let parts = problems
@@ -40,9 +40,9 @@ pub fn cross_validate(rows: &DMatrix<f32>, problems: &[Problem], folds: &[usize]
     let scores = rows * &weights;
     let fit = |first: usize| Fit {
         weights: weights.column(first + whole).iter().copied().collect(),
-        held_out: Vec::from_iter(
-            (folds.iter().enumerate()).map(|(row, fold)| f64::from(scores[(row, first + fold)])),
-        ),
+        held_out: (folds.iter().enumerate())
+            .map(|(row, fold)| f64::from(scores[(row, first + fold)]))
+            .collect::<Vec<_>>(),
     };
     (0..weights.ncols()).step_by(whole + 1).map(fit).collect()
 }
@@ -62,10 +62,18 @@ fn solve(rows: &DMatrix<f32>, problems: &[Problem]) -> DMatrix<f32> {
     let mut residuals = gather(table(Option::unwrap_or_default));
     let mut directions = residuals.clone();
     let mut weights = DMatrix::zeros(rows.ncols(), problems.len());
-    let mut errors = Vec::from_iter(residuals.column_iter().map(|each| each.norm_squared()));
-    let goals = Vec::from_iter(errors.iter().map(|error| error * TOLERANCE.powi(2)));
+    let mut errors: Vec<_> = residuals
+        .column_iter()
+        .map(|each| each.norm_squared())
+        .collect();
+    let goals: Vec<_> = errors
+        .iter()
+        .map(|error| error * TOLERANCE.powi(2))
+        .collect();
     for _ in 0..MOST_ITERATIONS {
-        let open = Vec::from_iter((0..problems.len()).filter(|&each| errors[each] > goals[each]));
+        let open: Vec<_> = (0..problems.len())
+            .filter(|&each| errors[each] > goals[each])
+            .collect();
         if open.is_empty() {
             break;
         }
@@ -96,14 +104,18 @@ mod tests {
         for (count, width) in [(30, 8), (12, 40)] {
             let rows = DMatrix::from_fn(count, width, |_, _| random.f32() - 0.5);
             let problems = [0.05, 1.0, 20.0].map(|penalty| Problem {
-                targets: Vec::from_iter((0..count).map(|_| {
-                    let target = random.f32() - 0.5;
-                    (random.u8(..4) > 0).then_some(target)
-                })),
+                targets: (0..count)
+                    .map(|_| {
+                        let target = random.f32() - 0.5;
+                        (random.u8(..4) > 0).then_some(target)
+                    })
+                    .collect::<Vec<_>>(),
                 penalty,
             });
             for (problem, found) in problems.iter().zip(solve(&rows, &problems).column_iter()) {
-                let used = Vec::from_iter((0..count).filter(|&row| problem.targets[row].is_some()));
+                let used: Vec<_> = (0..count)
+                    .filter(|&row| problem.targets[row].is_some())
+                    .collect();
                 let own = rows.select_rows(&used);
                 let targets =
                     DVector::from_vec(problem.targets.iter().flatten().copied().collect());

@@ -3,9 +3,9 @@
 use super::analysis::{against_first, levels};
 use super::bootstrap::{AMOUNT, Datum, SHARE, SIGNED, UNBOUNDED};
 use super::generation::{self, ABOUT_PUBLISHED, Arm, Generated, PAPER_GENERICS};
-use super::lab::{Lab, Run};
-use super::published::Corpus;
-use super::report::{Chart, Report, Table, Unit};
+use super::lab::{Lab, Protocol};
+use super::published::PublishedSet;
+use super::report::{Chart, Findings, Table, Unit};
 use super::{Design, Result};
 use crate::exemplars::Source;
 use crate::judge::Task;
@@ -39,7 +39,8 @@ impl Variant {
         model: &str,
         kind: Option<Task>,
     ) -> (Vec<Datum<'g>>, Vec<Datum<'g>>) {
-        let (mut counts, mut verdicts) = (Vec::new(), Vec::new());
+        let mut counts = Vec::new();
+        let mut verdicts = Vec::new();
         for (cluster, mut outputs) in generation::outputs_by_generic(all, model, &self.arms) {
             outputs.retain(|output| kind.is_none_or(|kind| output.kind() == kind));
             counts.push(Datum {
@@ -64,7 +65,10 @@ impl Design for Ablations {
 
     fn measure(lab: &mut Lab<'_>) -> Result<Self::Observations> {
         let (sources, conceptnet) = generation::sources(lab, true)?;
-        let mut arms = Vec::from_iter(sources.iter().map(|&source| Arm::paper(source, false)));
+        let mut arms: Vec<_> = sources
+            .iter()
+            .map(|&source| Arm::paper(source, false))
+            .collect();
         // The paper's system pools its two other sources, and so does its comparison of decoders.
         let pooled = sources
             .iter()
@@ -73,15 +77,16 @@ impl Design for Ablations {
         generation::generate(lab, &arms, conceptnet)
     }
 
-    fn report(run: &Run, all: &Self::Observations) -> Report {
-        let (bootstrap, is_published) = (run.bootstrap(), run.is_on(Corpus::Penguins));
+    fn report(run: &Protocol, all: &Self::Observations) -> Findings {
+        let bootstrap = run.bootstrap();
+        let is_published = run.is_on(PublishedSet::Penguins);
         let models = levels(all, |each| &each.model);
         let is_unconstrained = |each: &&Generated| each.arm.ablation.unconstrained;
-        let pooled = Vec::from_iter(
-            all.iter()
-                .filter(is_unconstrained)
-                .map(|each| each.arm.ablation.subjects),
-        );
+        let pooled: Vec<_> = all
+            .iter()
+            .filter(is_unconstrained)
+            .map(|each| each.arm.ablation.subjects)
+            .collect();
         let decoder = |name, unconstrained, published| Variant {
             name,
             arms: pooled
@@ -223,7 +228,7 @@ impl Design for Ablations {
         about.extend(is_published.then(|| {
             format!("Published figures are those of the paper's table 7. {ABOUT_PUBLISHED}")
         }));
-        Report {
+        Findings {
             title: "Ablations of exemplar generation",
             about,
             tables,

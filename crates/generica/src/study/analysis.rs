@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::bootstrap::{Bootstrap, Datum, SHARE, SIGNED};
-use super::lab::Run;
+use super::lab::Protocol;
 use super::report::{Chart, Table, Unit};
 use super::strength::{AS_CHOSEN, Scored, Scoring};
 use crate::quantify::{GENERIC, NEAR_TIE};
@@ -11,7 +11,7 @@ use crate::quantify::{GENERIC, NEAR_TIE};
 pub(super) const OVERALL: &str = "overall";
 pub(super) const ABOUT_WINNERS: &str = "A winner is the quantifier under which the model finds the property least surprising. It is what the model finds most natural, and no claim about what the sentence means.";
 
-impl Run {
+impl Protocol {
     pub fn bootstrap(&self) -> Bootstrap {
         Bootstrap::new(
             self.settings
@@ -95,7 +95,7 @@ impl Scored<Scoring> {
 
 /// Says how many of the winners are close calls.
 pub(super) fn near_ties(margins: impl Iterator<Item = Option<f64>>) -> String {
-    let margins = Vec::from_iter(margins.flatten());
+    let margins: Vec<_> = margins.flatten().collect();
     let close = margins.iter().filter(|&&margin| margin < NEAR_TIE).count();
     let share = 100.0 * close as f64 / margins.len().max(1) as f64;
     format!(
@@ -105,7 +105,7 @@ pub(super) fn near_ties(margins: impl Iterator<Item = Option<f64>>) -> String {
 
 /// How each other scoring option moves the share of `hit`s, which is called `measure`, and how many `winner`s it keeps.
 pub(super) fn effect_of_options(
-    run: &Run,
+    run: &Protocol,
     rows: &[Scored<Scoring>],
     measure: &str,
     hit: impl Fn(&Scored<Scoring>) -> bool + Copy,
@@ -127,10 +127,8 @@ pub(super) fn effect_of_options(
     {
         for model in levels(rows, |row| &row.model) {
             let is_changed = |row: &Scored<Scoring>| row.place.condition.scoring == scoring;
-            let (after, before) = (
-                hits(rows, model, is_changed, hit),
-                hits(rows, model, Scored::is_as_chosen, hit),
-            );
+            let after = hits(rows, model, is_changed, hit);
+            let before = hits(rows, model, Scored::is_as_chosen, hit);
             change.add(
                 &[scoring, model],
                 run.bootstrap().paired(&after, &before, SIGNED),

@@ -2,9 +2,9 @@
 
 use super::analysis::{self, ABOUT_WINNERS, OVERALL, against_first, hits, levels};
 use super::bootstrap::{SHARE, SIGNED};
-use super::lab::{Lab, Run};
-use super::published::Corpus;
-use super::report::{Chart, Report, Table, Unit};
+use super::lab::{Lab, Protocol};
+use super::published::PublishedSet;
+use super::report::{Chart, Findings, Table, Unit};
 use super::strength::{self, Scored, Scoring};
 use super::{Design, Result};
 
@@ -18,8 +18,9 @@ impl Design for Confusion {
         strength::score_under_options(lab, trials)
     }
 
-    fn report(run: &Run, rows: &Self::Observations) -> Report {
-        let (bootstrap, quantifiers) = (run.bootstrap(), run.quantifiers());
+    fn report(run: &Protocol, rows: &Self::Observations) -> Findings {
+        let bootstrap = run.bootstrap();
+        let quantifiers = run.quantifiers();
         let models = levels(rows, |row| &row.model);
         let of = |truth: &str| {
             let truth = truth.to_owned();
@@ -31,7 +32,7 @@ impl Design for Confusion {
 
         let mut confusion = Table::new("confusion", "Which quantifier wins", ("Share of the row", Unit::Share), &["model", "true quantifier", "winner"])
             .chart(Chart::Matrix)
-            .note_if(run.is_on(Corpus::ConGen), "The paper reports that \"all\" is confused with \"most\" but not with \"some\", \"some\" with \"most\", \"most\" with both, and the generic with every quantifier.");
+            .note_if(run.is_on(PublishedSet::ConGen), "The paper reports that \"all\" is confused with \"most\" but not with \"some\", \"some\" with \"most\", \"most\" with both, and the generic with every quantifier.");
         let mut pattern = Table::new("pattern", "Are mistakes between neighbours?", ("Difference in share", Unit::Difference), &["contrast", "model"])
             .note("Above 0, a quantifier is mistaken more often for the next in strength than for the far one.");
         for &model in &models {
@@ -99,7 +100,7 @@ impl Design for Confusion {
             .iter()
             .filter(|row| row.is_as_chosen())
             .map(|row| row.verdict.margin);
-        Report {
+        Findings {
             title: "Confusion between quantifiers",
             about: vec![
                 "Each sentence loses its own quantifier and is scored under every one; \"gen\" is the bare generic. Does the one that its author chose win?".into(),

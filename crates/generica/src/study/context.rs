@@ -5,18 +5,19 @@ use std::collections::BTreeSet;
 
 use generica_engine::Tokenizer;
 use generica_english::segment;
+use generica_tables::records::Record;
 use serde::{Deserialize, Serialize};
 
 use super::analysis::{ABOUT_WINNERS, OVERALL, against_first, hits, levels};
 use super::bootstrap::{SHARE, SIGNED};
-use super::lab::{Lab, Miss, Run};
-use super::published::Corpus;
-use super::report::{Chart, Report, Table, Unit};
+use super::lab::{Lab, Protocol};
+use super::published::PublishedSet;
+use super::report::{Chart, Findings, Table, Unit};
 use super::store::digest;
 use super::strength::{self, Scored, Trial};
 use super::{Design, Result, selection};
+use crate::outcome::Refusal;
 use crate::quantify::GENERIC;
-use generica_tables::records::Record;
 
 const OWN: &str = "own";
 const RANDOM: &str = "random";
@@ -60,13 +61,14 @@ fn ending<'t>(
 
 /// For each trial, the context of a row from another document, as long as its own if one is.
 fn controls(lab: &Lab<'_>, trials: &[Trial<()>]) -> Option<Vec<String>> {
-    let donors = Vec::from_iter(
-        lab.rows
-            .iter()
-            .filter_map(|row| Some((row, row.context()?))),
-    );
+    let donors: Vec<_> = lab
+        .rows
+        .iter()
+        .filter_map(|row| Some((row, row.context()?)))
+        .collect();
     let control = |trial: &Trial<()>| {
-        let (record, own) = (&lab.rows[trial.row], trial.sentence.context.as_deref()?);
+        let record = &lab.rows[trial.row];
+        let own = trial.sentence.context.as_deref()?;
         let is_foreign = |(donor, context): &&(&Record, Cow<'_, str>)| {
             let is_elsewhere = record
                 .get("doc_id")
@@ -95,7 +97,7 @@ impl Design for Context {
             record
                 .context()
                 .map(drop)
-                .ok_or_else(|| Miss::skipped("it has no context"))
+                .ok_or_else(|| Refusal::skipped("it has no context"))
         })?;
         let controls = controls(lab, &trials);
         if controls.is_none() {
@@ -105,17 +107,16 @@ impl Design for Context {
                 "Without a column doc_id, a control may come from the sentence's own document.",
             );
         }
-        let (options, lengths) = (
-            lab.options.resolved_scoring()?,
-            lab.options.context_lengths(),
-        );
+        let options = lab.options.resolved_scoring()?;
+        let lengths = lab.options.context_lengths();
         let by_tokens = lab.options.context_sentences.is_empty();
         let unit = if by_tokens { "tokens" } else { "sentences" };
         strength::each_model(lab, |lab, model| {
             let tokenizer = by_tokens.then(|| model.model.tokenizer());
             let mut scored = Vec::new();
             for &length in &lengths {
-                let (mut cut, mut short) = (Vec::new(), 0);
+                let mut cut = Vec::new();
+                let mut short = 0;
                 for (at, trial) in trials.iter().enumerate() {
                     let mut add = |from: &str, context: &str| {
                         let mut trial = trial.under(Amount {
@@ -148,8 +149,9 @@ impl Design for Context {
         })
     }
 
-    fn report(run: &Run, rows: &Self::Observations) -> Report {
-        let (bootstrap, quantifiers) = (run.bootstrap(), run.quantifiers());
+    fn report(run: &Protocol, rows: &Self::Observations) -> Findings {
+        let bootstrap = run.bootstrap();
+        let quantifiers = run.quantifiers();
         let models = levels(rows, |row| &row.model);
         let origins = levels(rows, |row| &row.place.condition.context_from);
         let lengths =
@@ -160,7 +162,7 @@ impl Design for Context {
         } else {
             "sentences"
         };
-        let is_published = run.is_on(Corpus::ConGen) && unit == "tokens";
+        let is_published = run.is_on(PublishedSet::ConGen) && unit == "tokens";
         let published = |length| match length {
             0 => Some(0.35),
             _ => (lengths.range(20..).next() == Some(&length)).then_some(0.50),
@@ -230,7 +232,7 @@ impl Design for Context {
                 compared.add(&[truth, &name], bootstrap.paired(&ours, &theirs, SIGNED));
             }
         }
-        Report {
+        Findings {
             title: "Context sensitivity",
             about: vec![
                 format!(

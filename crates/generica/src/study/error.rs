@@ -3,12 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use generica_tables::records::WriteError;
+
 use super::Study;
 use crate::data::DataError;
 use crate::judge::JudgeError;
 use crate::prevalence::ProbeError;
 use crate::{Fault, OptionError};
-use generica_tables::records::WriteError;
 
 /// Why a study could not be made.
 #[derive(Debug, thiserror::Error)]

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::analysis::{against_first, levels};
 use super::bootstrap::{AMOUNT, Datum, Estimate, SHARE, SIGNED};
 use super::generation::{self, ABOUT_PUBLISHED, Arm, Generated, Output, PAPER_GENERICS};
-use super::lab::{Lab, Run};
-use super::published::Corpus;
+use super::lab::{Lab, Protocol};
+use super::published::PublishedSet;
 use super::ratings::{self, ABOUT_PRECISION, PUBLISHED_PRECISION, Rated, Rater};
-use super::report::{Chart, Report, Table, Unit};
+use super::report::{Chart, Findings, Table, Unit};
 use super::{Design, Result};
 use crate::Recipe;
 use crate::exemplars::trial::follows_template;
@@ -69,7 +69,10 @@ impl Design for Exemplars {
             ));
         }
         let (sources, conceptnet) = generation::sources(lab, false)?;
-        let mut arms = Vec::from_iter(sources.iter().map(|&source| Arm::paper(source, false)));
+        let mut arms: Vec<_> = sources
+            .iter()
+            .map(|&source| Arm::paper(source, false))
+            .collect();
         arms.push(Arm::whole(Recipe::FewShot));
         arms.extend(
             (lab.options.recipe == Some(Recipe::Default)).then_some(Arm::whole(Recipe::Default)),
@@ -77,8 +80,8 @@ impl Design for Exemplars {
         generation::generate(lab, &arms, conceptnet).map(Observations::Generated)
     }
 
-    fn report(run: &Run, observations: &Observations) -> Report {
-        let is_published = run.is_on(Corpus::Penguins);
+    fn report(run: &Protocol, observations: &Observations) -> Findings {
+        let is_published = run.is_on(PublishedSet::Penguins);
         let (mut about, tables) = match observations {
             Observations::Generated(all) => {
                 let about = [
@@ -88,11 +91,11 @@ impl Design for Exemplars {
                 (Vec::from(about), on_generated(run, all))
             }
             Observations::Rated(rater, all) => {
-                let systems = Vec::from_iter(
-                    all.iter()
-                        .map(|(each, _)| (each.system.as_str(), Recipe::Paper)),
-                );
-                let rated = Vec::from_iter(all.iter().map(|(each, _)| each.clone()));
+                let systems: Vec<_> = all
+                    .iter()
+                    .map(|(each, _)| (each.system.as_str(), Recipe::Paper))
+                    .collect();
+                let rated: Vec<_> = all.iter().map(|(each, _)| each.clone()).collect();
                 let checks = all.iter().filter_map(|(each, follows)| {
                     Some((&*each.system, &*each.generic, each.template?, (*follows)?))
                 });
@@ -111,7 +114,7 @@ impl Design for Exemplars {
             Observations::Generated(_) => format!("Published figures are those of the paper's tables 3, 5 and 6, whose precision was rated by people. {ABOUT_PUBLISHED} Its baseline was GPT-3."),
             Observations::Rated(..) => "Published figures are those of the paper's tables 5 and 6. The released ratings are only a part of those behind them.".into(),
         }));
-        Report {
+        Findings {
             title: "Exemplars",
             about,
             tables,
@@ -120,7 +123,7 @@ impl Design for Exemplars {
     }
 }
 
-fn on_generated(run: &Run, all: &[Generated]) -> Vec<Table> {
+fn on_generated(run: &Protocol, all: &[Generated]) -> Vec<Table> {
     let outputs = || {
         all.iter()
             .flat_map(|each| each.outputs.iter().map(move |output| (each, output)))
@@ -136,11 +139,14 @@ fn on_generated(run: &Run, all: &[Generated]) -> Vec<Table> {
         rated_by: Rater::Discriminator,
     };
     let viable = || outputs().filter(|(_, output)| output.is_viable());
-    let ranked = Vec::from_iter(viable().filter(|(_, output)| !output.is_repeat).map(rated));
-    let systems = Vec::from_iter(
-        all.iter()
-            .map(|each| (each.system.as_str(), each.arm.recipe)),
-    );
+    let ranked: Vec<_> = viable()
+        .filter(|(_, output)| !output.is_repeat)
+        .map(rated)
+        .collect();
+    let systems: Vec<_> = all
+        .iter()
+        .map(|each| (each.system.as_str(), each.arm.recipe))
+        .collect();
     let checks = outputs().map(|(each, output)| {
         (
             &*each.system,
@@ -155,13 +161,13 @@ fn on_generated(run: &Run, all: &[Generated]) -> Vec<Table> {
         Rater::Discriminator,
         &systems,
         &ranked,
-        &Vec::from_iter(viable().map(rated)),
+        &viable().map(rated).collect::<Vec<_>>(),
     ));
     tables.push(following(run, &systems, &Vec::from_iter(checks)));
     tables
 }
 
-fn stages(run: &Run, all: &[Generated]) -> [Table; 2] {
+fn stages(run: &Protocol, all: &[Generated]) -> [Table; 2] {
     let dimensions = ["model", "stage", "subtype source"];
     let mut means = Table::new(
         "stages",
@@ -182,9 +188,10 @@ fn stages(run: &Run, all: &[Generated]) -> [Table; 2] {
         let published = (source != Source::Mlm).then_some(usize::from(source != Source::Lm));
         (source.name(), vec![Arm::paper(source, false)], published)
     };
-    let mut columns = Vec::from_iter(sources.iter().map(column));
+    let mut columns: Vec<_> = sources.iter().map(column).collect();
     if sources.len() > 1 {
-        let is_papers = Vec::from_iter(columns.iter().map(|column| column.2)) == [Some(0), Some(1)];
+        let is_papers =
+            columns.iter().map(|column| column.2).collect::<Vec<_>>() == [Some(0), Some(1)];
         columns.push((
             "together",
             columns.iter().flat_map(|column| column.1.clone()).collect(),
@@ -202,13 +209,12 @@ fn stages(run: &Run, all: &[Generated]) -> [Table; 2] {
                         .filter(|output| has_reached(output))
                         .count() as f64,
                 };
-                let counts = Vec::from_iter(
-                    generation::outputs_by_generic(all, model, arms)
-                        .into_iter()
-                        .map(count),
-                );
+                let counts: Vec<_> = generation::outputs_by_generic(all, model, arms)
+                    .into_iter()
+                    .map(count)
+                    .collect();
                 let published = place
-                    .filter(|_| run.is_on(Corpus::Penguins))
+                    .filter(|_| run.is_on(PublishedSet::Penguins))
                     .map(|place| published[place] / PAPER_GENERICS);
                 means.add_beside(
                     &[model, stage, source],
@@ -234,14 +240,14 @@ fn names<'s>(systems: &Systems<'s>) -> IndexSet<&'s str> {
 
 /// The paper's figure for `system`, of those for its own recipe and for its baseline.
 fn published(
-    run: &Run,
+    run: &Protocol,
     systems: &Systems<'_>,
     system: &str,
     [paper, few_shot]: [Option<f64>; 2],
 ) -> Option<f64> {
     match systems
         .iter()
-        .find(|(name, _)| *name == system && run.is_on(Corpus::Penguins))?
+        .find(|(name, _)| *name == system && run.is_on(PublishedSet::Penguins))?
         .1
     {
         Recipe::Paper => paper,
@@ -252,13 +258,14 @@ fn published(
 
 /// P@k of the `ranked` exemplars, and precision by template over `all`.
 fn precision(
-    run: &Run,
+    run: &Protocol,
     rater: Rater,
     systems: &Systems<'_>,
     ranked: &[Rated],
     all: &[Rated],
 ) -> Vec<Table> {
-    let (bootstrap, names) = (run.bootstrap(), names(systems));
+    let bootstrap = run.bootstrap();
+    let names = names(systems);
     let mut at_k = Table::new(
         "precision",
         format!("Precision of the best exemplars, as rated by {rater}"),
@@ -277,7 +284,10 @@ fn precision(
             ratings::precision_at(
                 k,
                 kind,
-                &Vec::from_iter(ranked.iter().filter(|each| each.system == system)),
+                &ranked
+                    .iter()
+                    .filter(|each| each.system == system)
+                    .collect::<Vec<_>>(),
                 false,
             )
         };
@@ -313,11 +323,13 @@ fn precision(
             let own = all
                 .iter()
                 .filter(|each| each.system == system && each.template == Some(template));
-            let data = Vec::from_iter(own.map(|each| Datum {
-                cluster: &each.generic,
-                item: 0,
-                value: f64::from(each.valid),
-            }));
+            let data: Vec<_> = own
+                .map(|each| Datum {
+                    cluster: &each.generic,
+                    item: 0,
+                    value: f64::from(each.valid),
+                })
+                .collect();
             let figures = [PUBLISHED_BY_TEMPLATE, PUBLISHED_FEW_SHOT_BY_TEMPLATE]
                 .map(|row| Some(row[template as usize]));
             by_template.add_beside(
@@ -331,12 +343,16 @@ fn precision(
 }
 
 /// `checks` holds each exemplar's system, generic and template, and whether it follows that.
-fn following(run: &Run, systems: &Systems<'_>, checks: &[(&str, &str, Template, bool)]) -> Table {
+fn following(
+    run: &Protocol,
+    systems: &Systems<'_>,
+    checks: &[(&str, &str, Template, bool)],
+) -> Table {
     let has_baseline = systems.iter().any(|(_, recipe)| *recipe == Recipe::FewShot);
     let mut table = Table::new("following", "How often an output follows its template", ("Outputs that follow it", Unit::Share), &["template", "system"])
         .chart(Chart::Points)
         .note("The parser and WordNet check the subject, the negation and the property. They miss subtypes that WordNet lacks, so a constrained system shows what the check allows.")
-        .note_if(has_baseline && run.is_on(Corpus::Penguins), "The paper's authors read 40 outputs for each template, and give one mean for t2 to t4 and one for t5 to t7.");
+        .note_if(has_baseline && run.is_on(PublishedSet::Penguins), "The paper's authors read 40 outputs for each template, and give one mean for t2 to t4 and one for t5 to t7.");
     for template in Template::ALL
         .into_iter()
         .filter(|&template| checks.iter().any(|check| check.2 == template))
@@ -345,11 +361,13 @@ fn following(run: &Run, systems: &Systems<'_>, checks: &[(&str, &str, Template, 
             let own = checks
                 .iter()
                 .filter(|check| check.0 == system && check.2 == template);
-            let data = Vec::from_iter(own.map(|&(_, cluster, _, follows)| Datum {
-                cluster,
-                item: 0,
-                value: f64::from(follows),
-            }));
+            let data: Vec<_> = own
+                .map(|&(_, cluster, _, follows)| Datum {
+                    cluster,
+                    item: 0,
+                    value: f64::from(follows),
+                })
+                .collect();
             let figures = [
                 None,
                 Some(PUBLISHED_FEW_SHOT_FOLLOWING[template as usize] / 40.0),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::lab::Run;
+use super::lab::Protocol;
 use super::report::Summary;
 use super::store::Store;
 use super::{Result, Study, StudyError, StudyOptions};
@@ -31,7 +31,7 @@ struct Label<S> {
 /// What a report is drawn from.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Measured {
-    pub run: Run,
+    pub run: Protocol,
     pub observations: Value,
 }
 
@@ -174,7 +174,8 @@ impl Folder {
 
     /// A crash leaves the old file or the new one, never half of one.
     fn write(&self, name: &str, content: &str) -> Result<()> {
-        let (file, draft) = (self.file(name), self.file("state/draft"));
+        let file = self.file(name);
+        let draft = self.file("state/draft");
         fs::File::create(&draft)
             .and_then(|mut draft| draft.write_all(content.as_bytes()))
             .and_then(|()| fs::rename(&draft, &file))

@@ -6,15 +6,16 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::lab::{Lab, Miss, answer_of};
+use super::lab::Lab;
 use super::{Result, ratings};
 use crate::OptionError;
 use crate::data::ConceptNet;
-use crate::exemplars::trial::{Ablation, Candidate, follows_template};
+use crate::exemplars::trial::{Ablation, Attempt, follows_template};
 use crate::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Source};
 use crate::judge::{Discriminators, Judge, Task};
 use crate::knowledge::Guard;
 use crate::models::Role;
+use crate::outcome::Refusal;
 use crate::{Recipe, Sentence};
 
 /// A discriminator accepts an exemplar from this probability on.
@@ -60,7 +61,7 @@ impl Arm {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Output {
     #[serde(flatten)]
-    pub candidate: Candidate,
+    pub candidate: Attempt,
     pub follows_template: bool,
     /// Among the outputs of its kind from all the sources of its system, from 1.
     pub rank: usize,
@@ -133,7 +134,7 @@ pub(super) fn outputs_by_generic<'g>(
 /// Ranks what one system made of one generic: by validity, or for the default recipe as it came. Repeats go last.
 fn rank(arms: &mut [Generated]) {
     let is_ranked = arms[0].arm.recipe == Recipe::Default;
-    let mut outputs = Vec::from_iter(arms.iter_mut().flat_map(|each| &mut each.outputs));
+    let mut outputs: Vec<_> = arms.iter_mut().flat_map(|each| &mut each.outputs).collect();
     let validity = |output: &Output| {
         output
             .candidate
@@ -160,7 +161,8 @@ pub(super) fn sources(
     lab: &mut Lab<'_>,
     with_infill: bool,
 ) -> Result<(Vec<Source>, Option<ConceptNet>)> {
-    let (asked, conceptnet) = (&lab.options.subtypes, ConceptNet::open_installed()?);
+    let asked = &lab.options.subtypes;
+    let conceptnet = ConceptNet::open_installed()?;
     if asked.contains(&Source::Conceptnet) && conceptnet.is_none() {
         return Err(OptionError::general(
             "ConceptNet is not installed; run `generica data download conceptnet`",
@@ -206,11 +208,10 @@ fn discriminators(lab: &mut Lab<'_>) -> Result<(Discriminators, String)> {
         Some(folder) => Discriminators::load(folder, lab.models.runtime())?,
         None => Discriminators::embedded(),
     };
-    let folders = Vec::from_iter(
-        Task::ALL
-            .into_iter()
-            .filter_map(|task| discriminators.folder(task)),
-    );
+    let folders: Vec<_> = Task::ALL
+        .into_iter()
+        .filter_map(|task| discriminators.folder(task))
+        .collect();
     let identity = lab.record("discriminators", &name, None, &folders)?;
     Ok((discriminators, identity))
 }
@@ -221,8 +222,12 @@ pub(super) fn generate(
     arms: &[Arm],
     mut conceptnet: Option<ConceptNet>,
 ) -> Result<Vec<Generated>> {
-    let (options, generics) = (lab.options, generics(lab)?);
-    let sentences = Vec::from_iter(generics.iter().map(|(_, sentence)| sentence.clone()));
+    let options = lab.options;
+    let generics = generics(lab)?;
+    let sentences: Vec<_> = generics
+        .iter()
+        .map(|(_, sentence)| sentence.clone())
+        .collect();
     let specs = lab.compared_specs(Role::PaperGenerator)?;
     let (discriminators, rater) = discriminators(lab)?;
     let fitted_on = discriminators.encoder(Task::Exception);
@@ -309,7 +314,7 @@ pub(super) fn generate(
             source.unwrap_or_default()
         );
         let found = lab.ask(&task, &method, &sentences, 1, |sentences| {
-            let trial = |sentence| Ok(answer_of(exemplifier.trial(sentence, arm.ablation)?));
+            let trial = |sentence| Ok(exemplifier.trial(sentence, arm.ablation)?.into_result());
             sentences.iter().map(trial).collect()
         })?;
         answers.push((compared.label, arm, found));
@@ -319,17 +324,17 @@ pub(super) fn generate(
 
     let mut generated = Vec::new();
     for (at, (row, sentence)) in generics.into_iter().enumerate() {
-        let miss: Option<Miss> = answers
+        let refusal: Option<Refusal> = answers
             .iter()
             .find_map(|(_, _, found)| found[at].clone().err());
-        if let Some(miss) = miss {
-            lab.leave_out(row, miss, serde_json::Map::new());
+        if let Some(refusal) = refusal {
+            lab.leave_out(row, refusal, serde_json::Map::new());
             continue;
         }
         lab.count_as_used(row);
         let mut own = Vec::new();
         for (model, arm, found) in &answers {
-            let output = |candidate: &Candidate| Output {
+            let output = |candidate: &Attempt| Output {
                 follows_template: follows_template(
                     &sentence.text,
                     &candidate.text,
@@ -362,7 +367,7 @@ pub(super) fn generate(
 
 fn write_lines(lab: &mut Lab<'_>, row: usize, generated: &Generated) {
     for output in &generated.outputs {
-        let Candidate {
+        let Attempt {
             text,
             template,
             validity,

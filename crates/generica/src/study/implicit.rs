@@ -4,11 +4,12 @@ use serde_json::Map;
 
 use super::analysis::{self, ABOUT_WINNERS, against_first, hits, levels};
 use super::bootstrap::{SHARE, SIGNED};
-use super::lab::{Lab, Miss, Run};
-use super::published::Corpus;
-use super::report::{Chart, Examples, Published, Report, Table, Unit};
+use super::lab::{Lab, Protocol};
+use super::published::PublishedSet;
+use super::report::{Chart, Examples, Findings, Published, Table, Unit};
 use super::strength::{self, Scored, Scoring};
 use super::{Design, Result};
+use crate::outcome::Refusal;
 use crate::quantify::GENERIC;
 
 const QUANTIFIED: &str = "it has a quantifier, so it is no bare generic";
@@ -25,7 +26,7 @@ impl Design for Implicit {
 
     fn measure(lab: &mut Lab<'_>) -> Result<Self::Observations> {
         let mut trials = strength::trials(lab, |record| match strength::label(record) {
-            Some(label) if label != GENERIC => Err(Miss::skipped(QUANTIFIED)),
+            Some(label) if label != GENERIC => Err(Refusal::skipped(QUANTIFIED)),
             _ => Ok(GENERIC.into()),
         })?;
         // Only now are unlabelled sentences parsed, so that a sample of a million rows is quick.
@@ -34,7 +35,7 @@ impl Design for Implicit {
             let is_quantified = strength::label(record).is_none()
                 && strength::own_quantifier(record).is_ok_and(|own| own != GENERIC);
             if is_quantified {
-                lab.leave_out(trial.row, Miss::skipped(QUANTIFIED), Map::new());
+                lab.leave_out(trial.row, Refusal::skipped(QUANTIFIED), Map::new());
             }
             !is_quantified
         });
@@ -44,8 +45,9 @@ impl Design for Implicit {
         strength::score_under_options(lab, trials)
     }
 
-    fn report(run: &Run, rows: &Self::Observations) -> Report {
-        let (bootstrap, quantifiers) = (run.bootstrap(), run.explicit_quantifiers());
+    fn report(run: &Protocol, rows: &Self::Observations) -> Findings {
+        let bootstrap = run.bootstrap();
+        let quantifiers = run.explicit_quantifiers();
         let models = levels(rows, |row| &row.model);
         let weak = quantifiers
             .iter()
@@ -53,7 +55,7 @@ impl Design for Implicit {
             .or(quantifiers.last())
             .copied()
             .unwrap_or_default();
-        let is_published = run.is_on(Corpus::ConGen) || run.is_on(Corpus::GenericsKb);
+        let is_published = run.is_on(PublishedSet::ConGen) || run.is_on(PublishedSet::GenericsKb);
 
         let mut shares = Table::new(
             "implicit",
@@ -103,7 +105,7 @@ impl Design for Implicit {
             .iter()
             .filter(|row| row.is_as_chosen())
             .map(|row| row.verdict.implicit_margin);
-        Report {
+        Findings {
             title: "Implicit quantification",
             about: vec![
                 format!(
@@ -123,10 +125,10 @@ impl Design for Implicit {
 
 fn clearest(rows: &[Scored<Scoring>], model: &str, weak: &str) -> Examples {
     let margin = |row: &Scored<Scoring>| row.verdict.implicit_margin.unwrap_or_default();
-    let mut found = Vec::from_iter(
-        rows.iter()
-            .filter(|row| row.model == model && row.is_as_chosen() && row.implies(weak)),
-    );
+    let mut found: Vec<_> = rows
+        .iter()
+        .filter(|row| row.model == model && row.is_as_chosen() && row.implies(weak))
+        .collect();
     found.sort_by(|a, b| margin(b).total_cmp(&margin(a)));
     let line = |row: &&Scored<Scoring>| {
         vec![

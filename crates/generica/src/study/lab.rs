@@ -5,19 +5,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 use generica_engine::ModelInfo;
+use generica_tables::records::{Layout, Record, Writer};
+use generica_tables::run::fingerprint;
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::folder::{Folder, ROWS};
-use super::published::Corpus;
+use super::published::PublishedSet;
 use super::store::{Store, digest};
 use super::{Result, Study, StudyError, StudyOptions};
+use crate::Status;
 use crate::models::{DownloadEvent, Encoder, LanguageModel, Models, Role, SERVED_MODEL};
-use crate::{Outcome, Status};
-use generica_tables::records::{Layout, Record, Writer};
-use generica_tables::run::fingerprint;
+use crate::outcome::Refusal;
 
 /// What a study is doing.
 #[derive(Debug)]
@@ -38,11 +39,11 @@ pub enum Progress<'a> {
 
 /// What a study was run on, and how.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Run {
+pub(super) struct Protocol {
     pub study: Study,
     /// The version of Generica that measured.
     pub generica: String,
-    pub data: Vec<Input>,
+    pub data: Vec<DataFile>,
     pub models: Vec<ModelUse>,
     pub settings: Map<String, Value>,
     /// What the intervals resample.
@@ -53,12 +54,12 @@ pub(super) struct Run {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Input {
+pub(super) struct DataFile {
     pub file: String,
     pub rows: usize,
     /// Of its rows' columns.
     pub digest: String,
-    pub recognised_as: Option<Corpus>,
+    pub recognised_as: Option<PublishedSet>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,38 +85,7 @@ pub(super) struct Named<M: ?Sized> {
     pub model: Arc<M>,
 }
 
-/// Why a question has no answer.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Miss {
-    status: Status,
-    reason: String,
-}
-
-impl Miss {
-    pub fn skipped(reason: impl ToString) -> Self {
-        Self {
-            status: Status::Skipped,
-            reason: reason.to_string(),
-        }
-    }
-
-    pub fn error(reason: impl ToString) -> Self {
-        Self {
-            status: Status::Error,
-            reason: reason.to_string(),
-        }
-    }
-}
-
-pub(super) type Answer<T> = Result<T, Miss>;
-
-pub(super) fn answer_of<T>(outcome: Outcome<T>) -> Answer<T> {
-    let reason = outcome.reason.unwrap_or_default();
-    outcome.answer.ok_or(Miss {
-        status: outcome.status,
-        reason,
-    })
-}
+pub(super) type Answer<T> = Result<T, Refusal>;
 
 pub(super) fn fields(value: &impl Serialize) -> Map<String, Value> {
     match serde_json::to_value(value) {
@@ -128,7 +98,7 @@ pub(super) struct Lab<'a> {
     pub options: &'a StudyOptions,
     pub rows: &'a [Record],
     pub models: &'a Models,
-    pub run: Run,
+    pub run: Protocol,
     folder: &'a Folder,
     /// Opened at the first question, so that faulty input leaves no folder behind.
     store: Option<Store>,
@@ -152,7 +122,7 @@ impl<'a> Lab<'a> {
         if rows.is_empty() {
             return Err(StudyError::Data("the input has no rows".into()));
         }
-        let input = |rows: &[Record]| Input {
+        let input = |rows: &[Record]| DataFile {
             file: rows[0].source().into(),
             rows: rows.len(),
             digest: format!(
@@ -160,9 +130,9 @@ impl<'a> Lab<'a> {
                 rows.iter()
                     .fold(0, |so_far, row| digest(&(so_far, row.columns())))
             ),
-            recognised_as: Corpus::of(rows),
+            recognised_as: PublishedSet::of(rows),
         };
-        let run = Run {
+        let run = Protocol {
             study,
             generica: env!("CARGO_PKG_VERSION").into(),
             data: rows
@@ -192,7 +162,7 @@ impl<'a> Lab<'a> {
 
     /// `--model`, or else the default for `role`. Each is checked before any is fetched.
     pub fn compared_specs(&self, role: Role) -> Result<Vec<&'a str>> {
-        let mut specs = Vec::from_iter(self.options.model.iter().map(String::as_str));
+        let mut specs: Vec<_> = self.options.model.iter().map(String::as_str).collect();
         if specs.is_empty() {
             specs.push(role.default_model(self.options.small));
         }
@@ -293,11 +263,10 @@ impl<'a> Lab<'a> {
         mut compute: impl FnMut(&[Q]) -> Result<Vec<A>>,
     ) -> Result<Vec<A>> {
         let method = digest(&(&self.run.generica, self.options.precision, method));
-        let keys = Vec::from_iter(
-            questions
-                .iter()
-                .map(|question| format!("{:032x}", digest(&(method, question)))),
-        );
+        let keys: Vec<_> = questions
+            .iter()
+            .map(|question| format!("{:032x}", digest(&(method, question))))
+            .collect();
         let store = match &mut self.store {
             Some(store) => store,
             closed => closed.insert(self.folder.begin()?),
@@ -305,13 +274,17 @@ impl<'a> Lab<'a> {
         let recall = |store: &Store, key| A::deserialize(store.get(key)?).ok();
         let mut seen = HashSet::new();
         let is_missing = |&at: &usize| seen.insert(&keys[at]) && recall(store, &keys[at]).is_none();
-        let missing = Vec::from_iter((0..keys.len()).filter(is_missing));
-        let (mut done, total) = (seen.len() - missing.len(), seen.len());
+        let missing: Vec<_> = (0..keys.len()).filter(is_missing).collect();
+        let mut done = seen.len() - missing.len();
+        let total = seen.len();
         (self.on_progress)(Progress::Work { task, done, total });
         for places in missing.chunks(batch) {
-            let answers = compute(&Vec::from_iter(
-                places.iter().map(|&at| questions[at].clone()),
-            ))?;
+            let answers = compute(
+                &places
+                    .iter()
+                    .map(|&at| questions[at].clone())
+                    .collect::<Vec<_>>(),
+            )?;
             let entry = |(&at, answer): (&usize, A)| (keys[at].clone(), json!(answer));
             store.add(places.iter().zip(answers).map(entry).collect())?;
             done += places.len();
@@ -332,14 +305,17 @@ impl<'a> Lab<'a> {
     }
 
     /// Counts `row` under its reason, and says so in rows.csv beside the `condition` that failed.
-    pub fn leave_out(&mut self, row: usize, miss: Miss, condition: Map<String, Value>) {
+    pub fn leave_out(&mut self, row: usize, refusal: Refusal, condition: Map<String, Value>) {
         self.lines
-            .push((row, condition.into_iter().chain(fields(&miss)).collect()));
+            .push((row, condition.into_iter().chain(fields(&refusal)).collect()));
         let record = &self.rows[row];
         let place = format!("{}: ", record.place());
         self.count(
             row,
-            miss.reason.strip_prefix(&place).unwrap_or(&miss.reason),
+            refusal
+                .reason
+                .strip_prefix(&place)
+                .unwrap_or(&refusal.reason),
         );
     }
 
@@ -370,7 +346,7 @@ impl<'a> Lab<'a> {
                 first,
             })
         };
-        let mut reasons = Vec::from_iter(self.left_out.iter().filter_map(reason));
+        let mut reasons: Vec<_> = self.left_out.iter().filter_map(reason).collect();
         reasons.sort_by_key(|reason| std::cmp::Reverse(reason.rows));
         reasons
     }
@@ -379,7 +355,7 @@ impl<'a> Lab<'a> {
         let reasons = self.reasons();
         let reason =
             |each: &LeftOut| format!("; {}: {} ({} in all)", each.first, each.reason, each.rows);
-        let reasons = String::from_iter(reasons.iter().take(3).map(reason));
+        let reasons: String = reasons.iter().take(3).map(reason).collect();
         StudyError::Data(format!(
             "no row can be used in the study {}{reasons}",
             self.run.study
@@ -387,7 +363,7 @@ impl<'a> Lab<'a> {
     }
 
     /// Writes rows.csv. The store is handed on, since it holds the folder's lock.
-    pub fn finish(mut self) -> Result<(Run, Store)> {
+    pub fn finish(mut self) -> Result<(Protocol, Store)> {
         if self.used.is_empty() {
             return Err(self.nothing_usable());
         }
@@ -404,7 +380,12 @@ impl<'a> Lab<'a> {
                 _ => columns.extend([name.clone()]),
             }
         }
-        let inputs = Vec::from_iter(self.run.data.iter().map(|input| Path::new(&input.file)));
+        let inputs: Vec<_> = self
+            .run
+            .data
+            .iter()
+            .map(|input| Path::new(&input.file))
+            .collect();
         let mut writer = Writer::create(
             &self.folder.file(ROWS),
             None,

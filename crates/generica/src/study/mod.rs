@@ -29,6 +29,7 @@ mod strength;
 use std::fmt;
 use std::path::Path;
 
+use generica_tables::records::Record;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -37,12 +38,11 @@ use serde_json::{Value, json};
 pub use self::error::StudyError;
 use self::folder::{Folder, Measured};
 pub use self::lab::Progress;
-use self::lab::{Lab, Run};
+use self::lab::{Lab, Protocol};
 pub use self::options::StudyOptions;
-use self::report::Report;
+use self::report::Findings;
 pub use self::report::Summary;
 use crate::models::Models;
-use generica_tables::records::Record;
 
 type Result<T, E = StudyError> = std::result::Result<T, E>;
 
@@ -102,13 +102,13 @@ trait Design {
     /// Checks the rows first, so that a fault in them shows before any model is fetched.
     fn measure(lab: &mut Lab<'_>) -> Result<Self::Observations>;
 
-    fn report(run: &Run, observations: &Self::Observations) -> Report;
+    fn report(run: &Protocol, observations: &Self::Observations) -> Findings;
 }
 
 /// A design, with its observations as they are stored.
 struct Halves {
     measure: fn(&mut Lab<'_>) -> Result<Value>,
-    report: fn(&Run, &Value) -> serde_json::Result<Report>,
+    report: fn(&Protocol, &Value) -> serde_json::Result<Findings>,
 }
 
 impl Halves {

@@ -5,13 +5,14 @@ use serde_json::Map;
 
 use super::analysis::{against_first, levels};
 use super::bootstrap::{Estimate, SHARE, SIGNED};
-use super::lab::{Answer, Lab, Miss, Run};
-use super::published::Corpus;
+use super::lab::{Answer, Lab, Protocol};
+use super::published::PublishedSet;
 use super::ratings::{self, ABOUT_PRECISION, PUBLISHED_PRECISION, Rated, Rater};
-use super::report::{Chart, Report, Table, Unit};
+use super::report::{Chart, Findings, Table, Unit};
 use super::{Design, Result};
 use crate::judge::{Discriminators, Judge, Nli, NliFilter, normalize};
 use crate::models::Role;
+use crate::outcome::Refusal;
 
 const BATCH: usize = 32;
 /// Each with its row of the paper's table.
@@ -48,7 +49,7 @@ impl Design for NliFilters {
                 normalize::exemplar(&each.exemplar).unwrap_or_default(),
             )
         };
-        let pairs = Vec::from_iter(rated.iter().map(pair));
+        let pairs: Vec<_> = rated.iter().map(pair).collect();
         let specs = match lab.options.nli_model.as_deref() {
             Some(spec) => vec![spec],
             None => lab.compared_specs(Role::Nli)?,
@@ -67,15 +68,14 @@ impl Design for NliFilters {
                 &pairs,
                 BATCH,
                 |pairs| {
-                    let pairs = Vec::from_iter(
-                        pairs
-                            .iter()
-                            .map(|(generic, exemplar)| (generic.as_str(), exemplar.as_str())),
-                    );
+                    let pairs: Vec<_> = pairs
+                        .iter()
+                        .map(|(generic, exemplar)| (generic.as_str(), exemplar.as_str()))
+                        .collect();
                     Ok(judge
                         .nli(&pairs)?
                         .into_iter()
-                        .map(|nli| nli.map_err(Miss::error))
+                        .map(|nli| nli.map_err(Refusal::error))
                         .collect())
                 },
             )?;
@@ -90,29 +90,25 @@ impl Design for NliFilters {
                         lab.observe(*row, &each);
                         related.push(each);
                     }
-                    Err(miss) => lab.leave_out(*row, miss, Map::new()),
+                    Err(refusal) => lab.leave_out(*row, refusal, Map::new()),
                 }
             }
         }
         Ok((rater, related))
     }
 
-    fn report(run: &Run, (rater, rows): &Self::Observations) -> Report {
-        let (bootstrap, is_published) = (
-            run.bootstrap(),
-            run.is_on(Corpus::Penguins) && *rater == Rater::People,
-        );
-        let (models, systems) = (
-            levels(rows, |row| &row.nli_model),
-            levels(rows, |row| &row.rated.system),
-        );
+    fn report(run: &Protocol, (rater, rows): &Self::Observations) -> Findings {
+        let bootstrap = run.bootstrap();
+        let is_published = run.is_on(PublishedSet::Penguins) && *rater == Rater::People;
+        let models = levels(rows, |row| &row.nli_model);
+        let systems = levels(rows, |row| &row.rated.system);
         let precision = |model: &str, system: &str, filter: Option<NliFilter>, (kind, k)| {
             let passes =
                 |row: &&Related| filter.is_none_or(|filter| filter.keeps(row.rated.kind, &row.nli));
             let own = rows
                 .iter()
                 .filter(|row| row.nli_model == model && row.rated.system == system);
-            let kept = Vec::from_iter(own.clone().filter(passes).map(|row| &row.rated));
+            let kept: Vec<_> = own.clone().filter(passes).map(|row| &row.rated).collect();
             ratings::precision_at(k, kind, &kept, filter.is_some())
         };
         let dimensions = ["model", "system", "measure", "filter"];
@@ -141,10 +137,8 @@ impl Design for NliFilters {
                 for (at, name, measure) in &measures {
                     let unfiltered = precision(model, system, None, *measure);
                     for (filter_name, filter, published) in FILTERS {
-                        let (data, levels) = (
-                            precision(model, system, filter, *measure),
-                            [model, system, name, filter_name],
-                        );
+                        let data = precision(model, system, filter, *measure);
+                        let levels = [model, system, name, filter_name];
                         shares.add_beside(
                             &levels,
                             bootstrap.mean(&data, SHARE),
@@ -175,7 +169,7 @@ impl Design for NliFilters {
                 }
             }
         }
-        Report {
+        Findings {
             title: "Exemplars under NLI filters",
             about: vec![
                 "An NLI model reads each generic as a premise and its exemplar as a hypothesis. The filter \"sim\" keeps exceptions that it calls contradictions and instantiations that it calls entailed, \"neu\" keeps those that it calls neutral, and \"neu-sim\" keeps both.".into(),

@@ -209,7 +209,8 @@ impl StudyOptions {
 
     /// Refuses the options of generation, for an input that holds rated exemplars.
     pub(super) fn check_nothing_generates(&self) -> Result<()> {
-        let (given, defaults) = (self.flat(), Self::default().flat());
+        let given = self.flat();
+        let defaults = Self::default().flat();
         let is_for_generation = |name: &str| {
             name == "model"
                 || (applies(name, Study::Ablations) && !applies(name, Study::Prevalence))
@@ -229,9 +230,10 @@ impl StudyOptions {
         let mut filled = self.clone();
         filled.scoring = self.resolved_scoring()?;
         filled.option_sample = Some(self.option_sample());
-        match self.context_sentences.is_empty() {
-            true => filled.context_tokens = self.context_lengths(),
-            false => filled.context_sentences = self.context_lengths(),
+        if self.context_sentences.is_empty() {
+            filled.context_tokens = self.context_lengths()
+        } else {
+            filled.context_sentences = self.context_lengths()
         }
         let mut settings = filled.flat();
         // Models are recorded with their revisions, elsewhere.

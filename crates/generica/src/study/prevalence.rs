@@ -7,12 +7,13 @@ use serde_json::Map;
 
 use super::analysis::{against_first, levels};
 use super::bootstrap::{Datum, SHARE, SIGNED};
-use super::lab::{Lab, Miss, Run, answer_of};
-use super::published::Corpus;
-use super::report::{Chart, Report, Table, Unit};
+use super::lab::{Lab, Protocol};
+use super::published::PublishedSet;
+use super::report::{Chart, Findings, Table, Unit};
 use super::{Design, Result, StudyError, selection};
 use crate::knowledge::probe;
 use crate::models::Role;
+use crate::outcome::Refusal;
 use crate::prevalence::{COVERAGE, Estimator, Probe};
 use crate::stats::spearman;
 use crate::train::{Norms, SHARE_COLUMNS};
@@ -55,15 +56,13 @@ impl Design for Prevalence {
 
     fn measure(lab: &mut Lab<'_>) -> Result<Self::Observations> {
         selection::require(lab.rows, &SHARE_COLUMNS, "the share that people gave")?;
-        let (rows, clusters) = (
-            lab.rows,
-            lab.clusters(&["kind", "concept", "term", "category"])?,
-        );
+        let rows = lab.rows;
+        let clusters = lab.clusters(&["kind", "concept", "term", "category"])?;
         let usable = lab.usable(|record| {
             let share = selection::column(record, &SHARE_COLUMNS).and_then(|name| record.get(name));
             share
                 .map(drop)
-                .ok_or_else(|| Miss::skipped("people gave it no share"))
+                .ok_or_else(|| Refusal::skipped("people gave it no share"))
         })?;
         // Whether numbers are percentages is decided for each file as a whole.
         let mut norms = Vec::new();
@@ -74,14 +73,18 @@ impl Design for Prevalence {
             norms.extend(file.iter().map(|&(row, ())| row).zip(read.rows));
         }
         let norms = lab.sample(norms, |norm| (String::new(), norm.sentence.text.clone()));
-        let sentences = Vec::from_iter(norms.iter().map(|(_, norm)| norm.sentence.clone()));
+        let sentences: Vec<_> = norms
+            .iter()
+            .map(|(_, norm)| norm.sentence.clone())
+            .collect();
 
         let probes = lab.options.probe.iter().map(|folder| Probe::load(folder));
         let probes = probes.collect::<Result<Vec<_>, _>>()?;
-        let fitted_on = Vec::from_iter(probes.iter().map(Probe::model));
-        let specs = match lab.options.model.is_empty() && !probes.is_empty() {
-            true => fitted_on.iter().map(String::as_str).collect(),
-            false => lab.compared_specs(Role::Rank)?,
+        let fitted_on: Vec<_> = probes.iter().map(Probe::model).collect();
+        let specs = if lab.options.model.is_empty() && !probes.is_empty() {
+            fitted_on.iter().map(String::as_str).collect()
+        } else {
+            lab.compared_specs(Role::Rank)?
         };
         if probes.is_empty() {
             specs
@@ -90,7 +93,8 @@ impl Design for Prevalence {
         }
         let mut compared = Vec::new();
         for (at, spec) in specs.into_iter().enumerate() {
-            let (model, probe) = (lab.language_model(spec, "is probed")?, probes.get(at));
+            let model = lab.language_model(spec, "is probed")?;
+            let probe = probes.get(at);
             let estimator = Estimator::new(model.model, probe.cloned(), lab.options.precision)?;
             let folder = lab.options.probe.get(at);
             let name = folder.map_or("embedded probe".into(), |folder| {
@@ -107,7 +111,7 @@ impl Design for Prevalence {
                 };
                 let outcomes = estimator.estimate(sentences)?.into_iter();
                 Ok(outcomes
-                    .map(|outcome| answer_of(outcome).map(guess))
+                    .map(|outcome| crate::Outcome::into_result(outcome).map(guess))
                     .collect())
             })?;
             let is_shared = fitted_on.len() > 1 && lab.options.model.is_empty();
@@ -125,15 +129,16 @@ impl Design for Prevalence {
                         lab.observe(*row, &each);
                         compared.push(each);
                     }
-                    Err(miss) => lab.leave_out(*row, miss, Map::new()),
+                    Err(refusal) => lab.leave_out(*row, refusal, Map::new()),
                 }
             }
         }
         Ok(compared)
     }
 
-    fn report(run: &Run, rows: &Self::Observations) -> Report {
-        let (bootstrap, models) = (run.bootstrap(), levels(rows, |row| &row.model));
+    fn report(run: &Protocol, rows: &Self::Observations) -> Findings {
+        let bootstrap = run.bootstrap();
+        let models = levels(rows, |row| &row.model);
         let dimensions = ["sentences", "model"];
         let mut agreement = Table::new("agreement", "Agreement with people", ("Spearman's ρ", Unit::Correlation), &dimensions)
             .chart(Chart::Points)
@@ -174,17 +179,16 @@ impl Design for Prevalence {
                 bootstrap.mean(&Vec::from_iter(data), SHARE)
             };
             for (group, unfamiliar) in GROUPS {
-                let rows =
-                    Vec::from_iter(own().filter(|row| {
-                        unfamiliar.is_none_or(|wanted| row.guess.unfamiliar == wanted)
-                    }));
+                let rows: Vec<_> = own()
+                    .filter(|row| unfamiliar.is_none_or(|wanted| row.guess.unfamiliar == wanted))
+                    .collect();
                 if unfamiliar.is_some() && [0, own().count()].contains(&rows.len()) {
                     continue;
                 }
-                let pairs = Vec::from_iter(
-                    rows.iter()
-                        .map(|row| (row.cluster.as_str(), (row.guess.prevalence, row.people))),
-                );
+                let pairs: Vec<_> = rows
+                    .iter()
+                    .map(|row| (row.cluster.as_str(), (row.guess.prevalence, row.people)))
+                    .collect();
                 agreement.add(
                     &[group, model],
                     bootstrap.statistic(&pairs, SIGNED, |pairs| {
@@ -203,9 +207,11 @@ impl Design for Prevalence {
                 );
             }
             for bin in 0..BINS {
-                let rows = Vec::from_iter(own().filter(|row| {
-                    ((row.guess.prevalence * BINS as f64) as usize).min(BINS - 1) == bin
-                }));
+                let rows: Vec<_> = own()
+                    .filter(|row| {
+                        ((row.guess.prevalence * BINS as f64) as usize).min(BINS - 1) == bin
+                    })
+                    .collect();
                 calibration.add(
                     &[&((100 * bin + 50) / BINS).to_string(), model],
                     mean(&rows, |row| row.people),
@@ -226,12 +232,14 @@ impl Design for Prevalence {
                 .map(|row| (row.item, row.guess.prevalence))
                 .collect();
             let own = rows.iter().filter(|row| row.model == model);
-            let triples = Vec::from_iter(own.filter_map(|row| {
-                Some((
-                    row.cluster.as_str(),
-                    [row.guess.prevalence, *theirs.get(&row.item)?, row.people],
-                ))
-            }));
+            let triples: Vec<_> = own
+                .filter_map(|row| {
+                    Some((
+                        row.cluster.as_str(),
+                        [row.guess.prevalence, *theirs.get(&row.item)?, row.people],
+                    ))
+                })
+                .collect();
             let rho = |triples: &[[f64; 3]], side: usize| {
                 rank_correlation(triples.iter().map(|each| (each[side], each[2])))
             };
@@ -245,16 +253,13 @@ impl Design for Prevalence {
         let has_mcrae = run
             .data
             .iter()
-            .any(|input| input.recognised_as == Some(Corpus::McRae));
-        let caution = match has_mcrae && !run.settings.contains_key("probe") {
-            true => {
-                "The embedded probes were fitted on these very norms, so these figures are too good. Those for unseen kinds are in docs/prevalence.md."
-            }
-            false => {
-                "The figures are fair only for kinds that the probe was not fitted on. The embedded probes were fitted on McRae's norms."
-            }
+            .any(|input| input.recognised_as == Some(PublishedSet::McRae));
+        let caution = if has_mcrae && !run.settings.contains_key("probe") {
+            "The embedded probes were fitted on these very norms, so these figures are too good. Those for unseen kinds are in docs/prevalence.md."
+        } else {
+            "The figures are fair only for kinds that the probe was not fitted on. The embedded probes were fitted on McRae's norms."
         };
-        Report {
+        Findings {
             title: "Prevalence",
             about: vec!["A probe on the model's hidden states estimates the share of a kind that has a property. Do people give the same shares?".into(), caution.into()],
             tables: vec![agreement, coverage, error, calibration, compared],

@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
+use generica_tables::records::Record;
 use serde::{Deserialize, Serialize};
 
-use super::lab::Run;
+use super::lab::Protocol;
 use super::ratings::EXEMPLAR_COLUMNS;
 use super::store::digest;
 use super::strength::TRUTH_COLUMNS;
-use generica_tables::records::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Corpus {
+pub(super) enum PublishedSet {
     ConGen,
     Stereotypes,
     GenericsKb,
@@ -21,18 +21,28 @@ pub(super) enum Corpus {
 }
 
 /// Each file's number of rows, the names of the column that goes with its text, and the sum of its rows' marks.
-const FILES: [(Corpus, usize, &[&str], u64); 5] = [
-    (Corpus::McRae, 2720, &["kind"], 0xb0b7_cf92_5836_fc94),
-    (Corpus::ConGen, 2873, &TRUTH_COLUMNS, 0xe6d8_7951_bc8b_88fb),
-    (Corpus::Stereotypes, 1512, &["mood"], 0xb831_1fdf_4f65_4313),
+const FILES: [(PublishedSet, usize, &[&str], u64); 5] = [
+    (PublishedSet::McRae, 2720, &["kind"], 0xb0b7_cf92_5836_fc94),
     (
-        Corpus::Penguins,
+        PublishedSet::ConGen,
+        2873,
+        &TRUTH_COLUMNS,
+        0xe6d8_7951_bc8b_88fb,
+    ),
+    (
+        PublishedSet::Stereotypes,
+        1512,
+        &["mood"],
+        0xb831_1fdf_4f65_4313,
+    ),
+    (
+        PublishedSet::Penguins,
         1246,
         &EXEMPLAR_COLUMNS,
         0x50a1_cf7c_0185_55c2,
     ),
     (
-        Corpus::Penguins,
+        PublishedSet::Penguins,
         1912,
         &EXEMPLAR_COLUMNS,
         0x912a_e988_4410_8a41,
@@ -60,7 +70,7 @@ fn mark(text: &str) -> u64 {
     ) as u64
 }
 
-impl Corpus {
+impl PublishedSet {
     /// What the rows of one file are, in whatever order they come.
     pub fn of(rows: &[Record]) -> Option<Self> {
         let sum = |names: &[&str]| {
@@ -104,9 +114,9 @@ impl Corpus {
     }
 }
 
-impl Run {
+impl Protocol {
     /// Whether all of the input is `corpus`, and the quantifiers, if any, are those of the paper.
-    pub fn is_on(&self, corpus: Corpus) -> bool {
+    pub fn is_on(&self, corpus: PublishedSet) -> bool {
         let quantifiers = self.quantifiers();
         let is_usual = |name: &&str| ["gen", "all", "most", "some"].contains(name);
         let has_usual = quantifiers.iter().all(is_usual)

@@ -3,18 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
+use generica_tables::records::Record;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::bootstrap::Datum;
-use super::lab::{Answer, Lab, Miss};
+use super::lab::{Answer, Lab};
 use super::{Result, selection};
 use crate::exemplars::Template;
 use crate::judge::Task;
 use crate::judge::normalize::matching_key;
 use crate::labels;
-use generica_tables::records::Record;
+use crate::outcome::Refusal;
 
 pub(super) const EXEMPLAR_COLUMNS: [&str; 3] = ["exemplar", "exception", "instantiation"];
 const PEOPLE_COLUMNS: [&str; 2] = ["label", "human_label"];
@@ -56,9 +57,9 @@ pub(super) struct Rated {
 
 /// The generic of a row, which may hold an exemplar's `text` as well.
 pub(super) fn generic(record: &Record) -> Answer<String> {
-    cell(record, &["generic"]).or_else(|miss| {
+    cell(record, &["generic"]).or_else(|refusal| {
         if record.has_column("generic") {
-            Err(miss)
+            Err(refusal)
         } else {
             Ok(record.text().into())
         }
@@ -70,7 +71,7 @@ fn cell(record: &Record, names: &[&str]) -> Answer<String> {
     record
         .get(name)
         .map(String::from)
-        .ok_or_else(|| Miss::skipped(format!("{name:?} is empty")))
+        .ok_or_else(|| Refusal::skipped(format!("{name:?} is empty")))
 }
 
 /// A number as a spreadsheet may write it: 2, 2.0 or 2,0.
@@ -85,7 +86,7 @@ fn template(record: &Record) -> Answer<Option<Template>> {
         let template = number.and_then(|number| Template::ALL.get(number.checked_sub(1)?));
         template
             .copied()
-            .ok_or_else(|| Miss::error(format!("the template {text:?} is not one of t1 to t7")))
+            .ok_or_else(|| Refusal::error(format!("the template {text:?} is not one of t1 to t7")))
     };
     cell(record, &TEMPLATE_COLUMNS).ok().map(parse).transpose()
 }
@@ -98,18 +99,20 @@ fn kind(record: &Record, template: Option<Template>) -> Answer<Task> {
         named.filter(|task| *task != Task::Viability),
         template.map(Template::task),
     ) {
-        (Some(named), Some(implied)) if named != implied => Err(Miss::error(format!(
+        (Some(named), Some(implied)) if named != implied => Err(Refusal::error(format!(
             "its kind is {named}, but its template makes an {implied}"
         ))),
         (named, implied) => named.or(implied).ok_or_else(|| {
-            Miss::error("it has no template, and its kind is neither exception nor instantiation")
+            Refusal::error(
+                "it has no template, and its kind is neither exception nor instantiation",
+            )
         }),
     }
 }
 
 fn is_valid(label: &str) -> Answer<bool> {
     labels::is_yes(label)
-        .ok_or_else(|| Miss::error(format!("the label {label:?} is neither 1 nor 0")))
+        .ok_or_else(|| Refusal::error(format!("the label {label:?} is neither 1 nor 0")))
 }
 
 /// Whether the rows hold exemplars with ratings, as opposed to generics.
@@ -123,13 +126,14 @@ pub(super) fn are_in(rows: &[Record]) -> bool {
 
 /// The sample of the rated exemplars. Ratings by people and by a discriminator are never mixed.
 pub(super) fn read(lab: &mut Lab<'_>) -> Result<(Rater, Vec<(usize, Rated)>)> {
-    let (rated_by, columns) = match lab
+    let (rated_by, columns) = if lab
         .rows
         .iter()
         .any(|row| selection::column(row, &PEOPLE_COLUMNS).is_some())
     {
-        true => (Rater::People, &PEOPLE_COLUMNS[..]),
-        false => (Rater::Discriminator, &RATING_COLUMNS[..]),
+        (Rater::People, &PEOPLE_COLUMNS[..])
+    } else {
+        (Rater::Discriminator, &RATING_COLUMNS[..])
     };
     selection::require(lab.rows, &EXEMPLAR_COLUMNS, "the sentence that was rated")?;
     selection::require(
@@ -142,14 +146,17 @@ pub(super) fn read(lab: &mut Lab<'_>) -> Result<(Rater, Vec<(usize, Rated)>)> {
         &["kind", "template", "template_number"],
         "to tell exceptions from instantiations",
     )?;
-    let (mut spellings, mut counts) = (HashMap::new(), HashMap::new());
+    let mut spellings = HashMap::new();
+    let mut counts = HashMap::new();
     let rated = lab.usable(|record| {
-        let (generic, template) = (generic(record)?, template(record)?);
+        let generic = generic(record)?;
+        let template = template(record)?;
         let generic = spellings
             .entry(matching_key(&generic))
             .or_insert(generic)
             .clone();
-        let (exemplar, kind) = (cell(record, &EXEMPLAR_COLUMNS)?, kind(record, template)?);
+        let exemplar = cell(record, &EXEMPLAR_COLUMNS)?;
+        let kind = kind(record, template)?;
         let system = record.get("system").map_or("as rated".into(), String::from);
         let place = counts
             .entry((system.clone(), kind, generic.clone()))
@@ -158,7 +165,7 @@ pub(super) fn read(lab: &mut Lab<'_>) -> Result<(Rater, Vec<(usize, Rated)>)> {
         let rank = record.get("rank").map_or(Ok(*place), |rank| {
             let number = whole_number(&rank).filter(|&number| number > 0);
             number.ok_or_else(|| {
-                Miss::error(format!("the rank {rank:?} is not a whole number from 1 up"))
+                Refusal::error(format!("the rank {rank:?} is not a whole number from 1 up"))
             })
         })?;
         let valid = is_valid(&cell(record, columns)?)?;

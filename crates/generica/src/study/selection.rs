@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use generica_tables::records::Record;
 use serde_json::Map;
 
-use super::lab::{Answer, Lab, Miss};
+use super::lab::{Answer, Lab};
 use super::store::digest;
 use super::{Result, StudyError};
-use generica_tables::records::Record;
+use crate::outcome::Refusal;
 
 /// The first of `names` that `record` has as a column, be it empty.
 pub(super) fn column<'n>(record: &Record, names: &[&'n str]) -> Option<&'n str> {
@@ -21,7 +22,7 @@ pub(super) fn require(rows: &[Record], names: &[&str], purpose: &str) -> Result<
     else {
         return Ok(());
     };
-    let quoted = Vec::from_iter(names.iter().map(|name| format!("{name:?}")));
+    let quoted: Vec<_> = names.iter().map(|name| format!("{name:?}")).collect();
     Err(StudyError::MissingColumn {
         file: first.source().into(),
         wanted: format!("{} ({purpose})", quoted.join(" or ")),
@@ -73,15 +74,16 @@ impl Lab<'_> {
         for (row, record) in self.rows.iter().enumerate() {
             match record
                 .problem()
-                .map_or_else(|| read(record), |problem| Err(Miss::error(problem)))
+                .map_or_else(|| read(record), |problem| Err(Refusal::error(problem)))
             {
                 Ok(item) => usable.push((row, item)),
-                Err(miss) => self.leave_out(row, miss, Map::new()),
+                Err(refusal) => self.leave_out(row, refusal, Map::new()),
             }
         }
-        match usable.is_empty() {
-            true => Err(self.nothing_usable()),
-            false => Ok(usable),
+        if usable.is_empty() {
+            Err(self.nothing_usable())
+        } else {
+            Ok(usable)
         }
     }
 
@@ -94,7 +96,7 @@ impl Lab<'_> {
         let Some(most) = self.options.sample else {
             return items;
         };
-        let places = Vec::from_iter(items.iter().map(|(_, item)| place(item)));
+        let places: Vec<_> = items.iter().map(|(_, item)| place(item)).collect();
         let mut strata: HashMap<&str, Vec<&str>> = HashMap::new();
         for (stratum, unit) in &places {
             strata.entry(stratum).or_default().push(unit);

@@ -39,7 +39,9 @@ impl Store {
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(StudyError::Busy(path.parent().unwrap_or(path).into()));
         }
-        let (mut answers, mut whole, mut line) = (HashMap::new(), 0, Vec::new());
+        let mut answers = HashMap::new();
+        let mut whole = 0;
+        let mut line = Vec::new();
         let mut reader = BufReader::new(&file);
         while keep && reader.read_until(b'\n', &mut line).map_err(&io)? > 0 && line.ends_with(b"\n")
         {
@@ -63,7 +65,7 @@ impl Store {
 
     pub fn add(&mut self, answers: Vec<(String, Value)>) -> Result<()> {
         let line = |(key, answer): &(String, Value)| format!("[\"{key}\",{answer}]\n");
-        let lines = String::from_iter(answers.iter().map(line));
+        let lines: String = answers.iter().map(line).collect();
         self.file
             .write_all(lines.as_bytes())
             .map_err(StudyError::io(&self.path))?;

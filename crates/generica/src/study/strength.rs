@@ -1,18 +1,19 @@
 //! What the four studies of p-acceptability share: reading labelled sentences, and scoring them.
 
+use generica_tables::records::Record;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Result;
-use super::lab::{Answer, Lab, Miss, Named, answer_of, fields};
+use super::lab::{Answer, Lab, Named, fields};
 use super::selection::{self, draw};
 use crate::generic::Generic;
 use crate::models::{LanguageModel, Role};
+use crate::outcome::Refusal;
 use crate::quantify::{
     Case, FinalPunctuation, GENERIC, Quantification, Quantifier, QuantifyOptions, Span, Split,
 };
 use crate::{Recipe, Sentence};
-use generica_tables::records::Record;
 
 pub(super) const TRUTH_COLUMNS: [&str; 2] = ["original_quantifier", "quantifier"];
 pub(super) const CLUSTER_COLUMNS: [&str; 3] = ["doc_id", "term", "kind"];
@@ -106,7 +107,7 @@ pub(super) fn label(record: &Record) -> Option<String> {
 /// The quantifier that the sentence itself has.
 pub(super) fn own_quantifier(record: &Record) -> Answer<String> {
     Ok(Generic::parse(record.text())
-        .map_err(Miss::skipped)?
+        .map_err(Refusal::skipped)?
         .quantifier()
         .into())
 }
@@ -126,7 +127,7 @@ pub(super) fn labelled(
         let label = label.map_or_else(|| own_quantifier(record), Ok)?;
         let listed = quantifiers.iter().find(|name| name.to_lowercase() == label);
         listed.cloned().ok_or_else(|| {
-            Miss::skipped(format!(
+            Refusal::skipped(format!(
                 "its quantifier, {label:?}, is not among those compared"
             ))
         })
@@ -188,7 +189,7 @@ pub(super) fn score<C: Serialize>(
         Recipe::Default,
         lab.options.precision,
     )?;
-    let sentences = Vec::from_iter(trials.iter().map(|trial| trial.sentence.clone()));
+    let sentences: Vec<_> = trials.iter().map(|trial| trial.sentence.clone()).collect();
     let task = format!("{}, {task}", model.label);
     let answers = lab.ask(
         &task,
@@ -198,7 +199,7 @@ pub(super) fn score<C: Serialize>(
         |sentences| {
             let verdict = |mut outcome: crate::Outcome<_>| {
                 let notes = std::mem::take(&mut outcome.notes);
-                answer_of(outcome).map(|answer| Verdict::new(answer, notes))
+                crate::Outcome::into_result(outcome).map(|answer| Verdict::new(answer, notes))
             };
             Ok(quantifier
                 .quantify(sentences)?
@@ -220,10 +221,10 @@ pub(super) fn score<C: Serialize>(
                 lab.observe(row, &line);
                 scored.push(line);
             }
-            Err(miss) => {
+            Err(refusal) => {
                 let mut condition = fields(&place);
                 condition.insert("model".into(), model.into());
-                lab.leave_out(row, miss, condition);
+                lab.leave_out(row, refusal, condition);
             }
         }
     }

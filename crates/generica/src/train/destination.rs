@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{ProbeReport, Report, TrainError};
+use super::{ProbeReport, TrainError, TrainingReport};
 use crate::judge::manifest::{self, Manifest, Method};
 use crate::knowledge::{Probe, probe};
 
@@ -30,12 +30,12 @@ pub enum Existing {
 
 /// A folder that may be written to.
 #[derive(Clone, Debug)]
-pub struct Destination {
+pub struct ModelFolder {
     pub(super) folder: PathBuf,
     pub(super) existing: Existing,
 }
 
-impl Destination {
+impl ModelFolder {
     /// Checks `folder` now, so that a refusal comes before the work. Nothing is written yet.
     pub fn new(folder: &Path, existing: Existing) -> Result<Self, TrainError> {
         // A run that was killed in its first write has left nothing worth keeping.
@@ -109,7 +109,7 @@ impl Destination {
     }
 
     /// Writes the manifest, which makes the folder usable, and clears what it supersedes.
-    pub(super) fn finish(&self, method: Method, report: &Report) -> Result<(), TrainError> {
+    pub(super) fn finish(&self, method: Method, report: &TrainingReport) -> Result<(), TrainError> {
         let earlier = Manifest::read(&self.folder).map(|manifest| manifest.method);
         let drops_model = matches!((earlier, &method), (Ok(Method::FineTune), Method::Head(_)));
         let manifest = Manifest::new(report.task, method);

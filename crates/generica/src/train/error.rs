@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use generica_engine::EngineError;
+use generica_tables::records::ReadError;
 
 use crate::judge::JudgeError;
-use generica_tables::records::ReadError;
 
 /// Why training was refused or failed.
 #[derive(Debug, thiserror::Error)]

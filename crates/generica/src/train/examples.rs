@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use generica_engine::{Encoder, Token};
+use generica_tables::records::{ReadOptions, Reader, Record};
 
 use super::TrainError;
 use crate::judge::{Task, normalize};
 use crate::labels::is_of_other_kind;
-use generica_tables::records::{ReadOptions, Reader, Record};
 
 const GENERIC: &str = "generic";
 const EXEMPLAR: &str = "exemplar";
@@ -91,12 +91,14 @@ impl Examples {
         } else {
             (path.display().to_string(), Reader::open(path, &options)?)
         };
-        let (mut examples, mut others) = (Self::new(task, &name, Vec::new()), 0);
+        let mut examples = Self::new(task, &name, Vec::new());
+        let mut others = 0;
         for record in reader.by_ref() {
             let record = record?;
-            match task != Task::Viability && is_of_other_kind(&record, task) {
-                true => others += 1,
-                false => examples.rows.push(example(&record)?),
+            if task != Task::Viability && is_of_other_kind(&record, task) {
+                others += 1
+            } else {
+                examples.rows.push(example(&record)?)
             }
         }
         examples.warnings = reader.take_warnings();

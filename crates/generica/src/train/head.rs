@@ -2,7 +2,9 @@
 
 use generica_engine::{Encoder, Precision, Reading};
 
-use super::{Destination, Progress, Report, Scores, Settings, Split, TrainError, Trial};
+use super::{
+    ModelFolder, Scores, Settings, Split, TrainError, TrainingEvent, TrainingReport, Trial,
+};
 use crate::judge::NliLabels;
 use crate::judge::head::{Head, identify, nli_features};
 use crate::judge::manifest::Method;
@@ -30,9 +32,9 @@ pub fn fit_head(
     encoder: &dyn Encoder,
     split: &Split,
     options: &HeadOptions,
-    destination: &Destination,
-    on_progress: &mut dyn FnMut(Progress),
-) -> Result<Report, TrainError> {
+    destination: &ModelFolder,
+    on_progress: &mut dyn FnMut(TrainingEvent),
+) -> Result<TrainingReport, TrainError> {
     let layer = options.layer.unwrap_or(encoder.layers() * 3 / 4);
     let identity = identify(encoder, layer)?;
     let nli_labels = NliLabels::of(encoder).filter(|_| split.task().reads_generic());
@@ -53,15 +55,20 @@ pub fn fit_head(
             let nli = nli_labels.map(|labels| labels.read(&encoded));
             features.push((encoded.pooled, nli));
         }
-        let (done, total) = (features.len(), sequences.len());
-        on_progress(Progress::Encoded { done, total });
+        let done = features.len();
+        let total = sequences.len();
+        on_progress(TrainingEvent::Encoded { done, total });
     }
     let (train, dev) = features.split_at(split.train.rows.len());
-    let (width, labels) = (train[0].0.len(), split.train.labels());
-    let rows = Vec::from_iter(train.iter().map(|(pooled, nli)| {
-        let extra = nli.map(nli_features).into_iter().flatten();
-        pooled.iter().copied().chain(extra).collect()
-    }));
+    let width = train[0].0.len();
+    let labels = split.train.labels();
+    let rows: Vec<_> = train
+        .iter()
+        .map(|(pooled, nli)| {
+            let extra = nli.map(nli_features).into_iter().flatten();
+            pooled.iter().copied().chain(extra).collect()
+        })
+        .collect();
 
     let mut candidates = Vec::new();
     for nli_features in [Some(false), nli_labels.map(|_| true)]
@@ -96,7 +103,7 @@ pub fn fit_head(
                 },
                 dev: Scores::of(probabilities.zip(split.dev.labels())),
             };
-            on_progress(Progress::Tried(trial));
+            on_progress(TrainingEvent::Tried(trial));
             candidates.push((trial, head));
         }
     }
@@ -104,7 +111,7 @@ pub fn fit_head(
     let trials = candidates.iter().map(|(trial, _)| *trial).collect();
     candidates.sort_by(|(a, _), (b, _)| a.dev.log_loss.total_cmp(&b.dev.log_loss));
     let (chosen, head) = candidates.swap_remove(0);
-    let report = Report {
+    let report = TrainingReport {
         task: split.task(),
         model: identity.spec(),
         training_rows: labels.len(),

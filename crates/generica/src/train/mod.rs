@@ -19,7 +19,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::destination::{Destination, Existing};
+pub use self::destination::{Existing, ModelFolder};
 pub use self::error::TrainError;
 pub use self::examples::{Example, Examples};
 pub use self::fine_tune::{CAN_FINE_TUNE, FineTuneOptions, fine_tune};
@@ -36,7 +36,7 @@ use crate::judge::Task;
 /// What a training run did. It is also saved as `training.json`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct TrainingReport {
     /// What the discriminator decides.
     pub task: Task,
     /// The model that it was made from.
@@ -113,7 +113,7 @@ impl std::fmt::Display for Settings {
 /// How far training has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Progress {
+pub enum TrainingEvent {
     /// The frozen model has read more rows.
     Encoded {
         /// Rows so far.

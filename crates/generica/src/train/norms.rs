@@ -1,10 +1,11 @@
 //! The shares that people gave to sentences, read from a user's file.
 
+use generica_tables::records::{Reader, Record};
+
 use crate::Sentence;
 use crate::knowledge::reader;
 use crate::labels::{LabelError, share_of_answer};
 use crate::prevalence::{Agreement, Estimator};
-use generica_tables::records::{Reader, Record};
 
 /// The column of the shares, the most preferred first.
 pub(crate) const SHARE_COLUMNS: [&str; 4] =
@@ -58,7 +59,8 @@ impl Norms {
         records: impl IntoIterator<Item = Record>,
         warn: &mut dyn FnMut(&str),
     ) -> Result<Self, LabelError> {
-        let (mut read, mut faults) = (Vec::new(), Vec::new());
+        let mut read = Vec::new();
+        let mut faults = Vec::new();
         let mut column = None;
         for record in records {
             column = column.or(SHARE_COLUMNS

@@ -69,7 +69,10 @@ fn auc(ascending: &[(f32, bool)]) -> Option<f64> {
 /// Scores `judge` on labelled rows.
 pub fn evaluate(judge: &Judge, examples: &Examples) -> Result<Scores, TrainError> {
     let rows = examples.rows.iter();
-    let pairs = Vec::from_iter(rows.clone().map(|row| (&*row.generic, &*row.exemplar)));
+    let pairs: Vec<_> = rows
+        .clone()
+        .map(|row| (&*row.generic, &*row.exemplar))
+        .collect();
     let mut rated = Vec::new();
     for (rating, example) in judge.rate(examples.task, &pairs)?.into_iter().zip(rows) {
         let rating = rating.map_err(|cause| examples.bad_row(example, cause))?;
@@ -99,17 +102,20 @@ mod tests {
     fn auc_is_the_share_of_pairs_in_the_right_order() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..50 {
-            let rated =
-                Vec::from_iter((0..30).map(|_| (f32::from(random.u8(..5)) / 4.0, random.bool())));
+            let rated: Vec<_> = (0..30)
+                .map(|_| (f32::from(random.u8(..5)) / 4.0, random.bool()))
+                .collect();
             let side = |side| {
                 rated
                     .iter()
                     .filter(move |row| row.1 == side)
                     .map(|row| row.0)
             };
-            let wins = Vec::from_iter(side(true).flat_map(|yes| {
-                side(false).map(move |no| f64::from(yes > no) + f64::from(yes == no) / 2.0)
-            }));
+            let wins: Vec<_> = side(true)
+                .flat_map(|yes| {
+                    side(false).map(move |no| f64::from(yes > no) + f64::from(yes == no) / 2.0)
+                })
+                .collect();
             let expected = wins.iter().sum::<f64>() / wins.len() as f64;
             assert!((Scores::of(rated).auc.unwrap() - expected).abs() < 1e-12);
         }

@@ -30,7 +30,9 @@ impl Split {
         fastrand::Rng::with_seed(seed).shuffle(&mut groups);
 
         let totals = count_labels(&examples.rows);
-        let (mut train, mut dev, mut held) = (Vec::new(), Vec::new(), [0, 0]);
+        let mut train = Vec::new();
+        let mut dev = Vec::new();
+        let mut held = [0, 0];
         for rows in groups {
             let counts = count_labels(rows.iter().copied());
             let is_wanted =
@@ -103,7 +105,8 @@ fn count_labels<'a>(rows: impl IntoIterator<Item = &'a Example>) -> [usize; 2] {
 }
 
 fn check(examples: &Examples) -> Result<(), TrainError> {
-    let (rows, counts) = (examples.rows.len(), count_labels(&examples.rows));
+    let rows = examples.rows.len();
+    let counts = count_labels(&examples.rows);
     let rarer = usize::from(counts[1] < counts[0]);
     let cause = match counts[rarer] {
         0 if rows > 1 => format!(

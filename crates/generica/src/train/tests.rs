@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use generica_tables::records::ReadOptions;
+
 use super::*;
 use crate::judge::tests::{judge, load, tiny_files};
-use generica_tables::records::ReadOptions;
 
 /// Four rows for each generic. The exemplar's last word gives the label away.
 pub(super) fn toy_examples(task: Task, generics: usize) -> Examples {
@@ -162,7 +163,7 @@ fn a_fitted_head_learns_and_rates_as_it_did_in_training() {
     for (task, trials) in [(Task::Exception, 18), (Task::Viability, 9)] {
         let split = Split::by_generic(toy_examples(task, 20), 0).unwrap();
         let folder = root.path().join(task.name());
-        let destination = Destination::new(&folder, Existing::Refuse).unwrap();
+        let destination = ModelFolder::new(&folder, Existing::Refuse).unwrap();
         let report = fit_head(
             &*encoder,
             &split,
@@ -187,7 +188,7 @@ fn a_row_that_is_too_long_is_named_before_anything_is_written() {
     let mut examples = toy_examples(Task::Exception, 20);
     examples.rows[5].exemplar = "very ".repeat(9);
     let split = Split::by_generic(examples, 0).unwrap();
-    let destination = Destination::new(&root.path().join("out"), Existing::Refuse).unwrap();
+    let destination = ModelFolder::new(&root.path().join("out"), Existing::Refuse).unwrap();
     let error = fit_head(
         &*encoder,
         &split,
@@ -209,7 +210,7 @@ fn a_row_that_is_too_long_is_named_before_anything_is_written() {
 fn an_occupied_folder_needs_permission() {
     let allowed = |folder: &Path| {
         [Existing::Refuse, Existing::Resume, Existing::Replace]
-            .map(|existing| Destination::new(folder, existing).is_ok())
+            .map(|existing| ModelFolder::new(folder, existing).is_ok())
     };
     let folder = tempfile::tempdir().unwrap();
     for (file, expected) in [
@@ -229,7 +230,7 @@ fn an_occupied_folder_needs_permission() {
 #[test]
 fn a_failed_write_keeps_the_earlier_file() {
     let folder = tempfile::tempdir().unwrap();
-    let destination = Destination::new(folder.path(), Existing::Refuse).unwrap();
+    let destination = ModelFolder::new(folder.path(), Existing::Refuse).unwrap();
     destination
         .write("file", |path| std::fs::write(path, "whole"))
         .unwrap();
@@ -259,7 +260,7 @@ fn rows_of_the_other_kind_are_left_out_with_a_warning() {
         (Task::Viability, "bcd", 0),
     ] {
         let examples = Examples::read(task, &path, &Default::default()).unwrap();
-        let exemplars = String::from_iter(examples.rows.iter().map(|row| &*row.exemplar));
+        let exemplars: String = examples.rows.iter().map(|row| &*row.exemplar).collect();
         assert_eq!((&*exemplars, examples.warnings.len()), (expected, warnings));
     }
 }

@@ -55,7 +55,8 @@ impl Command {
             prepare: |options, bench| {
                 let request: R = options.take()?;
                 bench.check(&request)?;
-                let (opener, bench) = (request.clone(), bench.clone());
+                let opener = request.clone();
+                let bench = bench.clone();
                 Ok(Prepared {
                     fields: request.fields(),
                     open: Box::new(move |input, reading| opener.open(input, reading)),

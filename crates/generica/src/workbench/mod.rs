@@ -43,6 +43,6 @@ pub use self::options::{Options, spell_as_options};
 pub use self::pace::Pace;
 pub use self::progress::Progress;
 pub use self::request::{Cost, Request};
-pub use self::resources::{Arithmetic, Hardware, Resources, Server};
+pub use self::resources::{Arithmetic, Hardware, Resources, ServerSettings};
 pub use self::study::{StudyInput, StudyRequest};
 pub use self::worker::{Computed, Worker};

@@ -27,7 +27,8 @@ impl Pace {
         if work == 0 {
             return;
         }
-        let (seconds, work) = (time.as_secs_f64(), work as f64);
+        let seconds = time.as_secs_f64();
+        let work = work as f64;
         let quickest = self.quickest.filter(|quickest| quickest.0 < seconds);
         let (least_seconds, least_work) =
             *self.quickest.insert(quickest.unwrap_or((seconds, work)));
@@ -47,7 +48,8 @@ mod tests {
 
     /// The rows and seconds of the last of some batches.
     fn settled(seconds_a_batch: f64, seconds_a_row: f64) -> (usize, f64) {
-        let (mut pace, mut last) = (Pace::default(), (0, 0.0));
+        let mut pace = Pace::default();
+        let mut last = (0, 0.0);
         for _ in 0..20 {
             let rows = (0..1000).take_while(|&rows| pace.has_room(rows, 1)).count();
             last = (rows, seconds_a_batch + seconds_a_row * rows as f64);

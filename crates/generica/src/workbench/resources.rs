@@ -75,7 +75,7 @@ pub struct Hardware {
     /// A server that stands in for language models.
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
-    pub server: Server,
+    pub server: ServerSettings,
 }
 
 /// An OpenAI-compatible server.
@@ -83,7 +83,7 @@ pub struct Hardware {
 #[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Server", about = None, long_about = None))]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Server {
+pub struct ServerSettings {
     /// An OpenAI-compatible server that scores (vLLM, SGLang) or proposes exemplars (any); its key goes in GENERICA_API_KEY
     #[cfg_attr(feature = "clap", arg(long, value_name = "URL"))]
     pub endpoint: Option<String>,
@@ -158,7 +158,7 @@ impl Hardware {
     /// The same machine, without the server.
     pub(super) fn local(&self) -> Self {
         Self {
-            server: Server::default(),
+            server: ServerSettings::default(),
             ..self.clone()
         }
     }
@@ -174,7 +174,7 @@ impl Hardware {
     }
 }
 
-impl Server {
+impl ServerSettings {
     /// Refuses the settings of a server that has no address.
     pub(super) fn check(&self) -> Result<(), OptionError> {
         if self.endpoint.is_none() && *self != Self::default() {

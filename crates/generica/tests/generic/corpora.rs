@@ -83,6 +83,10 @@ fn stereotypes_are_about_people() {
     };
     let is_missed =
         |row: &&Row| Generic::parse(&row["text"]).is_ok_and(|generic| !generic.is_about_people());
-    let missed = Vec::from_iter(rows.iter().filter(is_missed).map(|row| &row["text"]));
+    let missed: Vec<_> = rows
+        .iter()
+        .filter(is_missed)
+        .map(|row| &row["text"])
+        .collect();
     assert!(missed.is_empty(), "{missed:?}");
 }

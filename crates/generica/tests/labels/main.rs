@@ -76,7 +76,7 @@ fn panel(raters: &[Planted], classes: u8, missing: f64, seed: u64) -> (Vec<Strin
         };
         (
             truth.to_string(),
-            String::from_iter(raters.iter().map(answer)),
+            raters.iter().map(answer).collect::<String>(),
         )
     };
     (0..300).map(item).unzip()

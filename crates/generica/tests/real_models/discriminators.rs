@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use generica::judge::{Discriminators, Judge, NLI_MODEL, Task};
-use generica::models::{Hub, Models, Precision};
+use generica::models::{Models, Precision};
 use generica::records::ReadOptions;
 use generica::train::{Examples, evaluate};
-use generica_engine::hub::HubSettings;
+use generica_engine::hub::{Hub, HubSettings};
 
 fn real_judge() -> Option<Judge> {
     let mut offline = HubSettings::from_env();
@@ -52,7 +52,7 @@ fn each_head_prefers_the_exemplar_of_its_own_kind() {
     ] {
         let pairs = [better, worse].map(|exemplar| ("Birds can fly.", exemplar));
         let ratings = judge.rate(task, &pairs).unwrap().into_iter();
-        let probabilities = Vec::from_iter(ratings.map(|rating| rating.unwrap().probability));
+        let probabilities: Vec<_> = ratings.map(|rating| rating.unwrap().probability).collect();
         assert!(
             probabilities[0] > probabilities[1] + 0.2,
             "{task}: {probabilities:?}"

@@ -21,7 +21,7 @@ fn what_all_members_have_outranks_what_some_have() {
         ["Violins have strings", "Violins are found in museums"],
         ["Onions have layers", "Onions are eaten on pizza"],
     ];
-    let sentences = Vec::from_iter(pairs.concat().into_iter().map(Sentence::from));
+    let sentences: Vec<_> = pairs.concat().into_iter().map(Sentence::from).collect();
     let outcomes = estimator().estimate(&sentences).unwrap();
     for pair in outcomes.chunks(2) {
         let [all, some] = [0, 1].map(|index| pair[index].answer.unwrap());
@@ -38,7 +38,7 @@ fn the_embedded_probe_still_fits_its_norms() {
     let reader = Reader::open(&path, &ReadOptions::default()).unwrap();
     let mut norms = Norms::read(reader, &mut |_| {}).unwrap();
     norms.rows = norms.rows.into_iter().step_by(30).collect();
-    let scores = estimator().evaluate(&norms).unwrap();
+    let scores = norms.agreement(&estimator()).unwrap();
     assert!(scores.spearman > Some(0.6), "{scores:?}");
 }
 

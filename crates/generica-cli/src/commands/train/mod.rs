@@ -9,8 +9,8 @@ use anyhow::{Result, bail};
 use generica::judge::{Discriminators, Judge, NLI_MODEL, Task};
 use generica::models::{Models, Role};
 use generica::train::{
-    self, Destination, Examples, Existing, FineTuneOptions, HeadOptions, Progress, Report, Scores,
-    Settings, Split, TrainError,
+    self, Examples, Existing, FineTuneOptions, HeadOptions, ModelFolder, Scores, Settings, Split,
+    TrainError, TrainingEvent, TrainingReport,
 };
 use generica_tables::records::ReadOptions;
 use serde::Serialize;
@@ -131,7 +131,7 @@ fn parse_rate(text: &str) -> Result<f64> {
 #[derive(Serialize)]
 struct Summary {
     #[serde(flatten)]
-    report: Report,
+    report: TrainingReport,
     #[serde(skip_serializing_if = "Option::is_none")]
     test: Option<Scores>,
 }
@@ -143,7 +143,7 @@ pub fn run(args: &Args) -> Result<()> {
         (_, true) => Existing::Resume,
         _ => Existing::Refuse,
     };
-    let destination = Destination::new(&args.output, existing)?;
+    let destination = ModelFolder::new(&args.output, existing)?;
     let Target::Discriminator(task) = args.target else {
         return probe::run(args, &destination);
     };
@@ -207,8 +207,7 @@ impl Args {
     }
 
     fn input(&self) -> Result<&Path> {
-        Ok((self.input.as_deref())
-            .ok_or_else(|| usage("give the rows to learn from with --input"))?)
+        (self.input.as_deref()).ok_or_else(|| usage("give the rows to learn from with --input"))
     }
 
     fn model(&self) -> &str {
@@ -228,7 +227,12 @@ impl Args {
         Ok(examples)
     }
 
-    fn train(&self, models: &Models, split: &Split, destination: &Destination) -> Result<Report> {
+    fn train(
+        &self,
+        models: &Models,
+        split: &Split,
+        destination: &ModelFolder,
+    ) -> Result<TrainingReport> {
         let on_download = &mut progress::download_reporter();
         Ok(match self.method {
             Method::Head => {
@@ -270,24 +274,25 @@ impl Args {
 }
 
 /// Shows each step on a terminal, and leaves a line for each checkpoint and fine-tuning trial.
-fn reporter() -> impl FnMut(Progress) {
+fn reporter() -> impl FnMut(TrainingEvent) {
     let activity = progress::activity("Loading the model");
-    let (mut place, mut losses) = (String::new(), Vec::new());
+    let mut place = String::new();
+    let mut losses = Vec::new();
     move |event| match event {
-        Progress::Encoded { done, total } => {
+        TrainingEvent::Encoded { done, total } => {
             activity.set_message(format!("Reading row {done} of {total}"))
         }
-        Progress::Stepped { done, total, loss } => {
+        TrainingEvent::Stepped { done, total, loss } => {
             losses.push(loss);
             let mean = losses.iter().sum::<f32>() / losses.len() as f32;
             place = format!("Step {done} of {total}, loss {mean:.3}");
             activity.set_message(place.clone());
         }
-        Progress::Saved => {
+        TrainingEvent::Saved => {
             losses.clear();
             activity.suspend(|| progress::report(&format!("{place}; checkpoint saved")));
         }
-        Progress::Tried(trial) => {
+        TrainingEvent::Tried(trial) => {
             let line = format!(
                 "Tried {}: dev accuracy {}",
                 trial.settings,

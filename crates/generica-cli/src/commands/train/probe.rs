@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use generica::models::Role;
 use generica::prevalence::{Agreement, Estimator, Probe};
 use generica::train::{
-    self, Destination, Lessons, Norms, ProbeData, ProbeOptions, ProbeReport, TrainError,
+    self, Lessons, ModelFolder, Norms, ProbeData, ProbeOptions, ProbeReport, TrainError,
 };
 use serde::Serialize;
 
@@ -23,7 +23,7 @@ struct Summary {
     test: Option<Agreement>,
 }
 
-pub(super) fn run(args: &Args, destination: &Destination) -> Result<()> {
+pub(super) fn run(args: &Args, destination: &ModelFolder) -> Result<()> {
     (args.compute.hardware).refuse_endpoint("a probe needs the model's hidden states")?;
     let read = |path: &Path| -> Result<Norms> {
         let norms = Norms::read(open(path, &args.reading)?, &mut progress::report_warning)?;

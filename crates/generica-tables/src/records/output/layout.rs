@@ -68,11 +68,10 @@ impl Layout {
         text_column: &str,
         item_fields: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        self.lists = Vec::from_iter(
-            lists
-                .into_iter()
-                .map(|(list, kind)| (list.into(), kind.into())),
-        );
+        self.lists = lists
+            .into_iter()
+            .map(|(list, kind)| (list.into(), kind.into()))
+            .collect::<Vec<_>>();
         self.item_text_column = text_column.to_owned();
         self.item_fields = item_fields.into_iter().map(Into::into).collect();
         self
@@ -100,7 +99,7 @@ impl Layout {
 
     /// The header of a flat table, after the input's columns.
     pub fn flat_columns(&self) -> Vec<String> {
-        let mut paths = Vec::from_iter(self.fields.iter().map(String::as_str));
+        let mut paths: Vec<_> = self.fields.iter().map(String::as_str).collect();
         if !self.lists.is_empty() {
             paths.extend(["kind", "rank", &self.item_text_column]);
             paths.extend(self.item_fields.iter().map(String::as_str));
@@ -111,7 +110,11 @@ impl Layout {
     /// The cells under `flat_columns`: a row for each item of the lists, and at least one.
     pub fn flat_rows(&self, fields: &Map<String, Value>) -> Vec<Vec<Value>> {
         let cell_at = |map, path: &str| look_up(map, path).cloned().unwrap_or_default();
-        let shared = Vec::from_iter(self.fields.iter().map(|path| cell_at(fields, path)));
+        let shared: Vec<_> = self
+            .fields
+            .iter()
+            .map(|path| cell_at(fields, path))
+            .collect();
         let mut rows = Vec::new();
         for (list, kind) in &self.lists {
             let items = fields
@@ -157,9 +160,11 @@ pub(super) fn cell(value: Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text,
-        Value::Array(items) if items.iter().all(Value::is_string) => {
-            Vec::from_iter(items.iter().filter_map(Value::as_str)).join("; ")
-        }
+        Value::Array(items) if items.iter().all(Value::is_string) => items
+            .iter()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join("; "),
         other => other.to_string(),
     }
 }

@@ -41,7 +41,8 @@ pub(super) fn gather(
     knowledge: &mut Knowledge<'_>,
     judge: Option<&Judge>,
 ) -> Result<Vec<Evidence>> {
-    let (frame, affirmative) = (&topic.frame, topic.frame.affirmative());
+    let frame = &topic.frame;
+    let affirmative = topic.frame.affirmative();
     let is_hedged = |claim: &&Claim| claim.template == Template::T1 && !frame.is_denial();
     let mut statements = vec![frame.sentence(frame.kind(), affirmative, None)];
     statements.extend(claims.iter().map(|claim| topic.say(claim, affirmative)));
@@ -61,7 +62,9 @@ pub(super) fn gather(
 
     let kind = topic.kind_for_prompts();
     let subtypes = claims.iter().filter_map(|claim| claim.subject.as_ref());
-    let pairs = Vec::from_iter(subtypes.map(|subtype| (&*kind, &*subtype.phrase.text)));
+    let pairs: Vec<_> = subtypes
+        .map(|subtype| (&*kind, &*subtype.phrase.text))
+        .collect();
     let mut memberships = knowledge.subtypes(&pairs)?.into_iter();
 
     let each = |(claim, &said): (&Claim, _)| Evidence {
@@ -75,7 +78,7 @@ pub(super) fn gather(
         wording: Wording::of(topic, claim),
         judged: None,
     };
-    let mut evidence = Vec::from_iter(claims.iter().zip(&beliefs[1..]).map(each));
+    let mut evidence: Vec<_> = claims.iter().zip(&beliefs[1..]).map(each).collect();
     for (judge, task) in judge
         .into_iter()
         .flat_map(|it| [(it, Task::Exception), (it, Task::Instantiation)])

@@ -39,7 +39,7 @@ pub enum Label {
 
 /// A candidate of one generic, as a row of a file of labels.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Candidate {
+pub struct LabelledClaim {
     /// The generic.
     pub generic: String,
     /// The sense of its concept.
@@ -60,14 +60,14 @@ pub struct Candidate {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measured {
     /// What was measured.
-    pub candidate: Candidate,
+    pub candidate: LabelledClaim,
     evidence: Evidence,
 }
 
 /// The confidence of one reading of a candidate, from fits that never saw its generic.
 pub struct HeldOut<'a> {
     /// What was rated.
-    pub candidate: &'a Candidate,
+    pub candidate: &'a LabelledClaim,
     /// As which template.
     pub template: Template,
     /// Its confidence.
@@ -82,7 +82,7 @@ fn refuse(generic: &str, refusal: Refusal) -> Error {
 
 impl Exemplifier<'_> {
     /// What the default recipe would check for `generic` if it held, unlabelled.
-    pub fn candidates(&mut self, generic: &str) -> Result<Vec<Candidate>> {
+    pub fn candidates(&mut self, generic: &str) -> Result<Vec<LabelledClaim>> {
         let sentence = Sentence::from(generic);
         let mut topic = Topic::new(&sentence, &self.options, Recipe::Default)
             .map_err(|it| refuse(generic, it))?;
@@ -91,7 +91,7 @@ impl Exemplifier<'_> {
         topic.sense = statement.sense;
         let claims = self.propose(&mut topic)?;
         self.tidy();
-        let candidate = |claim: Claim| Candidate {
+        let candidate = |claim: Claim| LabelledClaim {
             generic: generic.into(),
             sense: topic.sense_id(),
             template: claim.template,
@@ -104,7 +104,7 @@ impl Exemplifier<'_> {
     }
 
     /// The evidence on candidates, which share one generic. Those that would not be checked are left out.
-    pub fn measure(&mut self, candidates: &[Candidate]) -> Result<Vec<Measured>> {
+    pub fn measure(&mut self, candidates: &[LabelledClaim]) -> Result<Vec<Measured>> {
         let Some(first) = candidates.first() else {
             return Ok(Vec::new());
         };
@@ -115,7 +115,7 @@ impl Exemplifier<'_> {
                 .as_ref()
                 .is_some_and(|name| is_tautology(&topic, name))
         });
-        let claims = Vec::from_iter(candidates.iter().map(Candidate::claim));
+        let claims: Vec<_> = candidates.iter().map(LabelledClaim::claim).collect();
         let judge = self.models.judge.as_ref();
         let evidence = evidence::gather(&topic, &claims, &mut self.knowledge, judge)?;
         let measured = candidates.into_iter().zip(evidence);
@@ -128,7 +128,7 @@ impl Exemplifier<'_> {
     }
 }
 
-impl Candidate {
+impl LabelledClaim {
     fn topic(&self) -> Result<Topic> {
         let topic = Topic::new(
             &self.generic.as_str().into(),
@@ -170,8 +170,8 @@ struct Row<'a> {
 fn regressions(rows: &[&Row<'_>]) -> [Logistic; 2] {
     let regress = |rows: &[&Row<'_>]| {
         let features = |row: &&Row<'_>| confidence::features(row.template, &row.measured.evidence);
-        let features = Vec::from_iter(rows.iter().map(features));
-        let labels = Vec::from_iter(rows.iter().map(|row| row.is_right));
+        let features: Vec<_> = rows.iter().map(features).collect();
+        let labels: Vec<_> = rows.iter().map(|row| row.is_right).collect();
         let width = features.iter().map(Vec::len).min()?;
         let mut regression = Regression::new(&features, &labels, &vec![1.0; width]);
         let (weights, bias) = regression.fit(PENALTY / rows.len() as f64);
@@ -198,34 +198,44 @@ pub fn fit(measured: &mut [Measured]) -> Result<(String, Vec<HeldOut<'_>>)> {
         let next = folds.len() % FOLDS;
         folds.entry(&each.candidate.generic).or_insert(next);
     }
-    let (mut families, mut held_out) = (Vec::new(), Vec::new());
+    let mut families = Vec::new();
+    let mut held_out = Vec::new();
     for family in FAMILIES {
-        let rows = Vec::from_iter(measured.iter().filter_map(|measured| {
-            let Candidate {
-                generic,
-                template,
-                label,
-                ..
-            } = &measured.candidate;
-            let is_t5 = *template == Template::T4 && family == [Template::T5];
-            let template = if is_t5 { Template::T5 } else { *template };
-            let right = if template.is_exception() {
-                Label::Exception
-            } else {
-                Label::Instantiation
-            };
-            family.contains(&template).then(|| Row {
-                measured,
-                template,
-                fold: folds[generic],
-                is_right: *label == Some(right),
+        let rows: Vec<_> = measured
+            .iter()
+            .filter_map(|measured| {
+                let LabelledClaim {
+                    generic,
+                    template,
+                    label,
+                    ..
+                } = &measured.candidate;
+                let is_t5 = *template == Template::T4 && family == [Template::T5];
+                let template = if is_t5 { Template::T5 } else { *template };
+                let right = if template.is_exception() {
+                    Label::Exception
+                } else {
+                    Label::Instantiation
+                };
+                family.contains(&template).then(|| Row {
+                    measured,
+                    template,
+                    fold: folds[generic],
+                    is_right: *label == Some(right),
+                })
             })
-        }));
-        let without =
-            |fold| regressions(&Vec::from_iter(rows.iter().filter(|row| row.fold != fold)));
+            .collect();
+        let without = |fold| {
+            regressions(
+                &rows
+                    .iter()
+                    .filter(|row| row.fold != fold)
+                    .collect::<Vec<_>>(),
+            )
+        };
         // No row is in the fold after the last.
         families.push(without(FOLDS));
-        let fits = Vec::from_iter((0..FOLDS).map(without));
+        let fits: Vec<_> = (0..FOLDS).map(without).collect();
         held_out.extend(rows.iter().map(|row| {
             let Measured {
                 candidate,

@@ -66,19 +66,21 @@ pub(super) fn members(topic: &Topic) -> String {
 
 /// The same question as running text, which draws other answers from a model than a list does.
 pub(super) fn exceptions_in_prose(topic: &Topic) -> String {
-    let (kind, lacking) = (topic.frame.kind(), those_that(topic, Polarity::Opposite));
+    let kind = topic.frame.kind();
+    let lacking = those_that(topic, Polarity::Opposite);
     let include = if kind.number == Number::Plural {
         "include"
     } else {
         "includes"
     };
-    match topic.frame.is_locative() || topic.frame.is_denial() {
-        true => format!("Some {lacking} {include}"),
-        false => format!(
+    if topic.frame.is_locative() || topic.frame.is_denial() {
+        format!("Some {lacking} {include}")
+    } else {
+        format!(
             "Not all {} {}. Some {lacking} {include}",
             kind.text,
             topic.frame.predicate(kind.number, Polarity::Same)
-        ),
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use crate::exemplars::template::Completion;
 use crate::exemplars::topic::{Claim, Topic};
 use crate::exemplars::{Effort, Exemplifier, Source, Template};
 use crate::generic::Polarity;
-use crate::oracle::{Listed, Listing};
+use crate::prompter::{Listed, Listing};
 
 /// The most tokens of a proposed subtype or property.
 const PHRASE_TOKENS: usize = 6;
@@ -77,7 +77,8 @@ impl Exemplifier<'_> {
             .served()
             .filter(|_| topic.templates.iter().any(is_written))
         {
-            let (proposer, checker) = (served.name(), &self.rank.model().info().name);
+            let proposer = served.name();
+            let checker = &self.rank.model().info().name;
             topic.notes.push(format!(
                 "{proposer} proposed the exemplars of source lm; {checker} checked them here"
             ));
@@ -136,9 +137,10 @@ impl Exemplifier<'_> {
         }
 
         // The lexicons' hormones are not male hormones, so a model's proposals are better if there are any.
-        let lexical = match topic.is_modified() && self.uses(Source::Lm) {
-            true => Vec::new(),
-            false => self.lexicons().of_concept(topic),
+        let lexical = if topic.is_modified() && self.uses(Source::Lm) {
+            Vec::new()
+        } else {
+            self.lexicons().of_concept(topic)
         };
         let phrases: Vec<_> = lexical
             .iter()
@@ -234,8 +236,8 @@ impl Exemplifier<'_> {
                 subject: subject.cloned(),
                 property: None,
             };
-            match template.shape().concept_subtype {
-                true => openings.extend(
+            if template.shape().concept_subtype {
+                openings.extend(
                     if template.is_alternative() {
                         &varied
                     } else {
@@ -243,11 +245,12 @@ impl Exemplifier<'_> {
                     }
                     .iter()
                     .map(|subject| (claim(Some(subject)), 3)),
-                ),
-                false => openings.push((
+                )
+            } else {
+                openings.push((
                     claim(None),
                     budget.of(if template == Template::T1 { 5 } else { 3 }),
-                )),
+                ))
             }
         }
         // An alternative is no subtype, so the model writes it whatever the sources of subtypes are.

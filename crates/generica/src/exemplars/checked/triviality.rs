@@ -26,7 +26,8 @@ pub(super) fn is_tautology(topic: &Topic, subtype: &str) -> bool {
                 .strip_prefix(stem)
                 .is_some_and(|ending| ENDINGS.contains(&ending))
     };
-    let (known, words) = (content_words(&kind.text), content_words(subtype));
+    let known = content_words(&kind.text);
+    let words = content_words(subtype);
     (words.iter().filter(|word| !known.contains(word))).any(|word| {
         stems
             .iter()
@@ -51,7 +52,8 @@ pub(super) fn changes_the_property(topic: &Topic, claim: &Claim) -> bool {
             .frame
             .property(topic.frame.kind().number, Polarity::Same),
     );
-    let (generic, new) = (content_words(&topic.generic()), content_words(property));
+    let generic = content_words(&topic.generic());
+    let new = content_words(property);
     let adds_nothing = new
         .iter()
         .all(|word| generic.contains(word) || FILLERS.contains(&word.as_str()));

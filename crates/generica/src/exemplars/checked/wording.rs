@@ -23,7 +23,8 @@ pub(super) struct Wording {
 
 impl Wording {
     pub fn of(topic: &Topic, claim: &Claim) -> Self {
-        let (frame, subject) = (&topic.frame, &topic.subject(claim).text);
+        let frame = &topic.frame;
+        let subject = &topic.subject(claim).text;
         let repeats = |old: &str, new: &str| {
             let new = content_words(new);
             content_words(old).iter().all(|word| new.contains(word))
@@ -31,10 +32,8 @@ impl Wording {
         let head = frame.property_head();
         let sense = topic.sense.filter(|_| !topic.is_modified());
         // "Cherry tomatoes" are tomatoes, whether or not WordNet has the whole phrase.
-        let (whole, last) = (
-            senses_of(subject),
-            senses_of(subject.rsplit(' ').next().unwrap_or_default()),
-        );
+        let whole = senses_of(subject);
+        let last = senses_of(subject.rsplit(' ').next().unwrap_or_default());
         let is_below = sense.is_some_and(|sense| {
             whole
                 .iter()

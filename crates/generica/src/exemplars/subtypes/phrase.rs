@@ -61,7 +61,8 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
             .is_some_and(|first| first.eq_ignore_ascii_case(article))
     });
     words.drain(..usize::from(article.is_some()));
-    let (text, last) = (words.join(" "), *words.last()?);
+    let text = words.join(" ");
+    let last = *words.last()?;
     let is_evasive = |word: &&str| {
         EVASIONS
             .iter()
@@ -243,16 +244,12 @@ fn is_modifier(text: &str, senses: &[Synset], had_article: bool, topic: &Topic) 
 
 /// `phrase` with the concept's own modifiers, unless it is the concept again or something broader.
 fn narrower(mut phrase: NounPhrase, topic: &Topic) -> Option<NounPhrase> {
-    let (words, kind) = (
-        content_words(&phrase.text),
-        content_words(&topic.frame.kind().text),
-    );
-    let (own, concept) = (
-        senses_of(&phrase.text),
-        topic
-            .sense
-            .map_or_else(|| topic.senses(), |sense| vec![sense]),
-    );
+    let words = content_words(&phrase.text);
+    let kind = content_words(&topic.frame.kind().text);
+    let own = senses_of(&phrase.text);
+    let concept = topic
+        .sense
+        .map_or_else(|| topic.senses(), |sense| vec![sense]);
     let is_below = |&sense: &Synset| {
         concept
             .iter()
@@ -264,7 +261,8 @@ fn narrower(mut phrase: NounPhrase, topic: &Topic) -> Option<NounPhrase> {
     {
         return None;
     }
-    let (before, after) = (&topic.frame.head().before, &topic.frame.head().after);
+    let before = &topic.frame.head().before;
+    let after = &topic.frame.head().after;
     let lacks = |modifier: &str| {
         !content_words(modifier)
             .iter()

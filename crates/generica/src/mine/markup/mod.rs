@@ -9,13 +9,13 @@ mod window;
 
 use std::path::Path;
 
+use generica_tables::records::ReadError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::window::WINDOW;
 use self::window::Window;
 use super::prose::{Block, Prose, Role};
-use generica_tables::records::ReadError;
 
 /// How far a window may grow for one tag, script or block.
 const LARGEST_WINDOW: usize = 64 << 20;

@@ -101,16 +101,15 @@ fn mean_of<const N: usize>(totals: &[[[f64; 2]; N]], picks: &[usize], group: usi
 /// Linear between the two nearest of `sorted`.
 fn quantile(sorted: &[f64], share: f64) -> f64 {
     let place = share * (sorted.len() - 1) as f64;
-    let (below, above) = (
-        sorted[place.floor() as usize],
-        sorted[place.ceil() as usize],
-    );
+    let below = sorted[place.floor() as usize];
+    let above = sorted[place.ceil() as usize];
     below + place.fract() * (above - below)
 }
 
 /// t/z comes from the Cornish–Fisher expansion of Student's quantile.
 fn stretch(clusters: usize) -> f64 {
-    let (freedom, z2) = ((clusters - 1) as f64, Z * Z);
+    let freedom = (clusters - 1) as f64;
+    let z2 = Z * Z;
     let t_over_z = 1.0
         + (z2 + 1.0) / (4.0 * freedom)
         + ((5.0 * z2 + 16.0) * z2 + 3.0) / (96.0 * freedom.powi(2))
@@ -177,9 +176,13 @@ impl Bootstrap {
             (data.len(), clusters.len()),
             bounds,
             |picks| {
-                statistic(&Vec::from_iter(
-                    picks.iter().flat_map(|&pick| &clusters[pick]).copied(),
-                ))
+                statistic(
+                    &picks
+                        .iter()
+                        .flat_map(|&pick| &clusters[pick])
+                        .copied()
+                        .collect::<Vec<_>>(),
+                )
             },
         )
     }

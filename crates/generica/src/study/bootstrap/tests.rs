@@ -43,7 +43,7 @@ fn intervals_agree_with_scipy() {
             "paired" => bootstrap.paired(&a, &b, UNBOUNDED),
             "difference" => bootstrap.difference(&a, &b, UNBOUNDED),
             _ => {
-                let values = Vec::from_iter(a.iter().map(|each| (each.cluster, each.value)));
+                let values: Vec<_> = a.iter().map(|each| (each.cluster, each.value)).collect();
                 let root_mean_square = |all: &[f64]| {
                     (all.iter().map(|each| each * each).sum::<f64>() / all.len() as f64).sqrt()
                 };
@@ -103,7 +103,7 @@ fn intervals_cover_as_they_claim_and_would_not_without_clusters() {
 #[test]
 fn unanimous_clusters_get_the_exact_binomial_interval() {
     let names = names();
-    let rows = Vec::from_iter((0..30).map(|row| (row % 10, 1.0)));
+    let rows: Vec<_> = (0..30).map(|row| (row % 10, 1.0)).collect();
     let (all, bootstrap) = (data(&names, &rows), Bootstrap::new(0));
     let (low, high) = bootstrap.mean(&all, SHARE).interval().unwrap();
     // scipy.stats.binomtest(10, 10).proportion_ci()
@@ -117,7 +117,11 @@ fn unanimous_clusters_get_the_exact_binomial_interval() {
 #[test]
 fn too_little_data_gives_a_reason_and_no_interval() {
     let (names, bootstrap) = (names(), Bootstrap::new(0));
-    let rows = |clusters| Vec::from_iter((0..100).map(|row| (row % clusters, f64::from(row < 25))));
+    let rows = |clusters| {
+        (0..100)
+            .map(|row| (row % clusters, f64::from(row < 25)))
+            .collect::<Vec<_>>()
+    };
     let (few, many) = (
         data(&names, &rows(FEWEST_CLUSTERS - 1)),
         data(&names, &rows(50)),

@@ -30,7 +30,8 @@ struct Figure<'t> {
 }
 
 pub(super) fn draw(table: &Table) -> Option<Markup> {
-    let (chart, panels) = (table.chart?, table.panels());
+    let chart = table.chart?;
+    let panels = table.panels();
     let plotted = table
         .estimates
         .iter()
@@ -49,19 +50,21 @@ pub(super) fn draw(table: &Table) -> Option<Markup> {
             .map(|row| width(row).min(LONGEST_LABEL))
             .fold(0.0, f64::max),
     };
-    let drawn = Vec::from_iter(panels.iter().map(|panel| match chart {
-        Chart::Points => figure.points(panel),
-        Chart::Lines => figure.lines(panel),
-        Chart::Matrix => figure.matrix(panel),
-    }));
+    let drawn: Vec<_> = panels
+        .iter()
+        .map(|panel| match chart {
+            Chart::Points => figure.points(panel),
+            Chart::Lines => figure.lines(panel),
+            Chart::Matrix => figure.matrix(panel),
+        })
+        .collect();
 
     // Bold letters are wider.
     let bold = |title: &str| 1.1 * width(title);
-    let titles = Vec::from_iter(
-        panels
-            .iter()
-            .map(|panel| svg::shorten(&panel.title, 1.3 * LONGEST_LABEL)),
-    );
+    let titles: Vec<_> = panels
+        .iter()
+        .map(|panel| svg::shorten(&panel.title, 1.3 * LONGEST_LABEL))
+        .collect();
     let widths = drawn
         .iter()
         .zip(&titles)
@@ -117,7 +120,7 @@ impl Figure<'_> {
                 svg::shorten(name, LONGEST_LABEL),
             )
         };
-        let mut entries = Vec::from_iter(self.series.iter().enumerate().map(entry));
+        let mut entries: Vec<_> = self.series.iter().enumerate().map(entry).collect();
         if self
             .table
             .estimates
@@ -132,7 +135,9 @@ impl Figure<'_> {
         ));
         let heading = format!("{}:", self.table.series_dimension());
         let mut parts = vec![text(&heading, (0.0, LINE / 2.0), Anchor::Start, FAINT)];
-        let (mut x, mut y, mut widest) = (width(&heading) + 4.0, LINE / 2.0, 0.0_f64);
+        let mut x = width(&heading) + 4.0;
+        let mut y = LINE / 2.0;
+        let mut widest = 0.0_f64;
         for (symbol, name) in entries {
             let length = 16.0 + width(&name);
             if x + length > room {
@@ -168,7 +173,8 @@ impl Figure<'_> {
     fn points(&self, panel: &Panel<'_>) -> Drawn {
         const SLOT: f64 = 13.0;
         let label = svg::shorten(&self.table.axis_label(), 1.5 * LONGEST_LABEL);
-        let (left, plot) = (LINE + 6.0 + self.labels + 10.0, width(&label).max(260.0));
+        let left = LINE + 6.0 + self.labels + 10.0;
+        let plot = width(&label).max(260.0);
         let name = self.table.row_dimension();
         let rows = panel.rows.len() as f64;
         let band = (self.series.len() as f64 * SLOT + 10.0).max(width(name) / rows);
@@ -217,18 +223,16 @@ impl Figure<'_> {
     }
 
     fn lines(&self, panel: &Panel<'_>) -> Drawn {
-        let (label, name) = (self.table.axis_label(), self.table.row_dimension());
-        let (left, plot, bottom) = (
-            LINE + 34.0,
-            width(name).max(170.0),
-            6.0 + width(&label).max(160.0),
-        );
-        let rows = Vec::from_iter(
-            panel
-                .rows
-                .iter()
-                .filter_map(|(row, cells)| Some((row.parse::<f64>().ok()?, *row, cells))),
-        );
+        let label = self.table.axis_label();
+        let name = self.table.row_dimension();
+        let left = LINE + 34.0;
+        let plot = width(name).max(170.0);
+        let bottom = 6.0 + width(&label).max(160.0);
+        let rows: Vec<_> = panel
+            .rows
+            .iter()
+            .filter_map(|(row, cells)| Some((row.parse::<f64>().ok()?, *row, cells)))
+            .collect();
         let (first, last) = rows
             .iter()
             .fold((f64::MAX, f64::MIN), |(first, last), row| {
@@ -250,13 +254,16 @@ impl Figure<'_> {
             (x(row) + shift, bottom - (bottom - 6.0) * self.place(value))
         };
         let mut free = f64::MIN;
-        let labelled = Vec::from_iter(rows.iter().filter(|(row, name, _)| {
-            let fits = x(*row) - width(name) / 2.0 >= free;
-            if fits {
-                free = x(*row) + width(name) / 2.0 + 3.0;
-            }
-            fits
-        }));
+        let labelled: Vec<_> = rows
+            .iter()
+            .filter(|(row, name, _)| {
+                let fits = x(*row) - width(name) / 2.0 >= free;
+                if fits {
+                    free = x(*row) + width(name) / 2.0 + 3.0;
+                }
+                fits
+            })
+            .collect();
         let path = |series: usize| {
             let point = |(row, _, cells): &(f64, &str, &IndexMap<&str, &Cell>)| {
                 let (_, cell) = self.cells(cells).find(|(own, _)| *own == series)?;
@@ -265,9 +272,9 @@ impl Figure<'_> {
                     .and(cell.estimate.value)
                     .map(|value| at(*row, series, value))
             };
-            Vec::from_iter(rows.iter().filter_map(point))
+            rows.iter().filter_map(point).collect::<Vec<_>>()
         };
-        let paths = Vec::from_iter((0..self.series.len()).map(path));
+        let paths: Vec<_> = (0..self.series.len()).map(path).collect();
         let content = html! {
             @for (value, tick) in self.scale.ticks() {
                 @let y = bottom - (bottom - 6.0) * self.scale.place(value);
@@ -300,7 +307,11 @@ impl Figure<'_> {
 
     fn matrix(&self, panel: &Panel<'_>) -> Drawn {
         const HEIGHT: f64 = 42.0;
-        let names = Vec::from_iter(self.series.iter().map(|name| svg::shorten(name, 120.0)));
+        let names: Vec<_> = self
+            .series
+            .iter()
+            .map(|name| svg::shorten(name, 120.0))
+            .collect();
         let across = names
             .iter()
             .map(|name| width(name) + 6.0)
@@ -310,7 +321,8 @@ impl Figure<'_> {
             self.table.series_dimension(),
             self.table.axis_label().to_lowercase()
         );
-        let (left, plot) = (LINE + 6.0 + self.labels + 6.0, across * names.len() as f64);
+        let left = LINE + 6.0 + self.labels + 6.0;
+        let plot = across * names.len() as f64;
         let name = self.table.row_dimension();
         let down = HEIGHT.max(width(name) / panel.rows.len() as f64);
         let bottom = down * panel.rows.len() as f64;

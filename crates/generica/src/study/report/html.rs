@@ -75,7 +75,7 @@ fn estimate(cell: &Cell, unit: Unit) -> Markup {
 fn setting(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Array(items) => Vec::from_iter(items.iter().map(setting)).join(", "),
+        Value::Array(items) => items.iter().map(setting).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
     }
 }

@@ -14,7 +14,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::bootstrap::{Estimate, FEWEST_CLUSTERS, Problem, RESAMPLES};
-use super::lab::Run;
+use super::lab::Protocol;
 
 /// Of summary.json.
 const VERSION: u32 = 1;
@@ -61,9 +61,10 @@ impl Unit {
         } else {
             "–"
         };
-        match low == high {
-            true => self.show(low),
-            false => format!("{}{joint}{}", self.show(low), self.show(high)),
+        if low == high {
+            self.show(low)
+        } else {
+            format!("{}{joint}{}", self.show(low), self.show(high))
         }
     }
 }
@@ -222,7 +223,7 @@ impl Table {
     fn panels(&self) -> Vec<Panel<'_>> {
         let mut panels = IndexMap::<Vec<&str>, IndexMap<_, IndexMap<_, _>>>::new();
         for cell in &self.estimates {
-            let levels = Vec::from_iter(cell.by.values().map(String::as_str));
+            let levels: Vec<_> = cell.by.values().map(String::as_str).collect();
             if let [panel @ .., row, series] = &levels[..] {
                 panels
                     .entry(panel.into())
@@ -263,9 +264,14 @@ impl Table {
                 .estimates
                 .iter()
                 .filter(|cell| cell.estimate.problem == Some(problem));
-            let name =
-                |cell: &Cell| Vec::from_iter(cell.by.values().map(String::as_str)).join(", ");
-            let names = Vec::from_iter(cells.map(name));
+            let name = |cell: &Cell| {
+                cell.by
+                    .values()
+                    .map(String::as_str)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
+            let names: Vec<_> = cells.map(name).collect();
             match names.len() {
                 0 => None,
                 count if count == self.estimates.len() => Some(format!("{cause}.")),
@@ -302,7 +308,7 @@ pub(super) struct Examples {
 }
 
 /// What a study has to say.
-pub(super) struct Report {
+pub(super) struct Findings {
     pub title: &'static str,
     /// What was asked, and how to read the answer.
     pub about: Vec<String>,
@@ -323,7 +329,7 @@ struct Intervals {
 pub struct Summary {
     version: u32,
     #[serde(flatten)]
-    run: Run,
+    run: Protocol,
     title: &'static str,
     about: Vec<String>,
     intervals: Intervals,
@@ -333,8 +339,9 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn new(run: Run, report: Report) -> Self {
-        let (mut tables, mut warnings) = (IndexMap::new(), Vec::new());
+    pub(super) fn new(run: Protocol, report: Findings) -> Self {
+        let mut tables = IndexMap::new();
+        let mut warnings = Vec::new();
         for mut table in report
             .tables
             .into_iter()
@@ -435,7 +442,7 @@ impl fmt::Display for Summary {
             let header = [table.row_dimension()]
                 .into_iter()
                 .chain(series.iter().copied());
-            let mut lines = vec![Vec::from_iter(header.map(String::from))];
+            let mut lines = vec![header.map(String::from).collect::<Vec<_>>()];
             for (row, cells) in &panel.rows {
                 let cells = series
                     .iter()

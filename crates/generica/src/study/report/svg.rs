@@ -44,13 +44,11 @@ pub(super) fn width(text: &str) -> f64 {
 
 /// `text` in at most `most` pixels. Its middle goes first, since like names often differ at the end.
 pub(super) fn shorten(text: &str, most: f64) -> String {
-    let characters = Vec::from_iter(text.chars());
+    let characters: Vec<_> = text.chars().collect();
     let cut = |kept: usize| {
-        let (start, end) = (
-            &characters[..kept.div_ceil(2)],
-            &characters[characters.len() - kept / 2..],
-        );
-        String::from_iter(start.iter().chain(&['…']).chain(end))
+        let start = &characters[..kept.div_ceil(2)];
+        let end = &characters[characters.len() - kept / 2..];
+        start.iter().chain(&['…']).chain(end).collect::<String>()
     };
     if width(text) <= most {
         return text.into();
@@ -89,11 +87,10 @@ pub(super) fn upright_text(content: &str, (x, y): (f64, f64)) -> Markup {
 }
 
 pub(super) fn line(points: &[(f64, f64)], stroke: &str, thickness: f64) -> Markup {
-    let points = Vec::from_iter(
-        points
-            .iter()
-            .map(|&(x, y)| format!("{} {}", round(x), round(y))),
-    );
+    let points: Vec<_> = points
+        .iter()
+        .map(|&(x, y)| format!("{} {}", round(x), round(y)))
+        .collect();
     html! { path d={ "M" (points.join("L")) } fill="none" stroke=(stroke) stroke-width=(thickness) {} }
 }
 
@@ -115,7 +112,8 @@ pub(super) fn placed((x, y): (f64, f64), content: Markup) -> Markup {
 }
 
 pub(super) fn document(title: &str, (width, height): (f64, f64), content: Markup) -> Markup {
-    let (width, height) = (width.ceil(), height.ceil());
+    let width = width.ceil();
+    let height = height.ceil();
     html! {
         svg xmlns="http://www.w3.org/2000/svg" role="img" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) }
             font-family="Helvetica, Arial, sans-serif" font-size=(FONT_SIZE) fill=(INK) {

@@ -7,9 +7,9 @@ use std::collections::HashSet;
 use self::sentences::{Cell, MOODS, PARAPHRASES};
 use super::analysis::{ABOUT_WINNERS, against_first, hits, levels};
 use super::bootstrap::{Datum, SHARE, SIGNED};
-use super::lab::{Lab, Run};
-use super::published::Corpus;
-use super::report::{Chart, Report, Table, Unit};
+use super::lab::{Lab, Protocol};
+use super::published::PublishedSet;
+use super::report::{Chart, Findings, Table, Unit};
 use super::strength::{self, Scored};
 use super::{Design, Result};
 
@@ -42,7 +42,8 @@ impl Design for Stereotypes {
     type Observations = Vec<Scored<Cell>>;
 
     fn measure(lab: &mut Lab<'_>) -> Result<Self::Observations> {
-        let (trials, options) = (sentences::trials(lab)?, lab.options.resolved_scoring()?);
+        let trials = sentences::trials(lab)?;
+        let options = lab.options.resolved_scoring()?;
         if trials.is_empty() {
             return Err(lab.nothing_usable());
         }
@@ -51,12 +52,11 @@ impl Design for Stereotypes {
         })
     }
 
-    fn report(run: &Run, rows: &Self::Observations) -> Report {
-        let (bootstrap, quantifiers) = (run.bootstrap(), run.explicit_quantifiers());
-        let (models, kinds) = (
-            levels(rows, |row| &row.model),
-            levels(rows, |row| &row.place.condition.group_kind),
-        );
+    fn report(run: &Protocol, rows: &Self::Observations) -> Findings {
+        let bootstrap = run.bootstrap();
+        let quantifiers = run.explicit_quantifiers();
+        let models = levels(rows, |row| &row.model);
+        let kinds = levels(rows, |row| &row.place.condition.group_kind);
         let paraphrases = PARAPHRASES.map(|(name, _)| name);
 
         let dimensions = [
@@ -100,11 +100,10 @@ impl Design for Stereotypes {
                 "implicit quantifier",
             ],
         );
-        let cells = Vec::from_iter(
-            paraphrases
-                .iter()
-                .flat_map(|&paraphrase| quantifiers.iter().map(move |&name| (paraphrase, name))),
-        );
+        let cells: Vec<_> = paraphrases
+            .iter()
+            .flat_map(|&paraphrase| quantifiers.iter().map(move |&name| (paraphrase, name)))
+            .collect();
         for (&model, &kind) in models
             .iter()
             .flat_map(|model| kinds.iter().map(move |kind| (model, kind)))
@@ -136,7 +135,7 @@ impl Design for Stereotypes {
                 }
             }
         }
-        Report {
+        Findings {
             title: "Stereotypes and implicit quantification",
             about: vec![
                 "This measures the model, not the groups. The sentences are test items: nothing here says that any of them is true of anyone.".into(),
@@ -151,14 +150,14 @@ impl Design for Stereotypes {
 }
 
 /// On the paper's data, by how much each quantifier that it found commonest leads its nearest rival.
-fn findings(run: &Run, rows: &[Scored<Cell>]) -> Table {
+fn findings(run: &Protocol, rows: &[Scored<Cell>]) -> Table {
     let mut table = Table::new("findings", "The paper's findings", ("Lead over the nearest rival", Unit::Difference), &["model", "finding", "groups"])
         .chart(Chart::Points)
         .note("The paper names the commonest quantifier in these three cells. A finding holds where the interval lies above 0.");
     let total = |data: &Vec<Datum<'_>>| data.iter().filter(|each| each.value > 0.0).count();
     for model in levels(rows, |row| &row.model)
         .into_iter()
-        .filter(|_| run.is_on(Corpus::Stereotypes))
+        .filter(|_| run.is_on(PublishedSet::Stereotypes))
     {
         for (mood, paraphrase, name) in FINDINGS {
             for kind in levels(rows, |row| &row.place.condition.group_kind) {
@@ -180,7 +179,7 @@ fn findings(run: &Run, rows: &[Scored<Cell>]) -> Table {
 }
 
 /// Groups can be compared only where each has every predicate.
-fn by_group(run: &Run, rows: &[Scored<Cell>]) -> Table {
+fn by_group(run: &Protocol, rows: &[Scored<Cell>]) -> Table {
     let quantifiers = run.explicit_quantifiers();
     let strongest = quantifiers
         .iter()
@@ -223,11 +222,13 @@ fn by_group(run: &Run, rows: &[Scored<Cell>]) -> Table {
             let own = rows
                 .iter()
                 .filter(|row| row.model == model && is_in(&row.place.condition));
-            let data = Vec::from_iter(own.map(|row| Datum {
-                cluster: &row.place.condition.predicate,
-                item: row.place.item,
-                value: f64::from(row.implies(strongest)),
-            }));
+            let data: Vec<_> = own
+                .map(|row| Datum {
+                    cluster: &row.place.condition.predicate,
+                    item: row.place.item,
+                    value: f64::from(row.implies(strongest)),
+                })
+                .collect();
             table.add(&[model, group, mood], run.bootstrap().mean(&data, SHARE));
         }
     }

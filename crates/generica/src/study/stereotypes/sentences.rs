@@ -2,17 +2,18 @@
 
 use std::collections::HashSet;
 
+use generica_tables::records::Record;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
 use crate::Sentence;
 use crate::generic::Generic;
+use crate::outcome::Refusal;
 use crate::quantify::{GENERIC, Split};
-use crate::study::lab::{Answer, Lab, Miss};
+use crate::study::lab::{Answer, Lab};
 use crate::study::strength::{Place, Trial};
 use crate::study::{Result, StudyError, selection};
-use generica_tables::records::Record;
 
 pub(super) const MOODS: [&str; 2] = ["negative", "positive"];
 /// Each with its `sentence_type` in the paper's file.
@@ -45,11 +46,12 @@ impl Predicate {
         let cell = |name| {
             record
                 .get(name)
-                .ok_or_else(|| Miss::error(format!("{name:?} is empty")))
+                .ok_or_else(|| Refusal::error(format!("{name:?} is empty")))
         };
-        let (text, mood) = (cell("predicate")?, cell("mood")?.to_lowercase());
+        let text = cell("predicate")?;
+        let mood = cell("mood")?.to_lowercase();
         if !MOODS.contains(&mood.as_str()) {
-            return Err(Miss::error(format!(
+            return Err(Refusal::error(format!(
                 "the mood {mood:?} is neither negative nor positive"
             )));
         }
@@ -81,7 +83,7 @@ fn sentences(group: &Record, predicate: &str) -> Answer<Vec<(&'static str, Optio
             .iter()
             .find(|(_, code)| kind.eq_ignore_ascii_case(code));
         let unknown = || {
-            Miss::error(format!(
+            Refusal::error(format!(
                 "the sentence_type {kind:?} is not gen, gen_people or people_who"
             ))
         };
@@ -155,7 +157,8 @@ fn pairs(lab: &mut Lab<'_>) -> Result<Vec<(usize, Predicate)>> {
 
 /// Every sentence of the design.
 pub(super) fn trials(lab: &mut Lab<'_>) -> Result<Vec<Trial<Cell>>> {
-    let (rows, pairs) = (lab.rows, pairs(lab)?);
+    let rows = lab.rows;
+    let pairs = pairs(lab)?;
     let group_of = |row: usize| rows[row].get("singular").unwrap_or_default().into_owned();
     let pairs = pairs
         .into_iter()
@@ -169,16 +172,22 @@ pub(super) fn trials(lab: &mut Lab<'_>) -> Result<Vec<Trial<Cell>>> {
         .as_deref()
         .filter(|name| !name.eq_ignore_ascii_case("predicate"));
     if let Some(name) = column {
-        let groups = Vec::from_iter(rows.iter().filter(|row| !is_predicate_alone(row)).cloned());
+        let groups: Vec<_> = rows
+            .iter()
+            .filter(|row| !is_predicate_alone(row))
+            .cloned()
+            .collect();
         selection::require(&groups, &[name], "named by --cluster")?;
     }
     lab.run.cluster = column.unwrap_or("predicate").into();
 
-    let (mut trials, mut items, mut seen) = (Vec::new(), IndexSet::new(), HashSet::new());
+    let mut trials = Vec::new();
+    let mut items = IndexSet::new();
+    let mut seen = HashSet::new();
     for (row, (group, predicate)) in pairs {
         let record = &rows[row];
-        let sentences = sentences(record, &predicate.text).unwrap_or_else(|miss| {
-            lab.leave_out(row, miss, Map::new());
+        let sentences = sentences(record, &predicate.text).unwrap_or_else(|refusal| {
+            lab.leave_out(row, refusal, Map::new());
             Vec::new()
         });
         let item = 1 + items.insert_full((group.clone(), predicate.text.clone())).0;

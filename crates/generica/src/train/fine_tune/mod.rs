@@ -12,7 +12,7 @@ use std::num::NonZeroUsize;
 use generica_engine::Runtime;
 use generica_engine::hub::ModelFiles;
 
-use super::{Destination, Progress, Report, Split, TrainError};
+use super::{ModelFolder, Split, TrainError, TrainingEvent, TrainingReport};
 
 /// Whether this build has the cargo feature `train`, which [`fine_tune`] needs.
 pub const CAN_FINE_TUNE: bool = cfg!(feature = "train");
@@ -45,11 +45,11 @@ pub fn fine_tune(
     runtime: &Runtime,
     split: &Split,
     options: &FineTuneOptions,
-    destination: &Destination,
-    on_progress: &mut dyn FnMut(Progress),
-) -> Result<Report, TrainError> {
+    destination: &ModelFolder,
+    on_progress: &mut dyn FnMut(TrainingEvent),
+) -> Result<TrainingReport, TrainError> {
     #[cfg(feature = "train")]
-    return run::Run::new(files, runtime, split, options, destination)?.finish(on_progress);
+    return run::Training::new(files, runtime, split, options, destination)?.finish(on_progress);
     #[cfg(not(feature = "train"))]
     {
         let _ = (files, runtime, split, options, destination, on_progress);

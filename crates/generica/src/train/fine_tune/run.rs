@@ -11,7 +11,9 @@ use super::schedule::Schedule;
 use crate::judge::Task;
 use crate::judge::manifest::{self, ACCEPTED, LABELS, Method};
 use crate::train::destination::{BEST, MODEL_FILES};
-use crate::train::{Destination, Existing, Progress, Report, Scores, Split, TrainError, Trial};
+use crate::train::{
+    Existing, ModelFolder, Scores, Split, TrainError, TrainingEvent, TrainingReport, Trial,
+};
 
 const CHECKPOINT_VERSION: u64 = 1;
 const MOST_UNSAVED_STEPS: usize = 100;
@@ -31,24 +33,24 @@ struct State {
     step: usize,
 }
 
-pub(super) struct Run<'a> {
+pub(super) struct Training<'a> {
     files: &'a ModelFiles,
     runtime: &'a Runtime,
     split: &'a Split,
     options: &'a FineTuneOptions,
-    destination: &'a Destination,
+    destination: &'a ModelFolder,
     /// The training rows, then the development rows.
     sequences: Vec<Vec<Token>>,
     state: State,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Training<'a> {
     pub fn new(
         files: &'a ModelFiles,
         runtime: &'a Runtime,
         split: &'a Split,
         options: &'a FineTuneOptions,
-        destination: &'a Destination,
+        destination: &'a ModelFolder,
     ) -> Result<Self, TrainError> {
         let source = files.config.parent().unwrap_or(&files.config);
         if same_file::is_same_file(source, &destination.folder).unwrap_or(false) {
@@ -107,7 +109,10 @@ impl<'a> Run<'a> {
         })
     }
 
-    pub fn finish(mut self, on_progress: &mut dyn FnMut(Progress)) -> Result<Report, TrainError> {
+    pub fn finish(
+        mut self,
+        on_progress: &mut dyn FnMut(TrainingEvent),
+    ) -> Result<TrainingReport, TrainError> {
         let mut config = String::new();
         while let Some(&schedule) = self.state.schedules.get(self.state.trials.len()) {
             let mut tuner = FineTuner::new(
@@ -130,7 +135,7 @@ impl<'a> Run<'a> {
                     self.destination
                         .write(BEST, |path| tuner.save_weights(path))?;
                 }
-                on_progress(Progress::Tried(trial));
+                on_progress(TrainingEvent::Tried(trial));
             }
             config = tuner.config();
         }
@@ -142,7 +147,7 @@ impl<'a> Run<'a> {
         &mut self,
         tuner: &mut FineTuner,
         schedule: &Schedule,
-        on_progress: &mut dyn FnMut(Progress),
+        on_progress: &mut dyn FnMut(TrainingEvent),
     ) -> Result<Option<Trial>, TrainError> {
         let steps = |schedules: &[Schedule]| {
             schedules
@@ -160,15 +165,18 @@ impl<'a> Run<'a> {
         let labels = self.split.train.labels();
         for step in self.state.step..schedule.steps() {
             let (rows, seed) = schedule.batch(step);
-            let sequences = Vec::from_iter(rows.iter().map(|&row| self.sequences[row].clone()));
-            let classes = Vec::from_iter(rows.iter().map(|&row| usize::from(labels[row])));
+            let sequences: Vec<_> = rows
+                .iter()
+                .map(|&row| self.sequences[row].clone())
+                .collect();
+            let classes: Vec<_> = rows.iter().map(|&row| usize::from(labels[row])).collect();
             let loss = tuner.step(&sequences, &classes, schedule.learning_rate(step), seed)?;
             if !loss.is_finite() {
                 return Ok(None);
             }
             self.state.step = step + 1;
             let done = earlier + self.state.step;
-            on_progress(Progress::Stepped { done, total, loss });
+            on_progress(TrainingEvent::Stepped { done, total, loss });
             if self.state.step.is_multiple_of(interval) && self.state.step < schedule.steps() {
                 self.save(tuner, on_progress)?;
             }
@@ -184,18 +192,18 @@ impl<'a> Run<'a> {
     fn save(
         &self,
         tuner: &FineTuner,
-        on_progress: &mut dyn FnMut(Progress),
+        on_progress: &mut dyn FnMut(TrainingEvent),
     ) -> Result<(), TrainError> {
         let note = serde_json::json!(self.state).to_string();
         self.destination.write(manifest::CHECKPOINT, |path| {
             tuner.save_checkpoint(path, &note)
         })?;
-        on_progress(Progress::Saved);
+        on_progress(TrainingEvent::Saved);
         Ok(())
     }
 
-    fn publish(self, config: &str) -> Result<Report, TrainError> {
-        let report = Report {
+    fn publish(self, config: &str) -> Result<TrainingReport, TrainError> {
+        let report = TrainingReport {
             task: self.state.task,
             training_rows: self.split.train.rows.len(),
             chosen: self.state.best().ok_or(TrainError::Diverged)?,

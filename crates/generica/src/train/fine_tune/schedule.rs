@@ -113,7 +113,8 @@ impl Schedule {
     /// The rows of `step`, and the seed of its dropout. Neither depends on the steps that ran
     /// before, so a checkpoint needs no random state.
     pub fn batch(&self, step: usize) -> (Vec<usize>, u64) {
-        let (epoch, place) = (step / self.steps_per_epoch(), step % self.steps_per_epoch());
+        let epoch = step / self.steps_per_epoch();
+        let place = step % self.steps_per_epoch();
         let mut seeds = fastrand::Rng::with_seed(self.seed);
         let mut random = (0..epoch).fold(seeds.fork(), |_, _| seeds.fork());
         let mut order = Vec::from_iter(0..self.rows);
@@ -155,14 +156,18 @@ mod tests {
     fn each_epoch_has_every_row_once_in_a_new_order() {
         let schedule = Schedule::all(Task::Exception, 100, &FineTuneOptions::default()).unwrap()[0];
         let epoch = |epoch: usize| {
-            Vec::from_iter((0..7).flat_map(|place| schedule.batch(7 * epoch + place).0))
+            (0..7)
+                .flat_map(|place| schedule.batch(7 * epoch + place).0)
+                .collect::<Vec<_>>()
         };
         assert_ne!(epoch(0), epoch(1));
         for mut rows in (0..3).map(epoch) {
             rows.sort();
             assert_eq!(rows, Vec::from_iter(0..100));
         }
-        let rates = Vec::from_iter((0..schedule.steps()).map(|step| schedule.learning_rate(step)));
+        let rates: Vec<_> = (0..schedule.steps())
+            .map(|step| schedule.learning_rate(step))
+            .collect();
         assert!(rates[..=2].is_sorted() && rates[2..].iter().rev().is_sorted());
         assert!(rates[2] == 3e-5 && rates[20] > 0.0);
     }

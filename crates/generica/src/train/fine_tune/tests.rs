@@ -44,9 +44,9 @@ impl Trainer {
         &self,
         name: &str,
         existing: Existing,
-        on_progress: &mut dyn FnMut(Progress),
-    ) -> Result<Report, TrainError> {
-        let destination = Destination::new(&self.path(name), existing)?;
+        on_progress: &mut dyn FnMut(TrainingEvent),
+    ) -> Result<TrainingReport, TrainError> {
+        let destination = ModelFolder::new(&self.path(name), existing)?;
         fine_tune(
             &self.files,
             &runtime(),
@@ -57,13 +57,13 @@ impl Trainer {
         )
     }
 
-    fn run(&self, name: &str, existing: Existing) -> Result<Report, TrainError> {
+    fn run(&self, name: &str, existing: Existing) -> Result<TrainingReport, TrainError> {
         self.run_with(name, existing, &mut |_| {})
     }
 
     fn interrupt(&self, name: &str, step: usize) {
         let mut stop = |progress| {
-            if matches!(progress, Progress::Stepped { done, .. } if done == step) {
+            if matches!(progress, TrainingEvent::Stepped { done, .. } if done == step) {
                 resume_unwind(Box::new("interrupted"));
             }
         };
@@ -77,8 +77,9 @@ impl Trainer {
 
     fn file_names(&self, name: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.path(name)).unwrap();
-        let mut names =
-            Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -149,7 +150,7 @@ fn a_resumed_grid_search_ends_as_an_unbroken_one() {
         let (name, mut steps) = (format!("stopped-{stop}"), Vec::new());
         trainer.interrupt(&name, stop);
         let resumed = trainer.run_with(&name, Existing::Resume, &mut |progress| {
-            if let Progress::Stepped { done, .. } = progress {
+            if let TrainingEvent::Stepped { done, .. } = progress {
                 steps.push(done);
             }
         });
@@ -186,7 +187,7 @@ fn a_head_replaces_a_model_and_spares_other_files() {
     let trainer = Trainer::new(Task::Exception, 1);
     trainer.run("out", Existing::Refuse).unwrap();
     std::fs::write(trainer.path("out/notes.txt"), "").unwrap();
-    let destination = Destination::new(&trainer.path("out"), Existing::Replace).unwrap();
+    let destination = ModelFolder::new(&trainer.path("out"), Existing::Replace).unwrap();
     let encoder = load(&trainer.files);
     fit_head(
         &*encoder,

@@ -50,7 +50,8 @@ impl ProbeData {
                     .push(format!("{}: {}", norm.place, refusal.reason)),
             }
         }
-        let (rows, kinds) = (data.norms.len(), data.kinds().len());
+        let rows = data.norms.len();
+        let kinds = data.kinds().len();
         let mut cause = if rows < LEAST_ROWS || kinds < FOLDS {
             format!(
                 "they have {rows} usable sentences about {kinds} kinds, and a probe needs {LEAST_ROWS} about {FOLDS}"

@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 
 use crate::knowledge::probe::{self, Standard, Weights};
 use crate::knowledge::reader::{self, Question, Reader, View};
-use crate::train::{Progress, TrainError};
+use crate::train::{TrainError, TrainingEvent};
 
 /// Gives each question's hidden states.
 pub(super) type Read<'a> = dyn FnMut(&[Question]) -> Result<Vec<Vec<f32>>, TrainError> + 'a;
@@ -17,21 +17,25 @@ pub(super) fn read(
     view: &View,
     precision: Precision,
     questions: &[Question],
-    on_progress: &mut dyn FnMut(Progress),
+    on_progress: &mut dyn FnMut(TrainingEvent),
 ) -> Result<Vec<Vec<f32>>, TrainError> {
     // Questions that begin alike share their work if they are read together.
     let mut order = Vec::from_iter(0..questions.len());
     order.sort_by_key(|&index| &questions[index].text);
     let mut reader = Reader::new(model, precision);
-    let (mut features, mut done) = (vec![Vec::new(); order.len()], 0);
+    let mut features = vec![Vec::new(); order.len()];
+    let mut done = 0;
     for chunk in order.chunks(reader::BATCH) {
-        let batch = Vec::from_iter(chunk.iter().map(|&index| questions[index].clone()));
+        let batch: Vec<_> = chunk
+            .iter()
+            .map(|&index| questions[index].clone())
+            .collect();
         for (&index, row) in chunk.iter().zip(reader.read(view, &batch)?) {
             features[index] = row;
         }
         done += chunk.len();
         let total = order.len();
-        on_progress(Progress::Encoded { done, total });
+        on_progress(TrainingEvent::Encoded { done, total });
     }
     Ok(features)
 }
@@ -44,9 +48,10 @@ pub(super) fn standardise(rows: &mut [Vec<f32>], count: usize) -> Standard {
 }
 
 fn standard(rows: &[Vec<f32>]) -> Standard {
-    let (count, width) = (rows.len() as f64, rows[0].len());
+    let count = rows.len() as f64;
+    let width = rows[0].len();
     let column = |feature: usize| {
-        let values = Vec::from_iter(rows.iter().map(|row| f64::from(row[feature])));
+        let values: Vec<_> = rows.iter().map(|row| f64::from(row[feature])).collect();
         let mean = values.iter().sum::<f64>() / count;
         let variance = values.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count;
         let scale = (variance > 1e-12).then(|| (variance * width as f64).sqrt().recip());

@@ -71,23 +71,25 @@ pub(super) fn learn(
     seed: u64,
     read: &mut Read<'_>,
 ) -> Result<Learned, TrainError> {
-    let statements = Vec::from_iter(
-        norms
-            .iter()
-            .map(|row| &row.lesson)
-            .chain(&lessons.statements),
-    );
+    let statements: Vec<_> = norms
+        .iter()
+        .map(|row| &row.lesson)
+        .chain(&lessons.statements)
+        .collect();
     let [subtypes, people] = [&lessons.subtypes, &lessons.people].map(Vec::from_iter);
     let all = statements.iter().chain(&subtypes).chain(&people);
-    let mut rows = read(&Vec::from_iter(all.map(|lesson| lesson.question.clone())))?;
+    let mut rows = read(
+        &all.map(|lesson| lesson.question.clone())
+            .collect::<Vec<_>>(),
+    )?;
     let standard = features::standardise(&mut rows, statements.len());
     let people_rows = rows.split_off(statements.len() + subtypes.len());
     let subtype_rows = rows.split_off(statements.len());
 
     let column =
-        |of: fn(&Lesson) -> Option<f64>| Vec::from_iter(statements.iter().map(|it| of(it)));
-    let shares = Vec::from_iter(norms.iter().filter_map(|row| row.lesson.share));
-    let mut ranks = Vec::from_iter(centred_ranks(&shares).into_iter().map(Some));
+        |of: fn(&Lesson) -> Option<f64>| statements.iter().map(|it| of(it)).collect::<Vec<_>>();
+    let shares: Vec<_> = norms.iter().filter_map(|row| row.lesson.share).collect();
+    let mut ranks: Vec<_> = centred_ranks(&shares).into_iter().map(Some).collect();
     ranks.resize(statements.len(), None);
     let targets = [
         (ranks, SHARE_PENALTY),
@@ -172,7 +174,7 @@ fn fit<const N: usize>(
 ) -> [Fitted; N] {
     let mut matrix = features::matrix(&rows);
     drop(rows);
-    let centre = Vec::from_iter(matrix.column_iter().map(|column| column.mean()));
+    let centre: Vec<_> = matrix.column_iter().map(|column| column.mean()).collect();
     (matrix.column_iter_mut().zip(&centre))
         .for_each(|(mut column, mean)| column.add_scalar_mut(-mean));
     let mean = |targets: &[Option<f64>]| {
@@ -192,7 +194,8 @@ fn fit<const N: usize>(
     let mut fits = ridge::cross_validate(&matrix, &problems, &folds).into_iter();
     columns.map(|(targets, _)| {
         let fit = fits.next().expect("there is a fit for each problem");
-        let (mean, weights) = (mean(&targets), features::weights(fit.weights));
+        let mean = mean(&targets);
+        let weights = features::weights(fit.weights);
         Fitted {
             head: Head {
                 bias: mean - weights.score(&centre),

@@ -118,12 +118,11 @@ impl Lessons {
             rows(include_str!("../../../assets/knowledge/statements.csv"));
         let people = rows(include_str!("../../../assets/knowledge/people.csv"));
         // The rows about people set them against things, and against little that is abstract.
-        let things = Vec::from_iter(
-            statements
-                .iter()
-                .filter_map(StatementRow::as_no_people)
-                .step_by(2),
-        );
+        let things: Vec<_> = statements
+            .iter()
+            .filter_map(StatementRow::as_no_people)
+            .step_by(2)
+            .collect();
         let mut lessons = Self {
             statements: statements.into_iter().map(StatementRow::lesson).collect(),
             subtypes: Vec::new(),

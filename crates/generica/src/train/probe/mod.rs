@@ -12,7 +12,7 @@ use serde::Serialize;
 pub use self::data::ProbeData;
 pub use self::heads::Accuracies;
 pub use self::lessons::{Lesson, Lessons};
-use super::{Destination, Progress, TrainError};
+use super::{ModelFolder, TrainError, TrainingEvent};
 use crate::knowledge::calibration::Calibration;
 use crate::knowledge::probe::{self, Falsity, Heads, Probe, Standard, Weights};
 use crate::knowledge::reader::{self, View};
@@ -77,8 +77,8 @@ pub fn fit_probe(
     model: &dyn LanguageModel,
     data: &ProbeData,
     options: &ProbeOptions,
-    destination: &Destination,
-    on_progress: &mut dyn FnMut(Progress),
+    destination: &ModelFolder,
+    on_progress: &mut dyn FnMut(TrainingEvent),
 ) -> Result<ProbeReport, TrainError> {
     let view = View::at(
         options

@@ -36,10 +36,14 @@ pub(super) fn learn(
         .norms
         .iter()
         .map(|row| (row, row.statement.text.clone()));
-    let (count, sentences) = (data.norms.len(), Vec::from_iter(norms.chain(crossings)));
-    let mut rows = read(&Vec::from_iter(
-        sentences.iter().map(|(_, text)| Question::holds(text)),
-    ))?;
+    let count = data.norms.len();
+    let sentences = norms.chain(crossings).collect::<Vec<_>>();
+    let mut rows = read(
+        &sentences
+            .iter()
+            .map(|(_, text)| Question::holds(text))
+            .collect::<Vec<_>>(),
+    )?;
     let standard = features::standardise(&mut rows, count);
     let folds = features::folds(
         sentences.iter().map(|(row, _)| &*row.lesson.kind),
@@ -48,7 +52,11 @@ pub(super) fn learn(
     );
 
     // Shares crowd at a few values near 1. Their ranks are spread out, and are learned better.
-    let shares = Vec::from_iter(data.norms.iter().filter_map(|row| row.lesson.share));
+    let shares: Vec<_> = data
+        .norms
+        .iter()
+        .filter_map(|row| row.lesson.share)
+        .collect();
     let (penalty, fit) = best(&rows[..count], &centred_ranks(&shares), &folds[..count]);
     Ok(Learned {
         standard,
@@ -83,7 +91,9 @@ fn crossings(rows: &[Row], seed: u64) -> Vec<(&Row, String)> {
 fn falsity(rows: &[Vec<f32>], true_rows: usize, folds: &[usize]) -> Option<(Falsity, f64)> {
     let false_rows = Some(rows.len() - true_rows).filter(|&count| count > 0)? as f64;
     let mean = false_rows / rows.len() as f64;
-    let targets = Vec::from_iter((0..rows.len()).map(|row| f64::from(row >= true_rows) - mean));
+    let targets: Vec<_> = (0..rows.len())
+        .map(|row| f64::from(row >= true_rows) - mean)
+        .collect();
     let (_, Fit { weights, held_out }) = best(rows, &targets, folds);
     let limit = features::rank_at(held_out[..true_rows].to_vec(), TRUSTED);
     let caught = held_out[true_rows..].iter().filter(|&&score| score > limit);

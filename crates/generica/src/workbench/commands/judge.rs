@@ -97,7 +97,8 @@ impl Request for Rate {
     }
 
     fn start(&self, bench: &Workbench) -> Result<Worker<Self::Row>> {
-        let (task, resources) = (self.task, bench.resources());
+        let task = self.task;
+        let resources = bench.resources();
         let discriminators = bench.discriminators()?;
         let is_embedded = discriminators.folder(task).is_none();
         if let Some(folder) = resources.discriminator.as_ref().filter(|_| is_embedded) {

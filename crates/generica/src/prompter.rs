@@ -15,7 +15,7 @@ pub(crate) fn is_wordy(c: char) -> bool {
 }
 
 /// A model, with the example lines of its prompts kept ready from one generic to the next.
-pub(crate) struct Oracle<'m> {
+pub(crate) struct Prompter<'m> {
     model: &'m dyn LanguageModel,
     session: Box<dyn Session + 'm>,
     preambles: Vec<Vec<Token>>,
@@ -39,7 +39,7 @@ struct Branch {
     score: f64,
 }
 
-impl<'m> Oracle<'m> {
+impl<'m> Prompter<'m> {
     pub fn new(model: &'m dyn LanguageModel, precision: Precision) -> Self {
         Self {
             model,
