@@ -19,8 +19,8 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 #[derive(clap::Args)]
 pub struct Data {
-    /// The paper's labels: a folder for each task, with train.csv, dev.csv and test.csv
-    #[arg(long, default_value = "../shared/data/exemplars")]
+    /// The folder that holds exemplars/, with the paper's labels
+    #[arg(long, default_value = "../shared/data")]
     data: PathBuf,
     /// Where the encoder's features are kept between runs
     #[arg(long, default_value = "target/discriminators")]
@@ -29,7 +29,7 @@ pub struct Data {
 
 impl Data {
     fn read(&self, task: Task, part: &str) -> Result<Examples> {
-        let path = self.data.join(task.name()).join(format!("{part}.csv"));
+        let path = self.data.join(format!("exemplars/{task}/{part}.csv"));
         Ok(Examples::read(task, &path, &ReadOptions::default())?)
     }
 
