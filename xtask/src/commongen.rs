@@ -21,8 +21,12 @@ A farmer drives his tractor along a muddy road.
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// test.constraint.json or dev.constraint.json of GXimingLu/neurologic_decoding
-    constraints: PathBuf,
+    /// The folder that holds commongen/
+    #[arg(long, default_value = "../shared/data")]
+    data: PathBuf,
+    /// Use the test items; without it, those for development
+    #[arg(long)]
+    test: bool,
     /// How many items to sample
     #[arg(long, default_value_t = 200)]
     items: usize,
@@ -123,7 +127,9 @@ fn perplexities(model: &dyn LanguageModel, sentences: &[String]) -> Result<(f64,
 
 pub fn run(args: &Args) -> Result<()> {
     let options = options(&args.options)?;
-    let items = sample(&args.constraints, args.items, args.seed)?;
+    let split = if args.test { "test" } else { "dev" };
+    let constraints = args.data.join(format!("commongen/{split}.constraint.json"));
+    let items = sample(&constraints, args.items, args.seed)?;
     let model = Models::new(None)?.language_model(&args.model, &mut drop)?;
     let mut prompts = Vec::new();
     for clauses in &items {

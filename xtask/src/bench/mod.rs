@@ -34,8 +34,9 @@ enum Workload {
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Sentences, with columns text, property and context
-    input: PathBuf,
+    /// The folder that holds reference/timing-context.csv
+    #[arg(long, default_value = "../shared/data")]
+    data: PathBuf,
     /// A Python that has minicons, and with it PyTorch and transformers
     #[arg(long, default_value = "python3")]
     python: PathBuf,
@@ -63,7 +64,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let rows = Reader::open(&args.input, &ReadOptions::default())?;
+    let input = args.data.join("reference/timing-context.csv");
+    let rows = Reader::open(&input, &ReadOptions::default())?;
     let sentences = rows
         .map(|record| Ok(Sentence::from(&record?)))
         .collect::<Result<Vec<_>>>()?;
@@ -73,7 +75,7 @@ pub fn run(args: &Args) -> Result<()> {
                 .iter()
                 .all(|each| each.property.is_some() && each.context.is_some()),
         "{} must have {} rows, each with a property and a context",
-        args.input.display(),
+        input.display(),
         workloads::SENTENCES
     );
     let wanted = |workload| args.only.is_empty() || args.only.contains(&workload);

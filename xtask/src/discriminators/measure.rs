@@ -123,7 +123,10 @@ fn unseen_rated_outputs(data: &Data, task: Task) -> Result<Vec<Example>> {
     let options = ReadOptions::default().requiring(&["generic", "exception", "human_label"]);
     let mut rows = Vec::new();
     let mut met = HashSet::new();
-    for record in Reader::open(&data.data.join(format!("exemplars/rated-{task}s.csv")), &options)? {
+    for record in Reader::open(
+        &data.data.join(format!("exemplars/rated-{task}s.csv")),
+        &options,
+    )? {
         let record = record?;
         let cell = |name| {
             record

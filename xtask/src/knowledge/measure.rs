@@ -1,4 +1,4 @@
-//! The figures of docs/knowledge.md for shares, verdicts, the guard and `judge`.
+//! The figures of docs/evaluation.md for shares, verdicts, the guard and `judge`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -39,18 +39,20 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let model = args.probe.model()?;
     let ratings = Ratings::read(&args.probe.data)?;
-    let probe = args.probe.held_out_probe()?;
-    let estimator = Estimator::new(model.clone(), Some(probe.clone()), Precision::Fast)?;
+    let twin = || -> Result<Estimator> {
+        let probe = args.probe.held_out_probe()?;
+        Ok(Estimator::new(model.clone(), Some(probe), Precision::Fast)?)
+    };
     let eval = |name| read(&Path::new(EVAL).join(name));
     for part in &args.parts {
         match part {
-            Part::Dev => verdicts(&estimator, &eval("verdict-dev.csv")?, true)?,
-            Part::Shares => shares(&estimator, &ratings)?,
+            Part::Dev => verdicts(&twin()?, &eval("verdict-dev.csv")?, true)?,
+            Part::Shares => shares(&twin()?, &ratings)?,
             Part::Verdicts => {
                 println!("Tessler's items");
-                verdicts(&estimator, &ratings.items, false)?;
+                verdicts(&twin()?, &ratings.items, false)?;
                 println!("Model-labelled sentences");
-                verdicts(&estimator, &eval("verdict-test.csv")?, false)?;
+                verdicts(&twin()?, &eval("verdict-test.csv")?, false)?;
             }
             // No lesson has one of these subjects, so the embedded probe itself is measured.
             Part::Guard => {
@@ -65,6 +67,7 @@ pub fn run(args: &Args) -> Result<()> {
                         cell(it, "label") == "1",
                     )
                 };
+                let probe = args.probe.held_out_probe()?;
                 let rows = eval("judge-test.csv")?;
                 for task in [Task::Exception, Task::Instantiation] {
                     let rows = rows.iter().filter(|row| cell(row, "task") == task.name());

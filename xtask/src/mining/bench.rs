@@ -13,8 +13,9 @@ use super::in_repository;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Documents, as JSON Lines with id and text
-    input: PathBuf,
+    /// The folder that holds openstax-biology/
+    #[arg(long, default_value_os_t = in_repository("../shared/data"))]
+    data: PathBuf,
     /// A Python that has spaCy and en_core_web_sm
     #[arg(long, default_value = "python3")]
     python: PathBuf,
@@ -52,16 +53,17 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let textbook = args.data.join("openstax-biology/sections.jsonl");
     let threads = args.threads.to_string();
     let mut generica = Command::new(&args.generica);
     generica
         .arg("mine")
-        .arg(&args.input)
+        .arg(&textbook)
         .args(["--threads", &threads, "--min-confidence", "0"]);
     let mut spacy = Command::new(&args.python);
     spacy
         .arg(in_repository("bench/spacy_miner.py"))
-        .arg(&args.input)
+        .arg(&textbook)
         .arg(&threads);
 
     let mut ours = f64::INFINITY;

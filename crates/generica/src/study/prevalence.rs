@@ -255,7 +255,7 @@ impl Design for Prevalence {
             .iter()
             .any(|input| input.recognised_as == Some(PublishedSet::McRae));
         let caution = if has_mcrae && !run.settings.contains_key("probe") {
-            "The embedded probes were fitted on these very norms, so these figures are too good. Those for unseen kinds are in docs/prevalence.md."
+            "The embedded probes were fitted on these very norms, so these figures are too good. Those for unseen kinds are in docs/evaluation.md."
         } else {
             "The figures are fair only for kinds that the probe was not fitted on. The embedded probes were fitted on McRae's norms."
         };
