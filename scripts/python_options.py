@@ -21,7 +21,13 @@ from typing import Literal, TypedDict
 
 Location = str | PathLike[str]
 '''
-SCALARS = {"boolean": "bool", "integer": "int", "number": "float", "text": "str", "path": "Location"}
+SCALARS = {
+    "boolean": "bool",
+    "integer": "int",
+    "number": "float",
+    "text": "str",
+    "path": "Location",
+}
 
 
 def annotation(kind: str | dict[str, Any]) -> str:

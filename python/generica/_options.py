@@ -137,7 +137,6 @@ class Study(_Compute, _Scoring, _Generation, total=False):
     probe: Location | Sequence[Location]
     resume: bool
     force: bool
-    redraw: bool
     sample: int
     cluster: str
     option_sample: int
