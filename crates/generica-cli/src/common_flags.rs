@@ -49,6 +49,15 @@ impl HardwareArgs {
     }
 }
 
+/// [`Command::COMMON_OPTIONS`], whose values are checked even where they change nothing.
+#[derive(clap::Args)]
+struct CommonOptions {
+    #[arg(long)]
+    recipe: Option<generica::Recipe>,
+    #[arg(long)]
+    seed: Option<u64>,
+}
+
 /// Gives a command of the library its summary and the common flags.
 pub fn complete(flags: clap::Command) -> clap::Command {
     let Ok(command) = Command::named(flags.get_name()) else {
@@ -56,11 +65,11 @@ pub fn complete(flags: clap::Command) -> clap::Command {
     };
     let idle = |flag: Arg| flag.help_heading(IDLE).hide(true);
     let has = |flags: &clap::Command, id: &str| flags.get_arguments().any(|it| it.get_id() == id);
-    let missing = Command::COMMON_OPTIONS
-        .into_iter()
-        .filter(|name| !has(&flags, name));
-    let missing: Vec<_> = missing
-        .map(|name| idle(Arg::new(name).long(name)))
+    let common = CommonOptions::augment_args(clap::Command::new(""));
+    let missing: Vec<_> = common
+        .get_arguments()
+        .filter(|flag| !has(&flags, flag.get_id().as_str()))
+        .map(|flag| idle(flag.clone()))
         .collect();
     let shared = BenchArgs::augment_args(clap::Command::new(""));
     let is_idle = |id: &str| has(&shared, id) && !Resources::concerns(id, command.roles);

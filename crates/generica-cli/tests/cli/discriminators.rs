@@ -110,10 +110,10 @@ fn a_bad_row_fails_alone() {
 #[test]
 fn viability_needs_no_generic_but_reports_nli_with_one() {
     let desk = with_head("viability");
-    desk.write("pairs.csv", "generic,exemplar\n,zzz\ng,zzz\n");
+    desk.write("pairs.csv", "generic,exemplar\n,eggs\ng,eggs\n");
     let rows = desk.rows("judge --as viability --discriminator mine -i pairs.csv");
     assert!(rows[0]["nli"].is_null() && rows[1]["nli"].is_object());
-    let alone = desk.rows("judge --as viability --discriminator mine zzz");
+    let alone = desk.rows("judge --as viability --discriminator mine eggs");
     assert!(
         rows.iter()
             .all(|row| row["probability"] == alone[0]["probability"])

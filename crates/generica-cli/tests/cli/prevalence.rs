@@ -1,6 +1,7 @@
 //! `prevalence` and `train --as prevalence`. Random weights know nothing of the world, but their
 //! states do tell one word from another, which is all that these norms ask.
 
+use generica_english::{inflect, wordnet};
 use serde_json::Value;
 
 use crate::desk::Desk;
@@ -227,9 +228,13 @@ fn knowledge_is_fitted_for_another_model_and_every_command_takes_it() {
     assert!(report["training_rows"].as_u64() > Some(4000), "{report}");
     assert!(report["accuracy"]["people"].is_number(), "{report}");
 
-    // Random weights know nothing, and take some animals for people. WordNet knows the rest.
-    let kinds = "Dolphins Owls Otters Camels Toads Herons Zebras Lemurs".split(' ');
-    let sentences: Vec<_> = kinds.map(|kind| format!("{kind} are insects")).collect();
+    // Random weights know nothing, so the guard takes most animals for people. WordNet knows the rest.
+    let bird = wordnet::Synset::from_id("bird.n.01").unwrap();
+    let kinds = bird.descendants().into_iter().map(|it| it.0.lemmas()[0]);
+    let kinds = kinds.filter(|kind| !kind.contains(' ')).take(200);
+    let sentences: Vec<_> = kinds
+        .map(|kind| format!("{} are insects", inflect::plural(kind)))
+        .collect();
     desk.write("in.txt", sentences.join("\n") + "\nNurses are kind");
     let mut rows = desk.rows("prevalence --probe probe -i in.txt");
     assert_eq!(rows.pop().unwrap()["status"], "skipped");

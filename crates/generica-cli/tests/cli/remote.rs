@@ -232,7 +232,7 @@ fn what_cannot_go_to_a_server_is_refused_before_any_request() {
         desk.assert_fails(
             &format!("{line} --endpoint {}", server.url),
             2,
-            "leave out --endpoint",
+            "--endpoint must be left out",
         );
     }
     desk.assert_fails("quantify 'Birds fly' --served-model x", 2, "--endpoint");

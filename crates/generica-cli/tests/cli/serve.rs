@@ -237,7 +237,7 @@ fn a_request_cannot_name_files_models_or_servers() {
         ask(json!({name: "encoder"})).assert_refused(403, "cannot choose");
     }
     for name in ["input", "output"] {
-        ask(json!({name: "in.csv"})).assert_refused(400, "has no option");
+        ask(json!({name: "in.csv"})).assert_refused(400, "is no option");
     }
     ask(json!({"subtypes": ["mlm"]})).assert_refused(400, "was not started with");
     assert!(!desk.path("hf").exists());
@@ -276,7 +276,7 @@ fn malformed_requests_get_their_cause() {
             "POST /api/v1/exemplars",
             r#"{"sentences": [], "options": {"top": 0}}"#,
             400,
-            "'top <N>'",
+            "top cannot be 0",
         ),
         ("POST /api/v1/train", "{}", 404, "the commands are explain"),
         ("GET /api/v2/parse", "", 404, "no such route"),

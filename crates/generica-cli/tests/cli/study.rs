@@ -220,7 +220,7 @@ fn a_server_gives_the_figures_of_the_same_model_here() {
     desk.assert_fails(
         &format!("study nli -i in.csv -o new --endpoint {}", server.url),
         2,
-        "leave out --endpoint",
+        "--endpoint must be left out",
     );
 }
 
@@ -294,7 +294,7 @@ fn faults_show_before_a_model_is_needed_and_leave_no_folder() {
         (
             "implicit -i in.csv --context-tokens 4",
             2,
-            "no use for --context-tokens",
+            "--context-tokens has no use",
         ),
         (
             "implicit -i in.csv --quantifiers gen,all",
@@ -302,7 +302,7 @@ fn faults_show_before_a_model_is_needed_and_leave_no_folder() {
             "two quantifiers",
         ),
         ("context -i in.csv --context-tokens 0", 2, "above 0"),
-        ("nli -i in.csv --no-bos", 2, "no use for --no-bos"),
+        ("nli -i in.csv --no-bos", 2, "--no-bos has no use"),
     ] {
         desk.assert_fails(&format!("study {line} -o out -m absent"), status, cause);
         assert!(!desk.path("out").exists(), "{line}");

@@ -149,7 +149,7 @@ fn the_first_quantifier_wins_a_tie_which_is_flagged() {
 #[test]
 fn senseless_quantifiers_are_refused() {
     for (quantifiers, cause) in [
-        (&[][..], "no quantifiers"),
+        (&[][..], "at least one"),
         (&["all", " "], "empty"),
         (&["all", "All"], "twice"),
     ] {

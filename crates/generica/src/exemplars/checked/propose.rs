@@ -149,17 +149,18 @@ impl Exemplifier<'_> {
         self.score.keep(&[prompts::LISTS])?;
         // A small model knows which members are familiar, and little of which lack the property. So
         // many more are checked than could be shown.
+        let for_lacking = if wants_lacking { 3 * top / 2 } else { 0 };
         let wanted = [
             (
                 wants_lacking,
                 Polarity::Opposite,
-                3 * top / 2,
+                for_lacking,
                 &mut subjects.lacking,
             ),
             (
                 wants_having,
                 Polarity::Same,
-                top.div_ceil(2),
+                2 * top - for_lacking,
                 &mut subjects.having,
             ),
         ];
