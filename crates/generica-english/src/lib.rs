@@ -13,10 +13,16 @@
 //! assert!(owl.is_a(wordnet::Synset::from_id("bird.n.01").unwrap()));
 //! ```
 
+mod abbreviation;
 mod asset;
+mod closed;
 pub mod inflect;
 #[cfg(feature = "rebuild")]
 pub mod rebuild;
 pub mod segment;
+pub mod spelling;
 pub mod syntax;
 pub mod wordnet;
+
+pub use abbreviation::letter_ends_sentence;
+pub use closed::is_function_word;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::abbreviation::letter_ends_sentence;
+
 /// Abbreviations whose full stop does not end a sentence.
 const ABBREVIATIONS: &[&str] = &[
     "mr", "mrs", "ms", "dr", "prof", "st", "mt", "jr", "sr", "vs", "cf", "approx", "inc", "ltd",
@@ -51,7 +53,13 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         let ends = words.get(index + 1).is_none_or(|next| {
             let gap = &text[range.end..next.start];
             let continues = text[next.clone()].starts_with(char::is_lowercase);
-            gap.matches('\n').count() > 1 || (closed && !gap.is_empty() && !continues)
+            let is_last_letter = || {
+                let before = text[first..range.end].strip_suffix('.');
+                let before = before.filter(|before| before.ends_with(char::is_uppercase));
+                before.is_some_and(|before| letter_ends_sentence(before, &text[next.start..]))
+            };
+            gap.matches('\n').count() > 1
+                || (!gap.is_empty() && !continues && (closed || is_last_letter()))
         });
         if ends {
             ranges.push(first..range.end);
@@ -77,7 +85,8 @@ pub fn is_terminal(c: char) -> bool {
     matches!(c, '.' | '!' | '?' | '…')
 }
 
-fn is_closer(c: char) -> bool {
+/// Whether `c` closes a quotation or a bracket.
+pub fn is_closer(c: char) -> bool {
     matches!(c, '"' | '\'' | '”' | '’' | ')' | ']')
 }
 

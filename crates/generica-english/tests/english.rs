@@ -56,6 +56,25 @@ fn sentences_end_at_stops_but_not_at_abbreviations() {
 }
 
 #[test]
+fn a_letter_ends_a_sentence_unless_it_is_an_initial() {
+    for expected in [
+        "Lemons contain vitamin C.|Carrots contain carotene.",
+        "Sailors lacked vitamin C.|Europeans knew it.",
+        "Fish need water at 25 °C.|Goldfish tolerate cold.",
+        "Geese fly in a V.|Ducks fly in lines.",
+        "Kernels are written in C.|Scripts run slowly.",
+        "Bison live in the U.S.|Most are farmed.",
+        "They joined the U.S. Army and met U.S. Senators.",
+        "John F. Kennedy read J. R. R. Tolkien and A. Smith.",
+        "The author J. Brown met Mark T. Waters.",
+        "J. Banks collected plants, says T. May.",
+    ] {
+        let text = expected.replace('|', " ");
+        assert_eq!(slices(&text, segment::sentences(&text)), expected);
+    }
+}
+
+#[test]
 fn plurals_and_singulars_undo_each_other() {
     for (singular, plural) in [
         ("mouse", "mice"),
@@ -76,6 +95,11 @@ fn plurals_and_singulars_undo_each_other() {
         ("cookie", "cookies"),
         ("bird of prey", "birds of prey"),
         ("mother-in-law", "mothers-in-law"),
+        ("passer-by", "passers-by"),
+        ("runner-up", "runners-up"),
+        ("hanger-on", "hangers-on"),
+        ("lay-by", "lay-bys"),
+        ("cover-up", "cover-ups"),
         ("Canada goose", "Canada geese"),
         ("Model T", "Model Ts"),
         ("scissors", "scissors"),

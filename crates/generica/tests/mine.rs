@@ -275,3 +275,55 @@ fn every_row_of_a_textbook_is_in_place_and_can_take_a_quantifier() {
     }
     assert!(rows > 200, "{rows}");
 }
+
+#[test]
+fn marks_pictures_and_colours_are_no_part_of_a_sentence() {
+    let marks = [
+        "¹²",
+        "12",
+        "4,5",
+        "6–8",
+        "†",
+        "*",
+        "(2)",
+        "[7]: 112",
+        "[1]:45",
+        " 😍",
+        "👩‍🔬",
+        "\u{1b}[0m",
+    ];
+    let plain = marks.map(|mark| (mark, Markup::Text));
+    let raised = [Markup::Html, Markup::Markdown].map(|it| ("<sup><a href='#n'>3</a></sup>", it));
+    for (mark, markup) in plain.into_iter().chain(raised) {
+        let document = format!("Otters eat fish.{mark} Beavers build dams.{mark}");
+        let found = candidates(&document, markup);
+        let texts: Vec<_> = found.iter().map(|it| it.text.clone()).collect();
+        assert_eq!(texts, ["Otters eat fish.", "Beavers build dams."], "{mark}");
+        let slices: Vec<_> = found.iter().map(|it| slice(&document, it)).collect();
+        assert_eq!(slices, texts);
+    }
+}
+
+#[test]
+fn a_sentence_loses_its_typesetting_and_keeps_its_numbers() {
+    for (document, expected) in [
+        ("Goats climb cliffs<sup>2,3</sup>.", "Goats climb cliffs."),
+        (
+            "Goats eat leaves,¹ bark² and moss.",
+            "Goats eat leaves, bark and moss.",
+        ),
+        ("\u{1b}[1;32m✅ Puﬃns eat ﬁsh.", "Puffins eat fish."),
+        ("Cells have 10<sup>6</sup> pores.", "Cells have 10⁶ pores."),
+        ("Lions need 20 km² of land.", "Lions need 20 km² of land."),
+        (
+            "Ovens release CO₂ (see Fig.2).",
+            "Ovens release CO₂ (see Fig.2).",
+        ),
+        (
+            "Cats weigh approx.4 kilograms.",
+            "Cats weigh approx.4 kilograms.",
+        ),
+    ] {
+        assert_eq!(candidates(document, Markup::Html)[0].text, expected);
+    }
+}

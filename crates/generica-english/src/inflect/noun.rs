@@ -11,6 +11,9 @@ const AFTER_HEAD: &[&str] = &[
     "which", "who", "whose", "de", "au",
 ];
 
+/// What follows a verb, or its doer, in a noun made of a phrasal verb: "lay-*by*", "runner-*up*".
+const PARTICLES: &[&str] = &["by", "up", "down", "on", "off", "in", "out"];
+
 /// The byte range of the head word of a noun phrase: "bird" in "large bird of prey".
 pub fn head_of(phrase: &str) -> Range<usize> {
     let mut head = 0..0;
@@ -27,9 +30,19 @@ pub fn head_of(phrase: &str) -> Range<usize> {
     // Inside a hyphenated word the head is last, but for "mother-in-law" and "man-of-war".
     let word = &phrase[head.clone()];
     let inner = ["-in-", "-of-"].iter().find_map(|link| word.find(link));
-    let end = inner.unwrap_or(word.len());
+    let end = inner.or_else(|| doer(word)).unwrap_or(word.len());
     let last_part = word[..end].rfind('-').map_or(0, |hyphen| hyphen + 1);
     head.start + last_part..head.start + end
+}
+
+/// The length of "runner" in "runner-up". In "cover-up" and "lay-by" the first part is the verb itself.
+fn doer(word: &str) -> Option<usize> {
+    let (first, particle) = word.split_once('-')?;
+    let singular = first.strip_suffix('s').unwrap_or(first);
+    let is_doer = PARTICLES.contains(&particle)
+        && singular.ends_with("er")
+        && !wordnet::contains(singular, Pos::Verb);
+    is_doer.then_some(first.len())
 }
 
 /// How the head of a singular noun phrase is counted. Unknown nouns are count nouns.
@@ -69,7 +82,7 @@ pub fn plural(phrase: &str) -> String {
         Some(
             match INDEX.plurals.binary_search_by_key(&head, |entry| entry.0) {
                 Ok(row) => INDEX.plurals[row].1.to_owned(),
-                Err(_) if head.len() == 1 => format!("{head}s"),
+                Err(_) if head.len() == 1 || PARTICLES.contains(&head) => format!("{head}s"),
                 Err(_) => regular::add_s(head),
             },
         )

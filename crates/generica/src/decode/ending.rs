@@ -91,6 +91,8 @@ fn sentence_end(text: &str, stop: usize) -> Option<usize> {
         false
     } else if word.ends_with(char::is_numeric) {
         !following.is_empty()
+    } else if last_part.chars().count() == 1 && last_part.starts_with(char::is_uppercase) {
+        generica_english::letter_ends_sentence(before, following)
     } else if last_part.chars().count() == 1 || TRAILING_ABBREVIATIONS.contains(&word) {
         following.trim_start().starts_with(char::is_uppercase)
     } else {
@@ -119,6 +121,8 @@ mod tests {
             ("Birds, e.g.", " Emus", None),
             ("They carry E.", " coli", None),
             ("They need vitamin C.", " It", Some("They need vitamin C.")),
+            ("They join the U.S.", " Army", None),
+            ("Ask John F.", " Kennedy", None),
             ("In the U.S.", "\n", Some("In the U.S.")),
         ] {
             let text = format!("{old}{new}");

@@ -6,7 +6,6 @@ use super::options::NO_TEMPLATE;
 use super::subtypes::Subtype;
 use super::{Category, Exemplar, ExemplarOptions, Source, Template, template};
 use crate::generic::{Frame, Generic, NounPhrase, Polarity};
-use crate::knowledge::statement::with_apostrophes;
 use crate::knowledge::{Statement, sense, senses_of};
 use crate::outcome::Refusal;
 use crate::{Recipe, Sentence};
@@ -45,7 +44,7 @@ impl Topic {
         options: &ExemplarOptions,
         recipe: Recipe,
     ) -> Result<Self, Refusal> {
-        let generic = Generic::of(&with_apostrophes(sentence))?;
+        let generic = Generic::of(sentence)?;
         if recipe != Recipe::Default {
             paper_exclusion(&generic).map_or(Ok(()), |reason| Err(Refusal::skipped(reason)))?;
         }

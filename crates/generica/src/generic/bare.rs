@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use generica_english::inflect::{self, Number};
-use generica_english::segment;
 use generica_english::syntax::Tag;
+use generica_english::{segment, spelling};
 
 use super::words::{Word, render};
 use super::{Generic, Unparsed, agreement, opening, screen};
@@ -35,7 +35,9 @@ impl Bare {
     /// Takes a sentence as it is, less its leading quantifier and closing punctuation, and the
     /// last occurrence of `property` in it. Nothing is parsed or rephrased.
     pub fn with_property(text: &str, property: &str) -> Result<Self, Unparsed> {
-        let (body, closing) = screen::split_closing_punctuation(text);
+        let text = spelling::plain(text);
+        let property = &*spelling::plain(property);
+        let (body, closing) = screen::split_closing_punctuation(&text);
         if body.is_empty() {
             return Err(Unparsed::Empty);
         }

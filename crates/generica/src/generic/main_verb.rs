@@ -7,11 +7,11 @@
 use std::cell::LazyCell;
 
 use generica_english::inflect::{self, Countability, VerbForm};
+use generica_english::is_function_word;
 use generica_english::syntax::{Dependency, Tag, Tagging};
 use generica_english::wordnet::{self, Pos};
 
 use super::concept;
-use super::screen::is_function_word;
 use super::verb_group::VerbGroup;
 use super::words::{Sentence, Word};
 

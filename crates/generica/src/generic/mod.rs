@@ -33,8 +33,8 @@ mod words;
 use std::ops::Range;
 
 pub use generica_english::inflect::Number;
-use generica_english::segment;
 pub use generica_english::wordnet::Pos;
+use generica_english::{segment, spelling};
 
 use crate::outcome::Refusal;
 pub use bare::{Bare, Variant};
@@ -44,7 +44,7 @@ pub use noun_phrase::NounPhrase;
 pub(crate) use opening::Opening;
 pub(crate) use people::{Suspicion, brings_in_people, is_device, is_people};
 pub use property_head::PropertyHead;
-pub(crate) use screen::{MAX_CHARACTERS, is_function_word, split_closing_punctuation};
+pub(crate) use screen::{MAX_CHARACTERS, split_closing_punctuation};
 pub(crate) use verb_group::{NEGATIVE_ADVERBS, VerbGroup};
 use words::render;
 pub(crate) use words::{Sentence, Word};
@@ -133,12 +133,14 @@ impl Generic {
 
     /// Whether `property`, but for closing punctuation, is this generic's.
     pub(crate) fn has_property(&self, property: &str) -> bool {
-        screen::split_closing_punctuation(property).0 == self.property()
+        screen::split_closing_punctuation(&spelling::plain(property)).0 == self.property()
     }
 
     fn parse_towards(text: &str, property: Option<&str>) -> Result<Self, Unparsed> {
-        let (body, closing_punctuation) = screen::check(text)?;
-        Self::read(body, closing_punctuation, Sentence::new(body), property)
+        let text = spelling::plain(text);
+        let property = property.map(spelling::plain);
+        let (body, closing) = screen::check(&text)?;
+        Self::read(body, closing, Sentence::new(body), property.as_deref())
     }
 
     /// As [`Self::parse`], for a text that is tagged already, without its closing punctuation.

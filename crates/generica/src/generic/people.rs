@@ -2,9 +2,10 @@
 //! and a name that WordNet lacks is suspect.
 
 use generica_english::inflect;
+use generica_english::is_function_word;
 use generica_english::wordnet::{self, Pos, Synset};
 
-use super::{ConceptHead, Frame, Generic, NounPhrase, Number, Polarity, is_function_word};
+use super::{ConceptHead, Frame, Generic, NounPhrase, Number, Polarity};
 
 /// Fewer tagged uses than this say little of which sense is meant.
 const TELLING_FREQUENCY: u32 = 3;

@@ -230,6 +230,7 @@ impl Predicate {
             self.finite = Finite::Lexical("have".to_owned());
         } else {
             self.has_not = true;
+            self.unhedge_only();
             self.lead
                 .retain(|word| !word.is_any(&["also", "all", "both", "each"]));
             self.chain.retain(|word| !word.is_any(&["also", "all"]));
@@ -239,6 +240,24 @@ impl Predicate {
                 // "Must not" forbids; the denial of "must" is that there is no need.
                 "need".clone_into(modal);
             }
+        }
+    }
+
+    /// The denial of "can only eat leaves" is "do not only eat leaves".
+    fn unhedge_only(&mut self) {
+        let is_can = matches!(&self.finite, Finite::Modal(modal) if modal == "can");
+        let [only, verb, ..] = &self.chain[..] else {
+            return;
+        };
+        if !is_can || !only.is("only") || !verb.tag.is_verb() {
+            return;
+        }
+        let verb = self.chain.remove(1).lower;
+        if verb == "be" {
+            self.finite = Finite::Auxiliary(verb);
+        } else {
+            self.lead.push(self.chain.remove(0));
+            self.finite = Finite::Lexical(verb);
         }
     }
 

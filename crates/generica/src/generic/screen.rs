@@ -1,28 +1,12 @@
 //! Refuses input that is not an English statement, before any parsing.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
 use generica_english::wordnet::{self, Pos};
-use generica_english::{inflect, segment};
+use generica_english::{is_function_word, segment, spelling};
 
 use super::Unparsed;
 
 /// The longest sentence that is read.
 pub const MAX_CHARACTERS: usize = 2000;
-
-/// The closed classes, which WordNet leaves out or knows only as rare homographs.
-const FUNCTION_WORDS: &str = "a an the this that these those all some no every each any both either \
-    neither another such i you he she it we they me him her us them my your his its our their itself \
-    themselves yourself something anything everything others who whom whose which what when where \
-    why how and or but nor if because although unless whether while than as of in on at to for from \
-    by with without into onto upon among amongst against between during since until toward towards \
-    via per is are was were has have had do does did not n't 's 're 've 'll ca wo there";
-
-pub fn is_function_word(lower: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FUNCTION_WORDS.split(' ').collect());
-    inflect::is_modal(lower) || WORDS.contains(lower)
-}
 
 /// The sentence and its closing punctuation, both trimmed.
 pub fn split_closing_punctuation(text: &str) -> (&str, &str) {
@@ -51,7 +35,7 @@ pub fn check(text: &str) -> Result<(&str, &str), Unparsed> {
         .collect();
     let words: Vec<_> = spellings
         .iter()
-        .map(|word| segment::normalise(word))
+        .map(|word| spelling::without_accents(&segment::normalise(word)))
         .collect();
     if !is_english(&words, &spellings) {
         return Err(Unparsed::NotEnglish);

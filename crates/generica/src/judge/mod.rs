@@ -78,11 +78,12 @@ impl Task {
         encoder: &dyn Encoder,
         (generic, exemplar): (&str, &str),
     ) -> Result<Vec<Token>, JudgeError> {
-        let exemplar = normalize::exemplar(exemplar).ok_or(JudgeError::NoWords("exemplar"))?;
+        let [generic, exemplar] = [generic, exemplar].map(generica_english::spelling::plain);
+        let exemplar = normalize::exemplar(&exemplar).ok_or(JudgeError::NoWords("exemplar"))?;
         if !self.reads_generic() {
             return Ok(encoder.sequence(&exemplar, None)?);
         }
-        let generic = normalize::generic(generic).ok_or(JudgeError::NoWords("generic"))?;
+        let generic = normalize::generic(&generic).ok_or(JudgeError::NoWords("generic"))?;
         Ok(encoder.sequence(&generic, Some(&exemplar))?)
     }
 }

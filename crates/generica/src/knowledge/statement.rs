@@ -34,7 +34,7 @@ pub(crate) struct Statement {
 
 impl Statement {
     pub fn of(sentence: &Sentence) -> Result<Self, Refusal> {
-        let generic = Generic::of(&with_apostrophes(sentence))?;
+        let generic = Generic::of(sentence)?;
         let frame = generic.frame().map_err(Refusal::skipped)?;
         let sense = sentence.sense.as_deref().map(|id| sense::given(id, &frame));
         let sense = sense.transpose()?;
@@ -119,20 +119,4 @@ impl Statement {
 fn affirmed(frame: &Frame, subject: &NounPhrase) -> String {
     let sentence = frame.sentence(subject, frame.affirmative(), None);
     sentence.trim_end_matches('.').to_owned()
-}
-
-/// Mends "dont" and its like, since a negation that went unseen would turn the answer round.
-pub(crate) fn with_apostrophes(sentence: &Sentence) -> Sentence {
-    let mend = |word: &str| match word.strip_suffix("nt") {
-        Some(verb @ ("do" | "does" | "is" | "are" | "has" | "have" | "ca" | "wo")) => {
-            format!("{verb}n't")
-        }
-        _ => word.to_owned(),
-    };
-    let mend = |text: &str| text.split(' ').map(mend).collect::<Vec<_>>().join(" ");
-    Sentence {
-        text: mend(&sentence.text),
-        property: sentence.property.as_deref().map(mend),
-        ..sentence.clone()
-    }
 }

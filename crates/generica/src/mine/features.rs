@@ -1,10 +1,11 @@
 //! What the classifier sees of a candidate: its grammar, its words and the prose before it.
 
 use generica_english::inflect::{self, VerbForm};
+use generica_english::is_function_word;
 use generica_english::syntax::Tag;
 use generica_english::wordnet::{self, Pos, Synset};
 
-use crate::generic::{Clause, Generic, Word, is_function_word};
+use crate::generic::{Clause, Generic, Word};
 
 const PARTICIPANTS: &[&str] = &[
     "i", "me", "my", "we", "us", "our", "he", "him", "his", "she", "her",

@@ -18,6 +18,7 @@ mod classifier;
 mod corpus;
 mod features;
 mod folder;
+mod marks;
 mod markup;
 mod parallel;
 mod passage;

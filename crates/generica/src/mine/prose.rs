@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use generica_english::segment;
+use generica_english::{segment, spelling};
 use serde::Serialize;
+
+use super::marks;
 
 /// A block longer than this many bytes is cut between two sentences, which bounds memory.
 const LONGEST_BLOCK: usize = 16 << 10;
@@ -93,8 +95,8 @@ impl Block {
     }
 }
 
-/// Gathers text into blocks. It collapses white space, and drops invisible characters and
-/// citations such as "[3]".
+/// Gathers text into blocks. It collapses white space, spells out ligatures, and drops invisible
+/// characters, a terminal's colours, emoji, citations and the marks of footnotes.
 #[derive(Default)]
 pub(super) struct Prose {
     pub finished: VecDeque<Block>,
@@ -103,6 +105,32 @@ pub(super) struct Prose {
     space: Option<usize>,
     /// Whether the last character took up one character of the source.
     can_extend: bool,
+    /// Whether the text at hand is a superscript.
+    pub is_raised: bool,
+    escape: Escape,
+}
+
+/// How far into a terminal's control sequence the text is.
+#[derive(Clone, Copy, Default)]
+enum Escape {
+    #[default]
+    Outside,
+    Opened,
+    Parameters,
+}
+
+impl Escape {
+    /// Whether `c` belongs to a sequence.
+    fn takes(&mut self, c: char) -> bool {
+        let (next, is_taken) = match (*self, c) {
+            (_, '\u{1b}') => (Self::Opened, true),
+            (Self::Opened, '[') | (Self::Parameters, '0'..='?') => (Self::Parameters, true),
+            (Self::Parameters, '@'..='~') => (Self::Outside, true),
+            _ => (Self::Outside, false),
+        };
+        *self = next;
+        is_taken
+    }
 }
 
 impl Prose {
@@ -143,6 +171,8 @@ impl Prose {
 
     /// Ends the block, and starts one with the given role.
     pub fn start(&mut self, role: Role) {
+        self.drop_footnote(None);
+        self.is_raised = false;
         let block = std::mem::replace(
             &mut self.block,
             Block {
@@ -163,16 +193,27 @@ impl Prose {
     }
 
     fn push_char(&mut self, c: char, source: Range<usize>) {
-        if c.is_whitespace() || c.is_control() {
+        if self.escape.takes(c) {
+            return;
+        }
+        if c.is_whitespace() || c.is_control() || marks::is_picture(c) {
             return self.space(source.start);
         }
-        if matches!(c, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}') {
+        if matches!(
+            c,
+            '\u{ad}' | '\u{200b}' | '\u{200d}' | '\u{2060}' | '\u{feff}'
+        ) {
             return;
         }
         if let Some(at) = self.space.take().filter(|_| !self.block.text.is_empty()) {
+            self.drop_footnote(Some(c));
             self.write(' ', at..at + 1);
         }
-        self.write(c, source);
+        match spelling::letters_of(c) {
+            Some(letters) => letters.for_each(|letter| self.write(letter, source.clone())),
+            None if self.is_raised => self.write(marks::raised(c), source),
+            None => self.write(c, source),
+        }
         if c == ']' {
             self.drop_citation();
         }
@@ -202,9 +243,25 @@ impl Prose {
         let Some(start) = opening.map(|back| text.len() - 1 - back) else {
             return;
         };
-        if is_citation(&text[start + 1..text.len() - 1]) {
+        if marks::is_citation(&text[start + 1..text.len() - 1]) {
             self.block.truncate(text[..start].trim_end().len());
             self.can_extend = false;
+        }
+    }
+
+    fn drop_footnote(&mut self, next: Option<char>) {
+        let Some(mark) = marks::footnote(&self.block.text, next) else {
+            return;
+        };
+        let place = |at: usize, c: char| self.block.source(at..at + c.len_utf8());
+        let punctuation: Vec<_> = self.block.text[mark.end..]
+            .char_indices()
+            .map(|(at, c)| (c, place(mark.end + at, c)))
+            .collect();
+        self.block.truncate(mark.start);
+        self.can_extend = false;
+        for (c, source) in punctuation {
+            self.write(c, source);
         }
     }
 
@@ -223,15 +280,4 @@ impl Prose {
         self.finished
             .push_back(std::mem::replace(&mut self.block, rest));
     }
-}
-
-/// Whether square brackets around this are a reference or an editor's mark: "3", "4–6", "note 2".
-fn is_citation(inner: &str) -> bool {
-    let number = inner.trim_start_matches("note ").trim_start_matches('^');
-    let is_numbers = number.starts_with(|c: char| c.is_ascii_digit())
-        && number
-            .chars()
-            .all(|c| c.is_ascii_digit() || ",;-– ".contains(c));
-    let is_letter = inner.len() == 1 && inner.starts_with(char::is_lowercase) && inner != "s";
-    is_numbers || is_letter || inner == "edit" || inner.ends_with(" needed") || inner.ends_with('?')
 }

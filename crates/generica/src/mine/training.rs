@@ -53,7 +53,9 @@ pub fn examples(document: &str) -> Vec<Example> {
             let block = &passage.blocks[block];
             let start = candidate.range.start;
             let text = &block.text[candidate.range];
-            let verb = &segment::words(text)[candidate.generic.clause().verbs.main];
+            let words = segment::words(text);
+            // A mended "dont" is two words to the parser.
+            let verb = &words[candidate.generic.clause().verbs.main.min(words.len() - 1)];
             let verb = block.source(start + verb.start..start + verb.end).start;
             examples.push(Example {
                 text: text.to_owned(),

@@ -132,7 +132,9 @@ impl Quantifier {
         let context = sentence
             .context
             .as_deref()
-            .filter(|context| !context.trim().is_empty());
+            .filter(|context| !context.trim().is_empty())
+            .map(generica_english::spelling::without_ligatures);
+        let context = context.as_deref();
         let variants =
             |setting, whole| tokenise(&*self.model, &bare, context, setting, &self.options, whole);
         let mut settings = vec![variants(self.setting(), self.options.tokens)?];

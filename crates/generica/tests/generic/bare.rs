@@ -129,3 +129,18 @@ fn the_first_verb_rule_stops_at_any_verb() {
         assert_eq!(parsed(text).bare_first_verb().unwrap().property(), property);
     }
 }
+
+#[test]
+fn what_is_scored_has_plain_letters_and_its_apostrophes() {
+    for (typed, expected) in [
+        ("Puﬃns eat ﬁsh.", "Puffins eat fish"),
+        ("Bats dont have feathers", "Bats don't have feathers"),
+        ("Pigs cant fly", "Pigs can't fly"),
+        ("Roofs have a cant", "Roofs have a cant"),
+        ("Cafés serve crème brûlée.", "Cafés serve crème brûlée"),
+        ("A passer-by ignores buskers.", "Passers-by ignore buskers"),
+    ] {
+        let bare = crate::parsed(typed).bare().unwrap();
+        assert_eq!(bare.variant(None, false, false).text, expected);
+    }
+}

@@ -245,3 +245,17 @@ fn the_head_of_a_property_can_be_replaced() {
         );
     }
 }
+
+#[test]
+fn a_restriction_is_denied_without_its_modal() {
+    let mercury = NounPhrase::kind_of("mercury");
+    for (generic, expected) in [
+        ("Metals can only expand", "Mercury does not only expand."),
+        (
+            "Metals can only be found in ores",
+            "Mercury is not only found in ores.",
+        ),
+    ] {
+        assert_eq!(frame(generic).sentence(&mercury, Opposite, None), expected);
+    }
+}

@@ -1,10 +1,11 @@
 //! Tells claims that say something from those that only repeat, or lean on, their generic.
 
 use generica_english::inflect::{self, VerbForm};
+use generica_english::is_function_word;
 
 use crate::exemplars::subtypes::content_words;
 use crate::exemplars::topic::{Claim, Topic};
-use crate::generic::{Polarity, is_function_word};
+use crate::generic::Polarity;
 
 /// What turns a property's word into a modifier: "legless", "winged", "flying", "salty".
 const ENDINGS: [&str; 10] = ["", "less", "ed", "d", "ing", "y", "free", "l", "al", "ous"];

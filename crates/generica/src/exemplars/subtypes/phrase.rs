@@ -1,11 +1,12 @@
 //! Turns a word from a model or a lexicon into a grammatical subject, or rejects it.
 
 use generica_english::inflect::{self, Number};
+use generica_english::is_function_word;
 use generica_english::wordnet::{self, Pos, Synset};
 
 use super::content_words;
 use crate::exemplars::topic::Topic;
-use crate::generic::{NounPhrase, is_function_word};
+use crate::generic::NounPhrase;
 use crate::knowledge::senses_of;
 
 /// Words with which a phrase quantifies or restates the question, and names no kind.

@@ -97,6 +97,8 @@ impl Reader {
             Event::InlineHtml(tag) if tag.to_ascii_lowercase().starts_with("<br") => {
                 prose.space(window.position(range.start));
             }
+            Event::InlineHtml(tag) if tag.starts_with("<sup") => prose.is_raised = true,
+            Event::InlineHtml(tag) if tag.starts_with("</sup") => prose.is_raised = false,
             _ => {}
         }
     }

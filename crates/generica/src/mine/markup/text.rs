@@ -1,10 +1,10 @@
 //! Plain text. Its one puzzle is whether a line break ends a block or only wraps it.
 
 use generica_english::wordnet::{self, Pos};
-use generica_english::{inflect, segment};
+use generica_english::{inflect, is_function_word, segment};
 
 use super::window::Window;
-use crate::generic::is_function_word;
+use crate::mine::marks;
 use crate::mine::prose::{Prose, Role};
 
 /// No text is taken to be wrapped at fewer columns than this, until a sentence shows that it is.
@@ -139,7 +139,9 @@ fn marker_length(line: &str) -> Option<usize> {
         (1..=3).contains(&label.len()) && label.bytes().all(|byte| byte.is_ascii_digit())
             || label.len() == 1 && marker.ends_with(')')
     });
-    let is_bullet = marker.chars().all(|c| "-*+•◦▪‣·–#".contains(c));
+    let is_bullet = marker
+        .chars()
+        .all(|c| "-*+•◦▪‣·–#".contains(c) || marks::is_picture(c));
     (is_number || is_bullet).then_some(marker.len())
 }
 

@@ -82,6 +82,7 @@ impl Reader {
         if tag.is_empty {
             // As in XHTML. By HTML's rules a `<title/>` would swallow the page.
             self.tree.close(&tag.name);
+            prose.is_raised &= tag.name != "sup";
         } else {
             self.raw = opened.raw_state.map(|state| (tag.name, state));
         }
@@ -97,6 +98,7 @@ impl Reader {
             }
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "th" => self.role = Role::Heading,
             "li" | "td" | "dd" | "dt" => self.role = Role::Item,
+            "sup" => return prose.is_raised = true,
             _ if INLINE.contains(&name) => return,
             _ => {}
         }
@@ -106,6 +108,7 @@ impl Reader {
     fn end_tag(&mut self, name: &str, prose: &mut Prose) {
         self.raw = None;
         self.tree.close(name);
+        prose.is_raised &= name != "sup";
         if !self.tree.is_in_view() {
             return;
         }
@@ -149,7 +152,7 @@ impl Reader {
 /// Whether a single `<br>` between these texts is more than a wrapped line.
 fn break_ends_block(before: &str, after: &str) -> bool {
     let last_word = before.rsplit(' ').next().unwrap_or("");
-    let goes_on = last_word.ends_with(',') || crate::generic::is_function_word(last_word);
+    let goes_on = last_word.ends_with(',') || generica_english::is_function_word(last_word);
     after.starts_with(char::is_uppercase) && !goes_on
 }
 
