@@ -19,7 +19,8 @@ pub fn letter_ends_sentence(before: &str, after: &str) -> bool {
     }
     let next = next.to_lowercase();
     // "May" and "Will" are names.
-    if is_function_word(&next) && !inflect::is_modal(&next) {
+    let is_quantifier = matches!(&*next, "most" | "many" | "few");
+    if is_quantifier || (is_function_word(&next) && !inflect::is_modal(&next)) {
         return true;
     }
     let lead = before.trim_end_matches(char::is_alphabetic);

@@ -140,17 +140,17 @@ fn offsets_are_characters_of_the_source() {
     for (markup, document, source) in [
         (
             Markup::Text,
-            "Café 🐦.\r\n\r\nOwls hunt[2]\r\nmice & voles.[3] So.",
+            "Café 𝔸.\r\n\r\nOwls hunt[2]\r\nmice & voles.[3] So.",
             "Owls hunt[2]\r\nmice & voles.",
         ),
         (
             Markup::Markdown,
-            "# Café 🐦\n\n- *Owls* hunt\n  [mice](é.md) &amp; voles.",
+            "# Café 𝔸\n\n- *Owls* hunt\n  [mice](é.md) &amp; voles.",
             "Owls* hunt\n  [mice](é.md) &amp; voles.",
         ),
         (
             Markup::Html,
-            "<h1>Caf&eacute; 🐦</h1>\r\n<p>&#79;wls <b>hunt</b>\r\nmice &amp; voles&#46;</p>",
+            "<h1>Caf&eacute; 𝔸</h1>\r\n<p>&#79;wls <b>hunt</b>\r\nmice &amp; voles&#46;</p>",
             "&#79;wls <b>hunt</b>\r\nmice &amp; voles&#46;",
         ),
     ] {
@@ -161,7 +161,7 @@ fn offsets_are_characters_of_the_source() {
             (&*mined.text, &*slice(document, mined)),
             ("Owls hunt mice & voles.", source)
         );
-        assert!(mined.context.starts_with("Café 🐦"));
+        assert!(mined.context.starts_with("Café 𝔸"));
     }
 }
 
@@ -171,7 +171,7 @@ fn a_context_is_the_last_whole_words_however_the_document_is_cut() {
     let parts = [
         "Owls hunt mice at night. ",
         "The café was shut. ",
-        "It is 🐦 time. ",
+        "It is 𝔸 time. ",
         "It rained.\n\n",
     ];
     let document: String = (0..1500).map(|_| parts[random.usize(..4)]).collect();

@@ -124,8 +124,8 @@ fn html_keeps_what_a_reader_reads() {
             "a|b|#c|d|e",
         ),
         (
-            "caf&eacute;&nbsp;&#x1F426; R&D &lt;b&gt; &copy2020 &bogus; a & b < c",
-            "café 🐦 R&D <b> ©2020 &bogus; a & b < c",
+            "caf&eacute;&nbsp;&#x1D538; R&D &lt;b&gt; &copy2020 &bogus; a & b < c",
+            "café 𝔸 R&D <b> ©2020 &bogus; a & b < c",
         ),
         (
             "Owls hunt<br>mice<br>Bees sting<br/><br/>a",
@@ -214,7 +214,8 @@ fn a_page_is_decoded_as_it_declares_unless_its_bytes_or_the_options_say_otherwis
 }
 
 const WORDS: &[&str] = &[
-    "Owls ", "hunt ", "mice. ", "né ", "🐦", "[3]", " ", "\n", "\r\n", "\n\n", "photo-\n", "\u{ad}",
+    "Owls ", "hunt ", "mice. ", "né ", "𝔸", "🐦", ".12 ", "[3]", " ", "\n", "\r\n", "\n\n",
+    "photo-\n", "\u{ad}",
 ];
 const MARKDOWN: &[&str] = &[
     "**b** ",
