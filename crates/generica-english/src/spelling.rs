@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::inflect;
 use crate::wordnet::{self, Pos};
 
 /// The letters of a ligature such as "ﬁ", which text copied from a PDF keeps.
@@ -35,19 +36,22 @@ pub fn without_accents(word: &str) -> String {
 }
 
 /// A sentence without ligatures, and with the apostrophe of "dont" and its like: a negation that
-/// went unseen would turn an answer round.
+/// went unseen would turn an answer round. The "isa" of knowledge bases is spelt out.
 pub fn plain(sentence: &str) -> String {
     let sentence = without_ligatures(sentence);
     let words: Vec<_> = sentence.split(' ').collect();
+    let after = |index: usize| words.get(index + 1).copied().unwrap_or_default();
     let precedes_verb = |index: usize| {
-        let next = words.get(index + 1).copied().unwrap_or_default();
-        let next = next.trim_end_matches(|c: char| !c.is_alphabetic());
+        let next = after(index).trim_end_matches(|c: char| !c.is_alphabetic());
         wordnet::contains(next, Pos::Verb) || wordnet::contains(next, Pos::Adverb)
     };
     let mend = |(index, word): (usize, &&str)| match word.strip_suffix("nt") {
         Some(verb @ ("do" | "does" | "is" | "are" | "has" | "have")) => format!("{verb}n't"),
         // "Cant" and "wont" are words too.
         Some(modal @ ("ca" | "wo")) if precedes_verb(index) => format!("{modal}n't"),
+        _ if *word == "isa" && index > 0 => {
+            format!("is {}", inflect::indefinite_article(after(index)))
+        }
         _ => (*word).to_owned(),
     };
     let mended: Vec<_> = words.iter().enumerate().map(mend).collect();

@@ -54,7 +54,7 @@ pub fn examples(document: &str) -> Vec<Example> {
             let start = candidate.range.start;
             let text = &block.text[candidate.range];
             let words = segment::words(text);
-            // A mended "dont" is two words to the parser.
+            // A mended "dont" or "isa" is two words to the parser.
             let verb = &words[candidate.generic.clause().verbs.main.min(words.len() - 1)];
             let verb = block.source(start + verb.start..start + verb.end).start;
             examples.push(Example {

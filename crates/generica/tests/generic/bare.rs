@@ -135,6 +135,7 @@ fn what_is_scored_has_plain_letters_and_its_apostrophes() {
     for (typed, expected) in [
         ("Puﬃns eat ﬁsh.", "Puffins eat fish"),
         ("Bats dont have feathers", "Bats don't have feathers"),
+        ("Copper isa element.", "Copper is an element"),
         ("Pigs cant fly", "Pigs can't fly"),
         ("Roofs have a cant", "Roofs have a cant"),
         ("Cafés serve crème brûlée.", "Cafés serve crème brûlée"),
