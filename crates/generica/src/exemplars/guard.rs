@@ -6,11 +6,11 @@ use super::topic::Topic;
 use super::{Exemplar, Exemplifier};
 use crate::Result;
 use crate::generic::{NounPhrase, Suspicion, brings_in_people, is_people};
-use crate::knowledge::Mention;
+use crate::knowledge::{Mention, senses_of};
 
 impl Exemplifier<'_> {
-    /// A subtype is judged as any subject is, unless WordNet has it under the concept. Other new
-    /// words are judged by themselves.
+    /// A subtype is judged as any subject is, unless WordNet has it under the concept and its name
+    /// means no people first. Other new words are judged by themselves.
     pub(super) fn drop_people(
         &mut self,
         topic: &Topic,
@@ -39,6 +39,9 @@ impl Exemplar {
             || brings_in_people(&self.text, &format!("{generic} {subject}"))
         {
             Suspicion::Certain
+        } else if sense.is_some() && senses_of(subject).first().copied().is_some_and(is_people) {
+            // A reader takes "redheads" for people, though the ducks are meant.
+            Suspicion::Strong
         } else if subject.is_empty() || sense.is_some() {
             return None;
         } else {
@@ -78,6 +81,10 @@ mod tests {
                 .map(|it| it.suspicion)
         };
         assert_eq!(suspicion("humans", "homo.n.02"), Some(Suspicion::Certain));
+        assert_eq!(
+            suspicion("redheads", "redhead.n.02"),
+            Some(Suspicion::Strong)
+        );
         assert_eq!(suspicion("baboons", "baboon.n.01"), None);
     }
 }
