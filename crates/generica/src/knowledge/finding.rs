@@ -8,6 +8,8 @@ use crate::Result;
 
 /// The least interval of a sentence that the probe cannot place.
 const GUESS: (f64, f64) = (0.05, 0.95);
+/// The probe takes what it does not know for false, so in a longer sentence a rejection means little.
+const LONGEST_REJECTED: usize = 9;
 
 /// The evidence on a statement's affirmative form.
 #[derive(Clone, Debug)]
@@ -16,6 +18,8 @@ pub(crate) struct Finding {
     /// Absent if the probe learned shares alone.
     pub belief: Option<Belief>,
     pub(super) is_of_kind: bool,
+    /// Whether WordNet decided, so that what is true of the kind is true of every subtype.
+    pub is_settled: bool,
     pub(super) baseline: Option<Baseline>,
     /// Why the sentence is unfamiliar, or the verdict withheld.
     pub(super) doubts: Vec<String>,
@@ -80,7 +84,12 @@ impl Finding {
             .is_some_and(|falsity| falsity.weights.score(features) > falsity.limit);
         let is_distant = probe::length(features) > probe.distance_limit
             && !probe.view.has_example(&statement.text);
+        let belief = heads.map(|heads| heads.belief(features));
+        let is_long = statement.text.split(' ').count() > LONGEST_REJECTED;
         let doubts = [
+            (is_long && belief.is_some_and(|belief| belief.holds < 0.0)).then(|| {
+                "the model does not recognise this as true, which says little of so long a sentence".into()
+            }),
             may_be_false.then(|| format!(
                 "\"{}\" may be false; the probe learned from true sentences, and gives false ones too high a prevalence",
                 statement.text
@@ -105,7 +114,8 @@ impl Finding {
         }
         Self {
             share,
-            belief: heads.map(|heads| heads.belief(features)),
+            belief,
+            is_settled: false,
             is_of_kind: heads.is_some_and(|heads| heads.of_kind.at(features) > 0.0),
             baseline: None,
             doubts,
@@ -122,6 +132,7 @@ impl Finding {
             share: Prevalence::new(share, share, share),
             belief: Some(Belief::new(odds, odds)),
             is_of_kind: false,
+            is_settled: true,
             baseline: None,
             doubts: Vec::new(),
         }
@@ -162,6 +173,11 @@ impl Finding {
     /// Whether the affirmative generic, or its denial, fails.
     pub fn fails(&self, is_denied: bool) -> bool {
         Grounds::verdict(self.grounds(is_denied)) == Verdict::Fails
+    }
+
+    /// Whether a probe that knows truth could not place the sentence.
+    pub fn is_guess(&self) -> bool {
+        self.belief.is_some() && self.share.unfamiliar
     }
 
     /// What a user should know about the estimate.

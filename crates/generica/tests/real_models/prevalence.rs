@@ -1,10 +1,11 @@
 //! The embedded probe of the smallest model.
 
-use generica::Sentence;
+use generica::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Template};
 use generica::models::{Models, Precision, Role};
 use generica::prevalence::{Estimator, Verdict};
 use generica::records::{ReadOptions, Reader};
 use generica::train::Norms;
+use generica::{Recipe, Sentence};
 
 use crate::shared_data;
 
@@ -62,6 +63,33 @@ fn a_verdict_follows_truth_and_negation_and_never_the_batch() {
         );
     }
     assert_eq!(estimator.assess(&sentences[1..2]).unwrap()[0], outcomes[1]);
+}
+
+#[test]
+fn a_long_sentence_is_never_rejected() {
+    let texts = [
+        "Horses are made of glass and melt whenever the rain falls on them",
+        "Metallized dyes are forms of acid dyes in which the negative ion contains a metal atom",
+    ];
+    for outcome in estimator().assess(&texts.map(Sentence::from)).unwrap() {
+        assert_ne!(outcome.answer.unwrap().ruling.verdict, Verdict::Fails);
+    }
+}
+
+#[test]
+fn subtypes_are_no_exceptions_to_the_class_of_their_kind() {
+    let models = Models::new(None).unwrap();
+    let model = models.language_model(Role::Score.default_model(true), &mut drop);
+    let model = model.unwrap();
+    let models = ExemplarModels::new(model.clone(), model);
+    let mut options = ExemplarOptions::default();
+    options.templates = vec![Template::T4, Template::T5];
+    options.min_confidence = Some(0.0);
+    let exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast);
+    let generic = "Locomotives are vehicles".into();
+    let found = exemplifier.unwrap().exemplify(&generic, &mut |_| {});
+    let found = found.unwrap().answer.unwrap();
+    assert!(found.exceptions.is_empty(), "{found:?}");
 }
 
 #[test]

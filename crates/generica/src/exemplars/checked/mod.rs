@@ -79,6 +79,7 @@ impl Exemplifier<'_> {
 impl Topic {
     /// A generic that fails has no exceptions, and nothing to narrow or to offer an alternative to.
     /// What is left are the subtypes that it is true of and, against a quantifier, those that it is not.
+    /// Nor are there exceptions to a guess, or subtypes outside the class that their kind is in.
     pub(super) fn obey(&mut self, statement: &Statement, finding: &Finding) {
         if finding.fails(self.frame.is_denial()) {
             let is_quantified = statement.is_quantified();
@@ -88,6 +89,10 @@ impl Topic {
                 let note = "the generic does not hold, so it has no exceptions, and its instantiations are the subtypes that it is true of";
                 self.notes.push(note.into());
             }
+        } else if finding.is_guess() {
+            self.templates.retain(|it| !it.is_exception());
+        } else if finding.is_settled && !statement.is_quantified() {
+            self.templates.retain(|&it| it != Template::T4);
         }
     }
 }

@@ -69,7 +69,10 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
             .iter()
             .any(|evasion| word.eq_ignore_ascii_case(evasion))
     };
+    // "I have a dog" is a sentence, but "can openers" are a kind.
+    let first = words[0].to_lowercase();
     if words.iter().any(is_evasive)
+        || (is_function_word(&first) && !inflect::is_modal(&first))
         || is_function_word(last)
         || is_abbreviation(last)
         || !last.ends_with(char::is_alphabetic)
@@ -317,6 +320,7 @@ mod tests {
             ("Owls hunt at night", "Owl", None),
             ("Owls hunt at night", "birds", None),
             ("Owls hunt at night", "the", None),
+            ("Owls hunt at night", "I have a dog", None),
             ("Owls hunt at night", "owls of", None),
             (
                 "Thermometers contain mercury",
