@@ -21,6 +21,8 @@ from typing import Literal, TypedDict
 
 Location = str | PathLike[str]
 '''
+# A mined sentence takes its context from its document.
+REFUSED = {("mine", "documents"), ("mine", "context_column")}
 SCALARS = {
     "boolean": "bool",
     "integer": "int",
@@ -45,7 +47,7 @@ def source() -> str:
         text += f"\n\nclass {function.capitalize()}(TypedDict, total=False):\n"
         for option in json.loads(_native.options(function)):
             # What is required is a parameter of the function.
-            if not option["is_required"]:
+            if not option["is_required"] and (function, option["name"]) not in REFUSED:
                 text += f"    {option['name']}: {annotation(option['kind'])}\n"
     return text
 

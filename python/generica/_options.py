@@ -168,14 +168,12 @@ class Mine(TypedDict, total=False):
     markup: Literal["text", "markdown", "html"]
     id_column: str
     text_column: str
-    context_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
     encoding: str
     delimiter: str
     sheet: str
     header_row: int
     column_names: Sequence[str]
-    documents: Location
     threads: int
 
 
