@@ -30,7 +30,7 @@ fn birdwatcher() -> Server {
             None => return Reply::status(404),
             Some("also") => "But also emus run. They are fast.",
             Some("can") => "waddle, but not far.",
-            Some(_) => "flightless birds, dodos and kiwis",
+            Some(_) => "flightless birds, moas and kiwis",
         };
         Reply::json(200, &json!({"choices": [{"message": {"content": answer}}]}))
     })
@@ -249,7 +249,7 @@ fn a_server_proposes_and_the_local_model_checks() {
     let row = desk.rows(&line).remove(0);
     let mut subtypes = exemplars(&row, "subtype");
     subtypes.sort_unstable();
-    assert_eq!(subtypes, ["dodos", "flightless birds", "kiwis"]);
+    assert_eq!(subtypes, ["flightless birds", "kiwis", "moas"]);
     assert!(
         exemplars(&row, "text").contains(&"Birds can waddle."),
         "{row}"

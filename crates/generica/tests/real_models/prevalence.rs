@@ -68,7 +68,7 @@ fn a_verdict_follows_truth_and_negation_and_never_the_batch() {
 #[test]
 fn a_long_sentence_is_never_rejected() {
     let texts = [
-        "Horses are made of glass and melt whenever the rain falls on them",
+        "Onions are made of glass and melt in the heat of the sun",
         "Metallized dyes are forms of acid dyes in which the negative ion contains a metal atom",
     ];
     for outcome in estimator().assess(&texts.map(Sentence::from)).unwrap() {
