@@ -13,6 +13,8 @@ use crate::{Paragraph, Role};
 const LONGEST_INTERRUPTION: usize = 200;
 /// In ems. What is narrower is a cell or a label.
 const NARROWEST_LINE: f64 = 8.0;
+/// In ems.
+const WIDEST_INDENT: f64 = 4.0;
 /// The most lines of a heading.
 const LONGEST_HEADING: usize = 3;
 
@@ -20,15 +22,22 @@ const LONGEST_HEADING: usize = 3;
 struct Group {
     lines: Vec<Printed>,
     is_item: bool,
-    /// Whether its last line reaches the margin.
-    is_full: bool,
-    /// How far short of the margin that line ends.
+    /// How far short of the margin its last line ends.
     room: f64,
 }
 
 impl Group {
     fn last(&self) -> &Printed {
         &self.lines[self.lines.len() - 1]
+    }
+
+    /// Whether it stops in mid-sentence, for want of room for the first word of `next`.
+    fn is_open_to(&self, next: &Printed) -> bool {
+        let last = self.last();
+        !last.is_closed()
+            && !last.line.text.ends_with([':', ';'])
+            && last.right - last.left > NARROWEST_LINE * last.size
+            && self.room < next.first_word_width + 2.0 * last.size
     }
 
     fn is_heading(&self, body_size: f64) -> bool {
@@ -61,7 +70,7 @@ pub(super) fn of(lines: Vec<Printed>, body_size: f64) -> Vec<Paragraph> {
     for group in groups(lines) {
         match interrupted(&paragraphs, &group, body_size) {
             Some(index) => {
-                (paragraphs[index].is_full, paragraphs[index].room) = (group.is_full, group.room);
+                paragraphs[index].room = group.room;
                 paragraphs[index].lines.extend(group.lines);
             }
             None => paragraphs.push(group),
@@ -88,23 +97,19 @@ fn groups(lines: Vec<Printed>) -> Vec<Group> {
     let rooms: Vec<f64> = (0..lines.len()).map(|index| room(&lines, index)).collect();
     let mut groups: Vec<Group> = Vec::new();
     for (line, room) in lines.into_iter().zip(rooms) {
-        let is_full = room < 2.0 * line.size && line.right - line.left > NARROWEST_LINE * line.size;
         let label = line.line.text.split_once(' ').filter(|it| is_label(it.0));
-        let is_listed = groups.last().is_none_or(|group| {
-            let last = group.last();
-            !group.is_full || last.is_closed() || last.line.text.ends_with([':', ';'])
-        });
+        // A number or a dash can also come first by the chance of wrapping.
+        let is_listed = groups.last().is_none_or(|group| !group.is_open_to(&line));
         let is_item = line.has_bullet || label.is_some() && is_listed;
         let goes_on = |group: &&mut Group| !is_item && goes_on(group, &line, &spacing);
         match groups.last_mut().filter(goes_on) {
             Some(group) => {
-                (group.is_full, group.room) = (is_full, room);
+                group.room = room;
                 group.lines.push(line);
             }
             None => groups.push(Group {
                 lines: vec![line],
                 is_item,
-                is_full,
                 room,
             }),
         }
@@ -115,7 +120,9 @@ fn groups(lines: Vec<Printed>) -> Vec<Group> {
 /// How far under `a` the line `b` is, in ems, if it is in the same column.
 fn drop_to(a: &Printed, b: &Printed) -> Option<f64> {
     let drop = (b.baseline - a.baseline) / a.size;
-    (a.line.page == b.line.page && a.overlaps(b) && drop > 0.5).then_some(drop)
+    // A last word may be shorter than the indent above it.
+    let is_under = b.left < a.right && a.left - b.left < WIDEST_INDENT * a.size || a.overlaps(b);
+    (a.line.page == b.line.page && is_under && drop > 0.5).then_some(drop)
 }
 
 fn is_same_size(a: &Printed, b: &Printed) -> bool {
@@ -150,7 +157,7 @@ fn room(lines: &[Printed], index: usize) -> f64 {
     let near = &lines[index.saturating_sub(3)..lines.len().min(index + 3)];
     let near = near.iter().filter(|it| {
         it.line.page == line.line.page
-            && (it.left - line.left).abs() < 4.0 * line.size
+            && (it.left - line.left).abs() < WIDEST_INDENT * line.size
             && (it.baseline - line.baseline).abs() < 8.0 * line.size
             && is_same_size(line, it)
     });
@@ -208,13 +215,7 @@ fn interrupted(paragraphs: &[Group], group: &Group, body_size: f64) -> Option<us
         let is_alike = is_same_size(last, first) && !earlier.is_heading(body_size);
         let has_turned = last.line.page != first.line.page
             || first.baseline < last.baseline - last.size && first.left > last.right;
-        let is_closed = last.is_closed() || last.line.text.ends_with(':');
-        let is_wide = last.right - last.left > NARROWEST_LINE * last.size;
-        let is_open = match (is_closed, is_lower) {
-            (false, true) => is_wide && earlier.room < first.first_word_width + last.size,
-            (false, false) => earlier.is_full && !is_indented && !is_caption(first),
-            (true, _) => false,
-        };
+        let is_open = earlier.is_open_to(first) && (is_lower || !is_indented && !is_caption(first));
         let is_figure = is_caption(&earlier.lines[0]);
         if is_alike && is_open && !is_figure {
             return (has_turned || has_passed_figure && is_lower).then_some(index);
@@ -236,4 +237,6 @@ fn is_caption(line: &Printed) -> bool {
         && words
             .next()
             .is_some_and(|it| it.starts_with(|c: char| c.is_numeric() || c.is_uppercase()))
+        // "Figure 2 shows" is prose.
+        && !words.next().is_some_and(|it| it.starts_with(char::is_lowercase))
 }
