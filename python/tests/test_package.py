@@ -107,7 +107,9 @@ def test_mined_offsets_slice_python_strings(tmp_path):
     assert found[-1]["text"] == "Most owls hunt at night."
     assert all(text[row["start"] : row["end"]].endswith(row["text"]) for row in found)
     table = generica.mine(pl.DataFrame({"id": ["a"], "text": [text]}), min_confidence=0.3)
-    assert table.to_dicts() == [{**row, "doc_id": "a"} for row in found]
+    assert table.to_dicts() == [
+        {**row, "doc_id": "a", "page": None, "paragraph": None} for row in found
+    ]
     (tmp_path / "a.md").write_text(text, encoding="utf-8")
     assert generica.mine(tmp_path) == command("mine", tmp_path)
     with pytest.warns(generica.GenericaWarning, match="documents, row 2"):

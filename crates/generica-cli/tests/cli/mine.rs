@@ -45,8 +45,8 @@ fn a_row_has_the_fields_of_the_interface() {
     );
     let mut rows = desk.rows("mine a.txt");
     assert!(rows[0]["confidence"].take().as_f64().unwrap() > 0.5);
-    let expected = json!({"doc_id": "a.txt", "start": 12, "end": 32, "text": "Most owls hunt mice.",
-        "quantifier": "most", "context": "Café time.", "confidence": null});
+    let expected = json!({"doc_id": "a.txt", "start": 12, "end": 32, "line": 2,
+        "text": "Most owls hunt mice.", "quantifier": "most", "context": "Café time.", "confidence": null});
     assert_eq!(rows, [expected]);
     assert_eq!(desk.rows("mine a.txt --min-confidence 0").len(), 2);
     desk.assert_fails("mine a.txt --min-confidence 50", 2, "from 0 to 1");
@@ -176,4 +176,31 @@ fn threads_and_interruptions_change_no_row() {
         assert_eq!(desk.read(output), unbroken);
     }
     assert_eq!(desk.read("b.html"), desk.read("whole.html"));
+}
+
+#[test]
+fn a_table_keeps_the_place_of_each_format_in_a_folder() {
+    let desk = Desk::new();
+    fs::create_dir(desk.path("c")).unwrap();
+    desk.write("c/a.txt", "\nCats eat fish.");
+    desk.write(
+        "c/b.docx",
+        include_bytes!("../../../generica/tests/documents/owls.docx"),
+    );
+    desk.write(
+        "c/c.pdf",
+        include_bytes!("../../../generica/tests/documents/owls.pdf"),
+    );
+    desk.rows("mine c -o out.csv");
+    let table = desk.read("out.csv");
+    for cells in [
+        ",line,page,paragraph,",
+        ",2,,,Cats",
+        ",,,3,Bees",
+        ",,2,,Bees",
+    ] {
+        assert!(table.contains(cells), "{table}");
+    }
+    let run = piped(&desk, "mine", fs::read(desk.path("c/b.docx")).unwrap());
+    assert!(run.output.contains(r#""paragraph":3"#), "{run:?}");
 }

@@ -29,7 +29,11 @@ const UNSUPPORTED: &[(&[u8], &str, &str)] = &[
         "save it as xlsx with no password, or as CSV or plain text",
     ),
     (b"\xFF\xFF\xFF\xFF", "an Arrow stream", "save it as Parquet"),
-    (b"%PDF", "a PDF file", "save it as plain text"),
+    (
+        b"%PDF",
+        "a PDF file",
+        "find its sentences with `generica mine`",
+    ),
     (b"{\\rt", "an RTF file", "save it as plain text"),
     (b"\xFD7zX", "compressed with xz", UNPACK),
     (b"BZh9", "compressed with bzip2", UNPACK),
@@ -49,7 +53,7 @@ pub struct ByteSource {
     pub(super) bytes: Bytes,
     /// `None` for a pipe or a terminal, where looking ahead could wait for ever.
     pub(super) stored: Option<Stored>,
-    /// The file itself, unless it is compressed.
+    /// The file itself, unless it is compressed; or else its copy, once that is made.
     plain: Option<File>,
 }
 
@@ -138,19 +142,29 @@ impl ByteSource {
         if stored.is_some() {
             (start, bytes) = peek(bytes, SAMPLE_BYTES).map_err(unreadable)?;
         }
-        match UNSUPPORTED
-            .iter()
-            .find(|(magic, ..)| start.starts_with(magic))
-        {
-            Some(&(_, kind, advice)) => Err(log.unsupported(kind, advice)),
-            None => Ok(Self {
-                log,
-                start,
-                bytes,
-                stored,
-                plain,
-            }),
+        Ok(Self {
+            log,
+            start,
+            bytes,
+            stored,
+            plain,
+        })
+    }
+
+    /// Its first bytes: at least five, if it has as many.
+    pub fn start(&self) -> &[u8] {
+        &self.start
+    }
+
+    /// Its bytes, up to `limit`.
+    pub fn into_bytes(mut self, limit: usize) -> Result<Vec<u8>, ReadError> {
+        if self.plain.is_some() {
+            self.bytes = Box::new(self.file()?);
         }
+        let mut bytes = Vec::new();
+        let read = self.bytes.take(limit as u64).read_to_end(&mut bytes);
+        read.map(|_| bytes)
+            .map_err(|cause| self.log.unreadable(cause))
     }
 
     /// The format that the signature, `given` or the extension settles, in that order.
@@ -158,6 +172,10 @@ impl ByteSource {
         &self,
         given: Option<InputFormat>,
     ) -> Result<Option<InputFormat>, ReadError> {
+        let mut unsupported = UNSUPPORTED.iter();
+        if let Some(&(_, kind, advice)) = unsupported.find(|it| self.start.starts_with(it.0)) {
+            return Err(self.log.unsupported(kind, advice));
+        }
         let named = given.or_else(|| InputFormat::of_file(&self.log.file));
         let unlike = |kind| {
             Err(self.log.invalid(format!(
@@ -178,7 +196,7 @@ impl ByteSource {
     }
 
     /// For formats that are read from their end. A stream is first copied to a temporary file.
-    pub(super) fn into_file(mut self) -> Result<File, ReadError> {
+    pub fn file(&mut self) -> Result<File, ReadError> {
         let mut spool = || {
             let no_room = |error: io::Error| {
                 let folder = std::env::temp_dir();
@@ -194,8 +212,9 @@ impl ByteSource {
                 copied => copied.map(|_| copy),
             }
         };
-        let file = self.plain.map_or_else(&mut spool, Ok);
-        file.and_then(|mut file| file.rewind().map(|()| file))
+        let file = self.plain.take().map_or_else(&mut spool, Ok);
+        file.and_then(|file| self.plain.insert(file).try_clone())
+            .and_then(|mut file| file.rewind().map(|()| file))
             .map_err(|cause| self.log.unreadable(cause))
     }
 }

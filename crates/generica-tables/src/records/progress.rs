@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub struct ReadProgress(Arc<AtomicU64>);
 
 impl ReadProgress {
-    pub(super) fn new(is_known: bool) -> Self {
+    /// At the start of an input, whose length may not be known.
+    pub fn new(is_known: bool) -> Self {
         let share = if is_known { 0.0 } else { f64::NAN };
         Self(Arc::new(AtomicU64::new(share.to_bits())))
     }
@@ -20,7 +21,8 @@ impl ReadProgress {
         Some(f64::from_bits(self.0.load(Relaxed))).filter(|share| !share.is_nan())
     }
 
-    pub(super) fn advance(&self, share: f64) {
+    /// Raises the share, if it is known.
+    pub fn advance(&self, share: f64) {
         if self.share().is_some_and(|before| before < share) {
             self.0.store(share.min(1.0).to_bits(), Relaxed);
         }

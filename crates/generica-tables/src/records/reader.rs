@@ -97,7 +97,7 @@ impl Reader {
     }
 
     pub(super) fn start(
-        input: ByteSource,
+        mut input: ByteSource,
         options: &ReadOptions,
         holding: Holding,
     ) -> Result<Self, ReadError> {
@@ -107,10 +107,10 @@ impl Reader {
             refuse_sheet(options, &log)?;
         }
         let rows = match format {
-            Some(InputFormat::Xlsx) => workbook::open(input.into_file()?, &log, options, holding)?,
+            Some(InputFormat::Xlsx) => workbook::open(input.file()?, &log, options, holding)?,
             Some(InputFormat::Parquet) => {
                 refuse_table_flags(options, "Parquet", &log)?;
-                parquet::open(input.into_file()?, &log, holding)?
+                parquet::open(input.file()?, &log, holding)?
             }
             format => {
                 let lines = Lines::new(input, options.encoding.as_deref(), holding)?;

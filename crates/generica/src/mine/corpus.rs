@@ -10,10 +10,10 @@ use generica_tables::records::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::Miner;
 use super::folder::{self, DocumentFile, Listing};
-use super::markup::{Blocks, Markup, Pieces, WINDOW};
+use super::markup::{Blocks, Markup, Pieces, SAMPLE, WINDOW};
 use super::passage::{Passage, Passages};
+use super::{Miner, formatted};
 
 /// The columns that may name a document, the best first.
 const ID_COLUMNS: [&str; 4] = ["doc_id", "id", "doc", "url"];
@@ -24,7 +24,7 @@ const ID_COLUMNS: [&str; 4] = ["doc_id", "id", "doc", "url"];
 #[serde(default)]
 #[non_exhaustive]
 pub struct CorpusOptions {
-    /// How the documents are written (default: by a file's name, or else by how a text starts)
+    /// How the documents are written (default: by a file's name, or else by its content)
     #[cfg_attr(feature = "clap", arg(long, help_heading = "Reading the input"))]
     pub markup: Option<Markup>,
     /// The column that names a row's document (default: doc_id, id, doc or url; else FILE:ROW)
@@ -153,18 +153,38 @@ impl Corpus {
         if named.is_some_and(|markup| markup != Markup::Text) {
             options.format.get_or_insert(InputFormat::Text);
         }
-        let corpus = match self.given.take() {
-            Some(given) => given.into_corpus(&name, &options),
-            None if path == "-" => {
-                records::Documents::open(ByteSource::stream(std::io::stdin(), &name)?, &options)
+        let markup = self.options.markup.or(named);
+        let mut source = match self.given.take() {
+            Some(Given::File(bytes)) => ByteSource::in_memory(bytes, &name)?,
+            Some(rows) => {
+                self.open_documents(rows.into_corpus(&name, &options)?, markup);
+                return Ok(());
             }
+            None if path == "-" => ByteSource::stream(std::io::stdin(), &name)?,
             None => {
-                let markup = self.options.markup.or(named);
                 options.encoding = options.encoding.or_else(|| markup?.declared_encoding(path));
-                records::Documents::open(ByteSource::open(path)?, &options)
+                ByteSource::open(path)?
             }
         };
-        match corpus? {
+        if formatted::is_formatted(&mut source, &name)? {
+            self.open_formatted(formatted::read(source, &name)?);
+        } else {
+            self.open_documents(records::Documents::open(source, &options)?, markup);
+        }
+        Ok(())
+    }
+
+    fn open_formatted(&mut self, document: generica_documents::Document) {
+        let name = self.name();
+        let warning = |warning| Entry::Warning(format!("{name}: {warning}"));
+        self.waiting.extend(document.warnings.iter().map(warning));
+        let progress = self.progress.insert(ReadProgress::new(true)).clone();
+        let blocks = formatted::blocks(document.paragraphs, progress);
+        self.document = Some(Passages::new(blocks.map(Ok), &name, self.look_back));
+    }
+
+    fn open_documents(&mut self, documents: records::Documents, markup: Option<Markup>) {
+        match documents {
             records::Documents::Rows(rows) => {
                 self.progress = Some(rows.progress());
                 self.rows = Some(rows);
@@ -172,16 +192,17 @@ impl Corpus {
             records::Documents::Text(text) => {
                 self.progress = Some(text.progress());
                 let (start, pieces) = peek(*text, self.warnings.0.clone());
-                let markup = self
-                    .options
-                    .markup
-                    .or(named)
-                    .unwrap_or_else(|| Markup::of_start(&start));
-                let blocks = Blocks::new(pieces, markup, WINDOW);
-                self.document = Some(Passages::new(blocks, &name, self.look_back));
+                self.open_text(pieces, &start, markup, &self.name());
             }
         }
-        Ok(())
+    }
+
+    fn open_text(&mut self, pieces: Pieces, start: &str, markup: Option<Markup>, id: &str) {
+        let blocks = match markup {
+            Some(markup) => Blocks::new(pieces, markup, WINDOW),
+            None => Blocks::guessed(pieces, start, WINDOW),
+        };
+        self.document = Some(Passages::new(blocks, id, self.look_back));
     }
 
     fn open_row(&mut self, record: &Record) -> Result<(), String> {
@@ -197,16 +218,8 @@ impl Corpus {
             None => (ID_COLUMNS.iter().find_map(|column| record.get(column)))
                 .unwrap_or_else(|| format!("{file}:{row}").into()),
         };
-        let markup = self
-            .options
-            .markup
-            .unwrap_or_else(|| Markup::of_start(record.text()));
-        let blocks = Blocks::new(
-            Box::new(std::iter::once(Ok(record.text().to_owned()))),
-            markup,
-            WINDOW,
-        );
-        self.document = Some(Passages::new(blocks, &id, self.look_back));
+        let whole = Box::new(std::iter::once(Ok(record.text().to_owned())));
+        self.open_text(whole, record.text(), self.options.markup, &id);
         Ok(())
     }
 
@@ -270,7 +283,7 @@ impl std::fmt::Debug for Corpus {
     }
 }
 
-/// The start of a text's first line that is not blank, and the whole text.
+/// Enough of a text to guess its markup from, and the whole text.
 fn peek(mut text: RunningText, warnings: Sender<String>) -> (String, Pieces) {
     let mut pieces = std::iter::from_fn(move || {
         let piece = text.next();
@@ -282,16 +295,9 @@ fn peek(mut text: RunningText, warnings: Sender<String>) -> (String, Pieces) {
     });
     let mut first = Vec::new();
     let mut start = String::new();
-    while start.is_empty() && first.len() < 100 {
+    while start.len() < SAMPLE {
         let Some(piece) = pieces.next() else { break };
-        start.extend(
-            piece
-                .as_deref()
-                .unwrap_or_default()
-                .trim_start()
-                .chars()
-                .take(200),
-        );
+        start.push_str(piece.as_deref().unwrap_or_default());
         first.push(piece);
     }
     (start, Box::new(first.into_iter().chain(pieces)))

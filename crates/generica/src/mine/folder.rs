@@ -112,7 +112,8 @@ impl Listing {
 fn reason_to_pass_over(entry: &DirEntry) -> Option<&'static str> {
     let path = entry.path();
     let name = entry.file_name().to_string_lossy();
-    if name.starts_with('.') {
+    // Word keeps a "~$" file beside a document that is open.
+    if name.starts_with('.') || name.starts_with("~$") {
         return Some("what is hidden");
     }
     if entry.file_type().is_dir() {
@@ -126,6 +127,7 @@ fn reason_to_pass_over(entry: &DirEntry) -> Option<&'static str> {
         return Some("Generica's own output");
     }
     let is_known = markup.is_some()
+        || is_formatted(path)
         || extension(path).is_none_or(|extension| extension.parse::<InputFormat>().is_ok());
     (!is_known || !entry.file_type().is_file())
         .then_some("files of unknown kinds (name one to have it read as text)")
@@ -143,6 +145,11 @@ fn extension(path: &Path) -> Option<String> {
     extension
         .contains(char::is_alphabetic)
         .then(|| extension.to_owned())
+}
+
+/// Whether a file's name is that of a PDF or of a Word document.
+pub(super) fn is_formatted(path: &Path) -> bool {
+    extension(path).is_some_and(|it| ["pdf", "docx", "docm", "doc"].contains(&&*it))
 }
 
 /// The markup that a file's name implies.

@@ -51,6 +51,15 @@ pub fn footnote(text: &str, next: Option<char>) -> Option<Range<usize>> {
     is_footnote.then_some(before.len()..body.len())
 }
 
+/// Whether a superscript after `text` is a note's label that [`footnote`] would not find: one that
+/// starts the note itself, or a letter.
+pub fn is_raised_label(text: &str, raised: &str) -> bool {
+    let letters = text.chars().rev().take_while(|c| c.is_lowercase()).count();
+    let is_letter = raised.len() == 1 && raised.starts_with(char::is_lowercase);
+    text.is_empty() && raised.chars().count() <= 3
+        || is_letter && (letters >= SHORTEST_ANNOTATED_WORD || text.ends_with(['.', ',', ';', ':']))
+}
+
 /// A character as it looks in a superscript, so that "10⁶" does not become "106".
 pub fn raised(c: char) -> char {
     match c {

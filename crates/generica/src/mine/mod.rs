@@ -18,10 +18,12 @@ mod classifier;
 mod corpus;
 mod features;
 mod folder;
+mod formatted;
 mod marks;
 mod markup;
 mod parallel;
 mod passage;
+mod place;
 mod prose;
 mod report;
 #[cfg(feature = "rebuild")]
@@ -42,6 +44,7 @@ pub use self::markup::Markup;
 pub use self::parallel::{Batch, Mining};
 pub use self::passage::Passage;
 use self::passage::Passages;
+pub use self::place::Place;
 use self::prose::{Block, Role};
 pub use self::report::Report;
 use crate::{OptionError, Result};
@@ -80,6 +83,9 @@ pub struct Mined {
     pub start: usize,
     /// The same for what follows it.
     pub end: usize,
+    /// Its line, page or paragraph.
+    #[serde(flatten)]
+    pub location: Place,
     /// The sentence, without markup, citations or line breaks.
     pub text: String,
     /// Its determiner or adverb of frequency, in lower case; "gen" if it has neither.
@@ -151,6 +157,7 @@ impl Miner {
             found.push(Mined {
                 start: source.start,
                 end: source.end,
+                location: passage.blocks[block].place(range.start),
                 text: passage.blocks[block].text[range.clone()].to_owned(),
                 quantifier: generic.quantifier().to_owned(),
                 context: passage::context(before, self.options.context_chars).to_owned(),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::markup::{Blocks, Failure};
+use super::markup::Failure;
 use super::prose::Block;
 
 /// A passage ends with the block that takes it past this many bytes.
@@ -35,7 +35,7 @@ impl Passage {
 
 /// The passages of one document. Even an empty document has one.
 pub(super) struct Passages {
-    blocks: Blocks,
+    blocks: Box<dyn Iterator<Item = Result<Block, Failure>> + Send>,
     doc_id: String,
     context: usize,
     /// `None` before the first passage.
@@ -45,9 +45,13 @@ pub(super) struct Passages {
 
 impl Passages {
     /// Each passage gets enough text before it for contexts of `context` characters.
-    pub fn new(blocks: Blocks, doc_id: &str, context: usize) -> Self {
+    pub fn new(
+        blocks: impl Iterator<Item = Result<Block, Failure>> + Send + 'static,
+        doc_id: &str,
+        context: usize,
+    ) -> Self {
         Self {
-            blocks,
+            blocks: Box::new(blocks),
             doc_id: doc_id.into(),
             context,
             before: None,

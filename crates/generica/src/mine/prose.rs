@@ -7,6 +7,7 @@ use generica_english::{segment, spelling};
 use serde::Serialize;
 
 use super::marks;
+use super::place::Place;
 
 /// A block longer than this many bytes is cut between two sentences, which bounds memory.
 const LONGEST_BLOCK: usize = 16 << 10;
@@ -38,9 +39,19 @@ pub(super) struct Block {
     /// Whether it is the rest of a long block.
     pub continues: bool,
     stretches: Vec<Stretch>,
+    /// Each place that it lies in, after the character of the source where that starts.
+    pub places: Vec<(usize, Place)>,
 }
 
 impl Block {
+    /// The line, page or paragraph of the character that starts at a byte of the text.
+    pub fn place(&self, byte: usize) -> Place {
+        let source = self.source(byte..self.text.len()).start;
+        let started = self.places.partition_point(|&(at, _)| at <= source);
+        let place = self.places.get(started.saturating_sub(1));
+        place.map_or_else(Place::default, |&(_, place)| place)
+    }
+
     /// The characters of the source that some bytes of the text, at least one, came from.
     pub fn source(&self, bytes: Range<usize>) -> Range<usize> {
         let stretch_of = |byte| self.stretches.partition_point(|stretch| stretch.at <= byte) - 1;
@@ -91,6 +102,7 @@ impl Block {
             text,
             continues: true,
             stretches,
+            places: Vec::new(),
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{BrokenLink, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::html;
 use super::window::{WINDOW, Window};
+use super::{html, text};
 use crate::mine::prose::{Prose, Role};
 
 #[derive(Default)]
@@ -13,10 +13,14 @@ pub(super) struct Reader {
     is_past_start: bool,
     /// Whether the last window ended inside a very long paragraph.
     is_mid_paragraph: bool,
+    /// Whether no text has followed a paragraph's line break yet.
+    is_after_break: bool,
     /// How many code blocks, images and the like are open.
     hidden: usize,
     /// Blocks of HTML share their state, since an element may span several.
     html: html::Reader,
+    /// Where Markdown is only a guess, line breaks and indents mean what they do in plain text.
+    pub as_typed: Option<text::Reader>,
 }
 
 impl Reader {
@@ -57,7 +61,10 @@ impl Reader {
 
     fn take(&mut self, event: Event, range: Range<usize>, window: &mut Window, prose: &mut Prose) {
         let source = &window.text[range.clone()];
+        let is_guess = self.as_typed.is_some();
         match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if is_guess => {}
+            Event::End(TagEnd::CodeBlock) if self.hidden == 0 => prose.start(Role::Paragraph),
             Event::Start(
                 Tag::CodeBlock(_) | Tag::MetadataBlock(_) | Tag::Image { .. } | Tag::Strikethrough,
             ) => self.hidden += 1,
@@ -84,16 +91,29 @@ impl Reader {
                 | TagEnd::TableCell
                 | TagEnd::HtmlBlock,
             ) => prose.start(Role::Paragraph),
+            // "2*3*4"
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis)
+                if is_guess && window.text[..range.start].ends_with(char::is_alphanumeric) =>
+            {
+                let is_start = matches!(event, Event::Start(_));
+                let at = if is_start { range.start } else { range.end - 1 };
+                prose.push("*", window.position(at));
+            }
             Event::Text(text) | Event::Code(text) => {
+                let marker = self.begin_typed_line(&window.text[range.start..], prose);
                 let start = window.position(range.start);
                 // The marks around code count as part of it, so that a span never splits them.
                 if *text == *source {
-                    prose.push(source, start)
+                    let marker = source.floor_char_boundary(marker);
+                    prose.push(&source[marker..], window.position(range.start + marker))
                 } else {
                     prose.push_spelled(&text, start..window.position(range.end))
                 }
             }
-            Event::SoftBreak | Event::HardBreak => prose.space(window.position(range.start)),
+            Event::SoftBreak | Event::HardBreak => {
+                self.is_after_break = true;
+                prose.space(window.position(range.start));
+            }
             Event::InlineHtml(tag) if tag.to_ascii_lowercase().starts_with("<br") => {
                 prose.space(window.position(range.start));
             }
@@ -101,6 +121,23 @@ impl Reader {
             Event::InlineHtml(tag) if tag.starts_with("</sup") => prose.is_raised = false,
             _ => {}
         }
+    }
+
+    /// If `rest` starts a line that is read as typed, returns how many of its bytes are no prose.
+    fn begin_typed_line(&mut self, rest: &str, prose: &mut Prose) -> usize {
+        let (role, is_first) = (prose.role(), prose.text().is_empty());
+        let starts_line = std::mem::take(&mut self.is_after_break) || is_first;
+        let reader = self.as_typed.as_mut();
+        let Some(reader) = reader.filter(|_| starts_line && role != Role::Heading) else {
+            return 0;
+        };
+        let line = rest.chars().take_while(|c| !"\r\n".contains(*c));
+        let line: String = line.take(1000).filter(|c| !"*_`]".contains(*c)).collect();
+        let marker = reader.begin_line(&line, prose);
+        if is_first && marker == 0 {
+            prose.start(role);
+        }
+        marker
     }
 }
 

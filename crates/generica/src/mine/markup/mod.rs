@@ -1,5 +1,6 @@
 //! Reads text, Markdown or HTML into blocks of prose, a window at a time.
 
+mod guess;
 mod html;
 mod markdown;
 #[cfg(test)]
@@ -13,8 +14,11 @@ use generica_tables::records::ReadError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::guess::SAMPLE;
+pub(super) use self::text::mend_hyphenation;
 pub(super) use self::window::WINDOW;
 use self::window::Window;
+use super::place::LineCounter;
 use super::prose::{Block, Prose, Role};
 
 /// How far a window may grow for one tag, script or block.
@@ -36,31 +40,6 @@ pub enum Markup {
 }
 
 impl Markup {
-    /// HTML if a text starts as only HTML does, and otherwise plain text.
-    pub(super) fn of_start(text: &str) -> Self {
-        let tags = [
-            "<!doctype html",
-            "<html",
-            "<head",
-            "<body",
-            "<article",
-            "<div",
-            "<p>",
-            "<p ",
-            "<h1",
-        ];
-        let start = text.trim_start().as_bytes();
-        let starts_with = |tag: &str| {
-            let start = start.get(..tag.len());
-            start.is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
-        };
-        if tags.into_iter().any(starts_with) {
-            Self::Html
-        } else {
-            Self::Text
-        }
-    }
-
     /// The encoding that a file in this markup declares for itself, unless that is UTF-8.
     pub(super) fn declared_encoding(self, path: &Path) -> Option<String> {
         match self {
@@ -115,6 +94,7 @@ pub(super) struct Blocks {
     /// The characters before `unread`.
     position: usize,
     prose: Prose,
+    lines: LineCounter,
     failure: Option<Failure>,
 }
 
@@ -134,8 +114,18 @@ impl Blocks {
             unread: String::new(),
             position: 0,
             prose: Prose::default(),
+            lines: LineCounter::default(),
             failure: None,
         }
+    }
+
+    /// A text in whatever markup its `start` shows.
+    pub fn guessed(pieces: Pieces, start: &str, window: usize) -> Self {
+        let mut blocks = Self::new(pieces, guess::markup(start), window);
+        if let Reader::Markdown(reader) = &mut blocks.reader {
+            reader.as_typed = Some(text::Reader::default());
+        }
+        blocks
     }
 
     /// Fills a window. What the last one left unread stays, and makes it grow.
@@ -149,6 +139,7 @@ impl Blocks {
             if !rest.is_empty() {
                 let taken = rest.ceil_char_boundary(wanted - self.unread.len());
                 self.unread.push_str(&rest[..taken]);
+                self.lines.count(&rest[..taken]);
                 self.taken += taken;
                 continue;
             }
@@ -166,6 +157,9 @@ impl Blocks {
     }
 
     fn advance(&mut self) {
+        if self.prose.text().is_empty() {
+            self.lines.forget_before(self.position);
+        }
         self.fill();
         let is_last = self.pieces.is_none();
         let mut window = Window::new(&self.unread, self.position, is_last);
@@ -193,7 +187,10 @@ impl Iterator for Blocks {
         while self.prose.finished.is_empty() && self.pieces.is_some() {
             self.advance();
         }
-        let block = self.prose.finished.pop_front();
-        block.map(Ok).or_else(|| self.failure.take().map(Err))
+        let Some(mut block) = self.prose.finished.pop_front() else {
+            return self.failure.take().map(Err);
+        };
+        self.lines.locate(&mut block);
+        Some(Ok(block))
     }
 }

@@ -342,3 +342,107 @@ fn one_endless_line_is_held_a_part_at_a_time() {
         }
     }
 }
+
+fn pasted(text: &str) -> Vec<Block> {
+    let whole = Box::new(std::iter::once(Ok(text.to_owned())));
+    Blocks::guessed(whole, text, WINDOW).flatten().collect()
+}
+
+#[test]
+fn pasted_markup_reads_as_its_plain_text_does() {
+    let texts = |blocks: Vec<Block>| Vec::from_iter(blocks.into_iter().map(|block| block.text));
+    for (marked, plain) in [
+        ("**Birds** can fly.", "Birds can fly."),
+        ("_Birds_ can `fly`.", "Birds can fly."),
+        ("# Title\nBirds fly.", "Title\n\nBirds fly."),
+        ("[owls](http://x) hunt", "owls hunt"),
+        ("Owls &amp; bats hunt.", "Owls & bats hunt."),
+        (
+            "<b>Owls</b> hunt.\n\nBees sting",
+            "Owls hunt.\n\nBees sting",
+        ),
+        (
+            "<ul><li>Owls hunt</li><li>Bees sting</ul>",
+            "- Owls hunt\n- Bees sting",
+        ),
+        (
+            "**Birds** can fly\n**Dogs** bark",
+            "Birds can fly\nDogs bark",
+        ),
+        (
+            "*Facts*:\n• Owls hunt\n• Bees sting",
+            "Facts:\n• Owls hunt\n• Bees sting",
+        ),
+        (
+            "*Plants* use photo-\nsynthesis.",
+            "Plants use photo-\nsynthesis.",
+        ),
+        (
+            "*Owls* hunt.\n\n    Bees sting.",
+            "Owls hunt.\n\n    Bees sting.",
+        ),
+        ("*Boxes* hold 2*3*4 eggs.", "Boxes hold 2*3*4 eggs."),
+    ] {
+        assert_eq!(
+            texts(pasted(marked)),
+            texts(blocks(plain, Markup::Text, WINDOW)),
+            "{marked}"
+        );
+    }
+    assert_eq!(pasted("# Owls hunt")[0].role, Role::Heading);
+    for plain in [
+        "2*3*4",
+        "a < b",
+        "a <b and c> d",
+        "a_b_c",
+        "`a' or `b'",
+        "#1 [a] (b)",
+        "5 * 3 * 2",
+    ] {
+        assert_eq!(super::guess::markup(plain), Markup::Text, "{plain}");
+    }
+}
+
+#[test]
+fn a_hyphen_at_the_end_of_a_line_stays_only_in_a_compound() {
+    for (broken, whole) in [
+        ("(photo-\nsynthesis),", "(photosynthesis),"),
+        ("be-\ntween", "between"),
+        ("cyanobacte-\nriochromes", "cyanobacteriochromes"),
+        ("well-de-\nfined", "well-defined"),
+        ("warm-\nblooded", "warm-blooded"),
+        ("non-\nEuropean", "non-European"),
+        ("RNA-\nbinding", "RNA-binding"),
+        ("pre-\nand post-war", "pre- and post-war"),
+    ] {
+        let text = format!("They are {broken} things");
+        assert_eq!(
+            outline(&text, Markup::Text),
+            format!("They are {whole} things")
+        );
+    }
+}
+
+#[test]
+fn each_character_knows_its_line_in_any_window() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (markup, marks) in [
+        (Markup::Text, WORDS),
+        (Markup::Markdown, MARKDOWN),
+        (Markup::Html, HTML),
+    ] {
+        for _ in 0..100 {
+            let words = [WORDS, marks].concat();
+            let text: String = (0..60)
+                .map(|_| words[random.usize(..words.len())])
+                .collect();
+            for block in blocks(&text, markup, random.usize(8..200)) {
+                for (at, c) in block.text.char_indices().filter(|&(_, c)| c != ' ') {
+                    let before = text.chars().take(block.source(at..at + c.len_utf8()).start);
+                    let line = 1 + before.filter(|&c| c == '\n').count();
+                    assert_eq!(block.place(at).line, Some(line), "{text:?}");
+                }
+            }
+        }
+    }
+}

@@ -54,7 +54,7 @@ impl Reader {
     }
 
     /// Ends the block if `line` starts another, and returns how many of its bytes are no prose.
-    fn begin_line(&mut self, line: &str, prose: &mut Prose) -> usize {
+    pub fn begin_line(&mut self, line: &str, prose: &mut Prose) -> usize {
         let words = line.trim_start_matches(|c: char| c.is_whitespace() || c == '>');
         let length = line.trim_end().chars().take(WIDEST + 1).count();
         let last = std::mem::replace(&mut self.last, length);
@@ -146,7 +146,7 @@ fn marker_length(line: &str) -> Option<usize> {
 }
 
 /// Makes one word of "photo-" and "synthesis", and of "warm-" and "blooded".
-fn mend_hyphenation(next: &str, prose: &mut Prose) {
+pub(in crate::mine) fn mend_hyphenation(next: &str, prose: &mut Prose) {
     let last = prose.text().rsplit(' ').next().unwrap_or("");
     let Some(stem) = last
         .strip_suffix('-')
@@ -155,7 +155,17 @@ fn mend_hyphenation(next: &str, prose: &mut Prose) {
         return;
     };
     let rest = next.trim_end_matches(|c: char| !c.is_alphabetic());
-    if !["and", "or"].contains(&rest) {
-        prose.rejoin(usize::from(is_word(&[stem, rest].concat())));
+    if ["and", "or"].contains(&rest) {
+        return;
     }
+    let is_letter = |c: char| c.is_alphabetic();
+    let stem = stem.rsplit(|c| !is_letter(c)).next().unwrap_or("");
+    let rest = rest.split(|c| !is_letter(c)).next().unwrap_or("");
+    // The dictionary lacks many terms and names, but a compound's parts are words themselves.
+    let is_known = |word: &str| is_word(word) || is_function_word(&word.to_lowercase());
+    let is_compound = !rest.starts_with(char::is_lowercase) && !stem.ends_with(char::is_uppercase)
+        || !is_known(&[stem, rest].concat())
+            && (is_known(stem) || stem.ends_with(char::is_uppercase))
+            && (is_known(rest) || rest.is_empty());
+    prose.rejoin(usize::from(!is_compound));
 }
