@@ -51,7 +51,7 @@ export function setUpText() {
       const text = field("document").value;
       task.place.hidden = false;
       fill(task.place, waiting("Reading"));
-      const { results, warnings } = await task.ask("mine", [{ text }]);
+      const { results, warnings } = await task.ask("mine", [{ text }], {});
       fill(task.place, legend(results), ...notes(warnings), highlighted(text, results));
     }),
   );

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{BrokenLink, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::window::{WINDOW, Window};
 use super::{html, text};
@@ -19,7 +19,7 @@ pub(super) struct Reader {
     hidden: usize,
     /// Blocks of HTML share their state, since an element may span several.
     html: html::Reader,
-    /// Where Markdown is only a guess, line breaks and indents mean what they do in plain text.
+    /// Where Markdown is only a guess, line breaks, indents and tildes mean what they do in plain text.
     pub as_typed: Option<text::Reader>,
 }
 
@@ -63,7 +63,7 @@ impl Reader {
         let source = &window.text[range.clone()];
         let is_guess = self.as_typed.is_some();
         match event {
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if is_guess => {}
+            Event::Start(Tag::CodeBlock(_)) if is_guess && !source.starts_with("```") => {}
             Event::End(TagEnd::CodeBlock) if self.hidden == 0 => prose.start(Role::Paragraph),
             Event::Start(
                 Tag::CodeBlock(_) | Tag::MetadataBlock(_) | Tag::Image { .. } | Tag::Strikethrough,

@@ -381,6 +381,10 @@ fn pasted_markup_reads_as_its_plain_text_does() {
             "*Owls* hunt.\n\n    Bees sting.",
             "Owls hunt.\n\n    Bees sting.",
         ),
+        (
+            "*Owls* hunt.\n\n~~~~\nBees sting.",
+            "Owls hunt.\n\n~~~~\nBees sting.",
+        ),
         ("*Boxes* hold 2*3*4 eggs.", "Boxes hold 2*3*4 eggs."),
     ] {
         assert_eq!(
