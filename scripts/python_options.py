@@ -4,11 +4,12 @@ Run it after `maturin develop`, whenever an option or a command has changed.
 """
 
 import json
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import generica
-from generica import _native
+from generica import _calls, _native
 
 TARGET = Path(__file__).parents[1] / "python/generica/_options.py"
 OPENING = '''"""The keyword arguments of each function. scripts/python_options.py writes this file."""
@@ -21,8 +22,8 @@ from typing import Literal, TypedDict
 
 Location = str | PathLike[str]
 '''
-# A mined sentence takes its context from its document.
-REFUSED = {("mine", "documents"), ("mine", "context_column")}
+# A mined clause takes its context from its document.
+REFUSED = set(product(_calls.ON_DOCUMENTS, ["documents", "context_column"]))
 SCALARS = {
     "boolean": "bool",
     "integer": "int",
@@ -48,7 +49,9 @@ def source() -> str:
         for option in json.loads(_native.options(function)):
             # What is required is a parameter of the function.
             if not option["is_required"] and (function, option["name"]) not in REFUSED:
-                text += f"    {option['name']}: {annotation(option['kind'])}\n"
+                # Python reads a source's file for the core.
+                kind = "path" if option["name"] == "source" else option["kind"]
+                text += f"    {option['name']}: {annotation(kind)}\n"
     return text
 
 

@@ -51,6 +51,7 @@ __all__ = [
     "parse",
     "prevalence",
     "quantify",
+    "review",
     "study",
     "unload",
 ]
@@ -153,12 +154,26 @@ def mine(documents: Series, /, **options: Unpack[_options.Mine]) -> Any: ...
 @overload
 def mine(documents: Rows, /, **options: Unpack[_options.Mine]) -> Results: ...
 def mine(documents: Any, /, **options: Any) -> Any:
-    """A row for each generic or quantified sentence of the documents. Needs no model.
+    """A row for each generic or quantified clause of the documents. By default needs no model.
 
     A string is a document, and a ``Path`` is a file or a folder. ``start`` and ``end`` slice the
     document's string.
     """
     return _calls.answer("mine", documents, options)
+
+
+@overload
+def review(documents: Table, /, **options: Unpack[_options.Review]) -> Table: ...
+@overload
+def review(documents: Series, /, **options: Unpack[_options.Review]) -> Any: ...
+@overload
+def review(documents: Rows, /, **options: Unpack[_options.Review]) -> Results: ...
+def review(documents: Any, /, **options: Any) -> Any:
+    """The rows of `mine`, each with its ``flags``, their ``reasons``, and ``suggestions``.
+
+    ``source`` is what the documents summarise: its text, or the ``Path`` of a file.
+    """
+    return _calls.answer("review", documents, options)
 
 
 def study(

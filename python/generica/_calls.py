@@ -14,6 +14,8 @@ from ._display import Results, Summary
 from ._errors import GenericaWarning, InputError, OptionError
 from ._frames import column, frame_of
 
+# These take documents, and give any number of rows for each.
+ON_DOCUMENTS = ("mine", "review")
 _TEXT_COLUMNS = {"complete": "prompt", "judge": "exemplar"}
 
 
@@ -76,14 +78,29 @@ def _warn(messages: list[str]) -> None:
         warnings.warn(message, GenericaWarning, stacklevel=4)
 
 
+def _warn_if_file(text: object) -> None:
+    if isinstance(text, str) and os.path.splitext(text)[1][1:] and os.path.isfile(text):
+        message = f"{text!r} is taken as text; to read that file, give Path({text!r})"
+        warnings.warn(message, GenericaWarning, stacklevel=4)
+
+
+def with_source_read(options: Mapping[str, object]) -> Mapping[str, object]:
+    """The core takes a source's text, never its path."""
+    source = options.get("source")
+    if isinstance(source, os.PathLike):
+        return {**options, "source": _native.read_source(source)}
+    return options
+
+
 def answer(method: str, data: Any, options: Mapping[str, object]) -> Any:
     text_column = str(options.get("text_column") or _TEXT_COLUMNS.get(method, "text"))
     frame = frame_of(data, text_column)
     rows = frame.rows() if frame else _listed(data)
-    if isinstance(data, str) and os.path.splitext(data)[1][1:] and os.path.isfile(data):
-        _warn([f"{data!r} is taken as text; to read that file, give Path({data!r})"])
+    _warn_if_file(data)
+    _warn_if_file(options.get("source"))
+    options = with_source_read(options)
     is_empty = frame is not None and not rows
-    if frame and is_empty and method != "mine":
+    if frame and is_empty and method not in ON_DOCUMENTS:
         # A row of nulls lets the columns be checked and renamed as for any other table.
         rows = [dict.fromkeys(frame.names())]
     if method == "judge":
@@ -103,11 +120,11 @@ def answer(method: str, data: Any, options: Mapping[str, object]) -> Any:
             column(name, kind, [cells[place] for _, cells in flat])
             for place, (name, kind) in enumerate(reply["columns"])
         ]
-        if method == "mine":
+        if method in ON_DOCUMENTS:
             return frame.build(columns)
         return frame.extend([place for place, _ in flat], renamed, columns)
     results = Results(json.loads(reply["nested"]))
-    if method != "mine" and not paths:
+    if method not in ON_DOCUMENTS and not paths:
         # The caller's own values come back as they were, and not as their JSON.
         for result, row in zip(results, rows, strict=True):
             for name, value in row.items() if isinstance(row, Mapping) else ():

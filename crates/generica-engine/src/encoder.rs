@@ -1,5 +1,6 @@
 //! Bidirectional encoders: classification, pooled features and masked-LM infill.
 
+use std::ops::Range;
 use std::path::Path;
 
 use crate::arch::layers::Loader;
@@ -33,6 +34,15 @@ pub struct Encoded {
     pub pooled: Vec<f32>,
 }
 
+/// The hidden state of each token of a text, special tokens apart.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TokenStates {
+    /// Each token's bytes in the text.
+    pub byte_spans: Vec<Range<usize>>,
+    /// A row for each token.
+    pub values: Vec<f32>,
+}
+
 /// A bidirectional encoder.
 pub trait Encoder: Send + Sync {
     /// Its identity and limits.
@@ -45,6 +55,13 @@ pub trait Encoder: Send + Sync {
     fn sequence(&self, first: &str, second: Option<&str>) -> Result<Vec<Token>>;
     /// Encodes the results of [`Encoder::sequence`].
     fn encode(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>>;
+    /// The states of each text after `layer` layers. One that exceeds the window is read in parts.
+    fn states(
+        &self,
+        texts: &[&str],
+        layer: usize,
+        precision: Precision,
+    ) -> Result<Vec<TokenStates>>;
     /// For each text before and after a one-token gap, the `top` likeliest fillers, best first, with
     /// their log-probabilities. A filler that starts a word starts with a space.
     fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>>;
@@ -131,20 +148,26 @@ fn softmax(logits: &[f32]) -> Vec<f32> {
         .collect()
 }
 
-/// The mean of each sequence's rows; `values` has a row of `width` for each of their tokens.
-fn means(values: &[f32], width: usize, sequences: &[Vec<Token>]) -> Vec<Vec<f32>> {
-    let mut rows = values.chunks(width);
-    let mean = |sequence: &Vec<Token>| {
-        let mut mean = vec![0.0; width];
-        let count = sequence.len() as f32;
-        for row in rows.by_ref().take(sequence.len()) {
-            for (mean, value) in mean.iter_mut().zip(row) {
-                *mean += value / count;
-            }
+/// The rows of each sequence, where `values` has one for each of their tokens.
+fn by_sequence<'a>(
+    mut values: &'a [f32],
+    sequences: &'a [Vec<Token>],
+) -> impl Iterator<Item = std::slice::Chunks<'a, f32>> {
+    let width = values.len() / sequences.iter().map(Vec::len).sum::<usize>();
+    (sequences.iter())
+        .filter_map(move |tokens| Some(values.split_off(..tokens.len() * width)?.chunks(width)))
+}
+
+fn mean(rows: std::slice::Chunks<f32>) -> Vec<f32> {
+    let count = rows.len() as f32;
+    let mut mean = Vec::new();
+    for row in rows {
+        mean.resize(row.len(), 0.0);
+        for (mean, value) in mean.iter_mut().zip(row) {
+            *mean += value / count;
         }
-        mean
-    };
-    sequences.iter().map(mean).collect()
+    }
+    mean
 }
 
 impl RobertaEncoder {
@@ -182,6 +205,15 @@ impl Encoder for RobertaEncoder {
 
     fn encode(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>> {
         self.0.encode(sequences, reading)
+    }
+
+    fn states(
+        &self,
+        texts: &[&str],
+        layer: usize,
+        precision: Precision,
+    ) -> Result<Vec<TokenStates>> {
+        self.0.states(texts, layer, precision)
     }
 
     fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>> {
@@ -246,9 +278,32 @@ impl<B: Inference> Loaded<B> {
         self.body.forward(backend, pass, &mut attention, observe)
     }
 
+    /// A row for every token. Nothing above `layer` is computed.
+    fn states_after(
+        &self,
+        backend: &B,
+        sequences: &[Vec<Token>],
+        layer: usize,
+    ) -> Result<Vec<f32>> {
+        let mut pass = segment_pass(sequences, layer);
+        pass.wanted = (0..pass.tokens.len()).collect();
+        backend.values(&self.forward(backend, &pass, &mut |_, _| {})?)
+    }
+
+    fn check_layer(&self, layer: usize) -> Result<()> {
+        if (1..self.layers).contains(&layer) {
+            return Ok(());
+        }
+        Err(EngineError::BadRequest(format!(
+            "{} can pool layers 1 to {}, not {layer}",
+            self.info.name,
+            self.layers - 1
+        )))
+    }
+
     fn encode_batch(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>> {
         let backend = &self.backend.at(reading.precision);
-        let mut pass = segment_pass(sequences, self.layers);
+        let pass = segment_pass(sequences, self.layers);
         let mut encoded = vec![Encoded::default(); sequences.len()];
         let mut to_pool = None;
         let mut observe = |layer, x: &B::Tensor| {
@@ -265,15 +320,11 @@ impl<B: Inference> Loaded<B> {
                 encoded.probabilities = softmax(logits);
             }
         } else if let Some(layer) = reading.pool_layer {
-            // Nothing above that layer is needed.
-            pass.layers = layer;
-            pass.wanted = (0..pass.tokens.len()).collect();
-            observe(layer, &self.forward(backend, &pass, &mut |_, _| {})?);
+            to_pool = Some(self.states_after(backend, sequences, layer));
         }
         if let Some(values) = to_pool.transpose()? {
-            let means = means(&values, values.len() / pass.tokens.len(), sequences);
-            for (encoded, mean) in encoded.iter_mut().zip(means) {
-                encoded.pooled = mean;
+            for (encoded, rows) in encoded.iter_mut().zip(by_sequence(&values, sequences)) {
+                encoded.pooled = mean(rows);
             }
         }
         self.info.check_finite(
@@ -362,17 +413,42 @@ impl<B: Inference> Encoder for Loaded<B> {
     }
 
     fn encode(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>> {
-        if let Some(layer) = reading
-            .pool_layer
-            .filter(|layer| !(1..self.layers).contains(layer))
-        {
-            return Err(EngineError::BadRequest(format!(
-                "{} can pool layers 1 to {}, not {layer}",
-                self.info.name,
-                self.layers - 1
-            )));
-        }
+        (reading.pool_layer).map_or(Ok(()), |layer| self.check_layer(layer))?;
         self.in_batches(sequences, |batch| self.encode_batch(batch, reading))
+    }
+
+    fn states(
+        &self,
+        texts: &[&str],
+        layer: usize,
+        precision: Precision,
+    ) -> Result<Vec<TokenStates>> {
+        self.check_layer(layer)?;
+        let (mut states, mut sequences, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, text) in texts.iter().enumerate() {
+            let encoding = self.tokenizer.encode(text)?;
+            for part in encoding.tokens.chunks(self.info.window - 2) {
+                sequences.push([&[self.tokenizer.bos()], part, &[self.tokenizer.eos()]].concat());
+                owners.push(index);
+            }
+            states.push(TokenStates {
+                byte_spans: encoding.byte_spans,
+                values: Vec::new(),
+            });
+        }
+        let parts = self.in_batches(&sequences, |batch| {
+            let values = self.states_after(&self.backend.at(precision), batch, layer)?;
+            self.info.check_finite(values.iter().copied())?;
+            let inner = |mut rows: std::slice::Chunks<f32>| {
+                rows.next_back();
+                rows.skip(1).flatten().copied().collect::<Vec<_>>()
+            };
+            Ok(by_sequence(&values, batch).map(inner).collect())
+        })?;
+        for (owner, values) in owners.into_iter().zip(parts) {
+            states[owner].values.extend(values);
+        }
+        Ok(states)
     }
 
     fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>> {

@@ -47,7 +47,7 @@ mod tree;
 mod tuner;
 
 pub use causal::CausalModel;
-pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder};
+pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder, TokenStates};
 pub use error::{EngineError, Result};
 pub use interrupt::interruptible;
 pub use model::{

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use generica::workbench::schema::{self, Field};
-use generica::workbench::{Command, Input, Options, Workbench, spell_as_options};
+use generica::workbench::{Command, Input, Options, Review, Workbench, spell_as_options};
 use pyo3::prelude::*;
 
 use self::errors::Failure;
@@ -109,6 +109,12 @@ fn check(command: &str, options: &str) -> PyResult<()> {
 }
 
 #[pyfunction]
+fn read_source(py: Python<'_>, path: PathBuf) -> PyResult<String> {
+    let prose = wait_for(py, move |_| Review::read_source(Input::from(&*path)))?;
+    prose.map_err(|error| Failure::from(error).into_exception(&keywords("review")))
+}
+
+#[pyfunction]
 fn options(function: &str) -> String {
     serde_json::json!(keywords(function)).to_string()
 }
@@ -132,6 +138,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(answer, module)?)?;
     module.add_function(wrap_pyfunction!(run_study, module)?)?;
     module.add_function(wrap_pyfunction!(check, module)?)?;
+    module.add_function(wrap_pyfunction!(read_source, module)?)?;
     module.add_function(wrap_pyfunction!(options, module)?)?;
     module.add_function(wrap_pyfunction!(unload, module)?)?;
     module.add_function(wrap_pyfunction!(command_line, module)?)

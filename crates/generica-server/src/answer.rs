@@ -60,7 +60,7 @@ pub async fn answer(
         input,
         format,
     } = question;
-    let lane = &server.lanes[&call.command().cost];
+    let lane = &server.lanes[&call.cost()];
     let results = Buffer::new(LARGEST_RESULTS);
     let buffer = results.clone();
     let (order, warnings) = aside(move || {

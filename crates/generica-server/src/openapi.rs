@@ -62,7 +62,7 @@ fn on_rows(command: &Command) -> Value {
         "operationId": command.name,
         "summary": command.summary(),
         "requestBody": {"required": true, "content": as_json(body)},
-        "responses": responses(json!({"description": "One result for each row, in order; mine gives one for each sentence found", "content": as_json(reply)})),
+        "responses": responses(json!({"description": "One result for each row, in order; mine and review give one for each generalisation found", "content": as_json(reply)})),
     })
 }
 
@@ -105,7 +105,7 @@ fn row() -> Value {
         "ban": {"type": "array", "description": "For complete", "items": text()},
     });
     json!({
-        "description": "A sentence, or an object with its columns. For mine it is a document. Other columns are passed through; one that collides with a field becomes input_NAME.",
+        "description": "A sentence, or an object with its columns. For mine and review it is a document. Other columns are passed through; one that collides with a field becomes input_NAME.",
         "oneOf": [text(), {"type": "object", "properties": columns}],
     })
 }

@@ -45,6 +45,7 @@
 //! | Rate exemplars | [`judge::Referee`], or [`judge::Judge`] for the paper's discriminators alone |
 //! | Decode under constraints | [`decode::complete`] |
 //! | Find generics in documents | [`mine::Miner`] |
+//! | Say which of them go too far | [`workbench::Review`] |
 //! | Run an experiment | [`study::run`] |
 //! | Read rows from a file | [`records::Reader`] |
 //!
@@ -72,9 +73,11 @@ mod outcome;
 mod parts;
 pub mod prevalence;
 mod prompter;
+mod prose;
 pub mod quantify;
 mod recipe;
 pub mod records;
+pub mod review;
 mod schemas;
 mod stats;
 pub mod study;

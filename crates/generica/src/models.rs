@@ -39,6 +39,8 @@ pub enum Role {
     PaperGenerator,
     /// Tells people from things beside a model that has no probe.
     Guard,
+    /// Tells which clauses of a document generalise.
+    Classify,
 }
 
 impl Role {
@@ -50,6 +52,7 @@ impl Role {
         Self::Infill,
         Self::PaperGenerator,
         Self::Guard,
+        Self::Classify,
     ];
 
     /// The Hub id of the model that does this job unless another is named, in the usual or the small set.
@@ -66,14 +69,16 @@ impl Role {
                 "HuggingFaceTB/SmolLM2-1.7B@effd688a12921b4cc83e3312b6feb579f70f9c71"
             }
             (Self::Nli, _) => NLI_MODEL,
-            (Self::Infill, _) => "FacebookAI/roberta-base",
+            (Self::Infill | Self::Classify, _) => {
+                "FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b"
+            }
             (Self::PaperGenerator, _) => "openai-community/gpt2",
         }
     }
 
     /// Whether the job takes an encoder, and not a causal language model.
     pub fn is_encoder(self) -> bool {
-        matches!(self, Self::Nli | Self::Infill)
+        matches!(self, Self::Nli | Self::Infill | Self::Classify)
     }
 }
 

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 
     from .. import _options
 
-__all__ = ["exemplars", "mine", "prevalence", "quantify"]
+__all__ = ["exemplars", "mine", "prevalence", "quantify", "review"]
 
 # Rows in a task: about a minute of one core's work, which is the most that a killed worker loses.
-_ROWS_A_TASK = {"quantify": 256, "prevalence": 256, "exemplars": 4}
+_ROWS_A_TASK = {"quantify": 256, "prevalence": 256, "exemplars": 4, "review": 1}
 _ID_COLUMNS = {"doc_id", "id", "doc", "url"}
 
 
@@ -40,11 +40,13 @@ def _named(documents: pyarrow.Table, options: dict[str, Any]) -> pyarrow.Table:
 
 
 def _step(method: str, rows: Dataset, given: Any) -> Dataset:
-    options = {"threads": 1, **given}
+    options: dict[str, Any] = dict(_calls.with_source_read({"threads": 1, **given}))
     _native.check(method, _calls.options_text(options))
 
     def answer(batch: pyarrow.Table) -> Any:
-        return _calls.answer(method, _named(batch, options) if method == "mine" else batch, options)
+        if method in _calls.ON_DOCUMENTS:
+            batch = _named(batch, options)
+        return _calls.answer(method, batch, options)
 
     answer.__name__ = answer.__qualname__ = method
     if method in _ROWS_A_TASK:
@@ -58,6 +60,11 @@ def _step(method: str, rows: Dataset, given: Any) -> Dataset:
 def mine(documents: Dataset, **options: Unpack[_options.Mine]) -> Dataset:
     """As `generica.mine`. In every step, ``threads`` (1) is also the CPUs that a task reserves."""
     return _step("mine", documents, options)
+
+
+def review(documents: Dataset, **options: Unpack[_options.Review]) -> Dataset:
+    """As `generica.review` on a data frame. The driver reads a ``source``."""
+    return _step("review", documents, options)
 
 
 def quantify(sentences: Dataset, **options: Unpack[_options.Quantify]) -> Dataset:

@@ -74,6 +74,8 @@ def _plan(arguments: argparse.Namespace) -> list[tuple[str, dict[str, Any]]]:
         if name in ("min_confidence", "text_column") and len(takers) > 1:
             raise ValueError(f"{name} differs from step to step; write {takers[0][0]}.{name}")
         is_path = _kinds(takers[0][0])[name] == "path" and Path(str(value)).exists()
+        if name == "source":
+            value = _native.read_source(Path(str(value)))
         for _, options in takers:
             options[name] = _located(value) if is_path else value
     for name, options in plan:

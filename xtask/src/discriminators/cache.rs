@@ -8,7 +8,8 @@ use std::sync::Mutex;
 
 use anyhow::Context;
 use generica_engine::{
-    Encoded, Encoder, EngineError, ModelInfo, Reading, Result, RobertaEncoder, Token,
+    Encoded, Encoder, EngineError, ModelInfo, Precision, Reading, Result, RobertaEncoder, Token,
+    TokenStates,
 };
 
 /// The reading, in words, and the sequence.
@@ -85,6 +86,15 @@ impl Encoder for CachedEncoder {
             .iter()
             .map(|sequence| known[&key(sequence)].clone())
             .collect())
+    }
+
+    fn states(
+        &self,
+        texts: &[&str],
+        layer: usize,
+        precision: Precision,
+    ) -> Result<Vec<TokenStates>> {
+        self.inner.states(texts, layer, precision)
     }
 
     fn fill(&self, gaps: &[(&str, &str)], top: usize) -> Result<Vec<Vec<(String, f32)>>> {

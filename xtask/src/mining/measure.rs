@@ -1,15 +1,16 @@
-//! The classifier's precision and recall, beside those of the parser alone.
+//! The classifiers' precision and recall.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
-use generica::mine::training::{Classifier, Example, Labelled};
-use generica::mine::{Markup, MineOptions, Miner};
+use generica::mine::training::{Classifier, Example, Heads};
+use generica::mine::{EncoderMiner, Markup, MineOptions, Mined, Miner};
+use generica::models::{Models, Precision, Role};
 use generica::records::{ReadOptions, Reader};
-use generica::train::Scores;
 
-use super::sitent::Fold;
-use super::{Data, PENALTY, Training, after, labelled_sentences};
+use super::sitent::{self, Document};
+use super::{Data, Training, genil, labelled_sentences, last_candidate, opening, states};
 
 const FOLDS: usize = 5;
 const TARGET_RECALL: f64 = 0.75;
@@ -17,140 +18,147 @@ const TARGET_RECALL: f64 = 0.75;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    data: Data,
-    /// Report the embedded classifier on held-out text, instead of cross-validating
+    pub data: Data,
+    /// Report on the held-out data, instead of the data that is tuned on
     #[arg(long)]
-    test: bool,
-    /// The penalties to cross-validate
-    #[arg(long, value_delimiter = ',', default_values_t = [PENALTY], conflicts_with = "test")]
-    penalty: Vec<f64>,
+    pub test: bool,
 }
 
-/// A probability and its label.
-type Rated = (f64, bool);
+/// The probabilities that the lexical classifier and the encoder give, and the label.
+type Rated = ([f64; 2], bool);
+
+fn rate(classifier: &Classifier, heads: &Heads, example: &Example) -> [f64; 2] {
+    let lexical = classifier.log_odds(&example.features);
+    [lexical, heads.of_clause(&example.states, lexical)].map(|odds| 1.0 / (1.0 + (-odds).exp()))
+}
 
 pub fn run(args: &Args) -> Result<()> {
+    let (data, reader) = (&args.data.data, states::Reader::new()?);
+    println!(
+        "P, R and F1 at the default threshold, then P at recall {TARGET_RECALL}: lexical | encoder"
+    );
     if args.test {
-        return test(&args.data.data);
+        return test(data, &reader);
     }
-    let training = Training::read(&args.data.data)?;
-    for &penalty in &args.penalty {
-        println!("Penalty {penalty}, in {FOLDS} folds of whole documents");
-        let fit = |fold| training.fit(penalty, |at| at % FOLDS != fold, |at| at % FOLDS != fold);
-        let classifiers: Vec<_> = (0..FOLDS).map(fit).collect();
-        print_fold(&training.sitent, |document| &classifiers[document % FOLDS]);
-        let short = training.short.iter().enumerate();
-        print(
-            "short sentences",
-            short
-                .map(|(at, each)| rate(&classifiers[at % FOLDS], each))
-                .collect(),
-        );
-    }
+    let training = Training::read(data, &reader)?;
+    let fit = |fold| {
+        let (classifier, head) = training.fit(|document| document % FOLDS != fold);
+        (classifier, Heads::new(head, Vec::new()))
+    };
+    let fitted: Vec<_> = (0..FOLDS).map(fit).collect();
+    let rate = |document: usize, example: &Example| {
+        let (classifier, heads) = &fitted[document % FOLDS];
+        rate(classifier, heads, example)
+    };
+    print_sitent(&training.sitent, &rate);
+    let short = training.short.iter().zip(training.sitent.len()..);
+    print(
+        "short sentences",
+        short.map(|(it, at)| (rate(at, &it.0), it.1)).collect(),
+    );
     Ok(())
 }
 
-fn test(data: &Path) -> Result<()> {
-    let fold = Fold::read(data, "test")?;
-    print_fold(&fold, |_| Classifier::embedded());
+fn test(data: &Path, reader: &states::Reader) -> Result<()> {
+    let rate = |example: &Example| rate(Classifier::embedded(), Heads::embedded(), example);
+    let documents = sitent::read(data, "test", reader)?;
+    print_sitent(&documents, &|_, example| rate(example));
 
-    let probability = |prose: &str, text: &str| {
-        after(prose, text).map_or(0.0, |example| {
-            Classifier::embedded().probability(&example.features)
-        })
-    };
     let short = labelled_sentences("eval/mining-sentences.csv")?;
+    let prose = documents.iter().map(|it| opening(&it.text)).cycle();
+    let texts: Vec<_> = prose.zip(short.iter().map(|it| &*it.0)).collect();
+    let examples = reader.see(&texts)?.into_iter().map(last_candidate);
+    let rated = examples.map(|example| example.map_or([0.0; 2], |it| rate(&it)));
     print(
-        "short, alone",
-        short
-            .iter()
-            .map(|(text, label)| (probability("", text), *label))
-            .collect(),
+        "short sentences",
+        rated.zip(short.iter().map(|it| it.1)).collect(),
     );
-    for (name, is_wikipedia) in [
-        ("short, after Wikipedia", true),
-        ("short, after MASC", false),
-    ] {
-        let texts = fold
-            .texts
-            .iter()
-            .zip(&fold.is_wikipedia)
-            .filter(|(_, is)| **is == is_wikipedia);
-        let rated = short
-            .iter()
-            .zip(texts.cycle())
-            .map(|((text, label), (prose, _))| {
-                (
-                    probability(&prose[..prose.floor_char_boundary(1500)], text),
-                    *label,
-                )
-            });
-        print(name, rated.collect());
-    }
 
     let miner = Miner::new(&MineOptions::default())?;
-    let (mut rows, mut parsed, mut kept) = (0, 0, 0);
-    for record in Reader::open(&data.join("congen/sentences.csv"), &ReadOptions::default())? {
-        let record = record?;
-        rows += 1;
-        parsed += usize::from(after("", record.text()).is_some());
-        kept += usize::from(!miner.mine(record.text(), Markup::Text).is_empty());
+    let encoder = Models::new(None)?.encoder(Role::Classify.default_model(false), &mut drop)?;
+    let accurate = EncoderMiner::new(miner.clone(), encoder, Precision::Exact);
+    let mut rated = Vec::new();
+    for sentences in genil::read(data)?.1.chunks(64) {
+        let passages = sentences
+            .iter()
+            .map(|it| miner.passages("", &it.text, Markup::Text).remove(0));
+        let passages: Vec<_> = passages.collect();
+        let rows = accurate.mine_passages(&Vec::from_iter(&passages))?;
+        for ((sentence, passage), rows) in sentences.iter().zip(&passages).zip(rows) {
+            let surest = |rows: Vec<Mined>| {
+                let people = rows.into_iter().filter(|row| row.people);
+                people.map(|row| row.confidence).fold(0.0, f64::max)
+            };
+            rated.push((
+                [miner.mine_passage(passage), rows].map(surest),
+                sentence.generalises,
+            ));
+        }
     }
-    println!("ConGen: of {rows} sentences, {parsed} are candidates and {kept} are kept");
+    print("GeniL, rows about people", rated);
+
+    let (mut rows, mut kept) = (0, 0);
+    for record in Reader::open(&data.join("congen/sentences.csv"), &ReadOptions::default())? {
+        rows += 1;
+        kept += usize::from(!miner.mine(record?.text(), Markup::Text).is_empty());
+    }
+    println!("ConGen: of {rows} sentences, {kept} are kept");
     Ok(())
 }
 
-fn rate(classifier: &Classifier, candidate: &Labelled<Example>) -> Rated {
-    (
-        classifier.probability(&candidate.item.features),
-        candidate.is_generic,
-    )
-}
-
-fn print_fold<'a>(fold: &Fold, classifier_for: impl Fn(usize) -> &'a Classifier) {
-    println!(
-        "{} documents; {} more candidates have no label",
-        fold.texts.len(),
-        fold.unlabelled
-    );
-    for (name, sources) in [
-        ("SitEnt", &[true, false][..]),
-        ("its Wikipedia", &[true]),
-        ("its MASC", &[false]),
-    ] {
-        let rated = fold.candidates.iter().filter_map(|candidate| {
-            let document = candidate
-                .document
-                .filter(|&at| sources.contains(&fold.is_wikipedia[at]))?;
-            Some(rate(classifier_for(document), candidate))
-        });
-        print(name, rated.collect());
+fn print_sitent(documents: &[Document], rate: &dyn Fn(usize, &Example) -> [f64; 2]) {
+    let mut groups = BTreeMap::<String, Vec<Rated>>::new();
+    let mut add = |name: &str, rated| groups.entry(name.into()).or_default().push(rated);
+    for (number, document) in documents.iter().enumerate() {
+        for clause in &document.clauses {
+            let Some(label) = clause.is_generic() else {
+                continue;
+            };
+            let example = document.example_for(clause);
+            let rated = example.map_or([0.0; 2], |it| rate(number, it));
+            let form = example
+                .and_then(|it| it.row.as_ref())
+                .map(|it| it.form.name());
+            let genre = document.genre.split('/').next().unwrap_or_default();
+            add("all clauses", (rated, label));
+            add(&format!("genre {genre}"), (rated, label));
+            add(&format!("form {}", form.unwrap_or("none")), (rated, label));
+            add(
+                "all clauses, as rows",
+                (form.map_or([0.0; 2], |_| rated), label),
+            );
+        }
+        for (example, label) in document.labelled().filter(|it| it.0.row.is_some()) {
+            add("candidates", (rate(number, example), label));
+            if example.is_main_plural {
+                add("candidates, main plural", (rate(number, example), label));
+            }
+        }
+    }
+    for (name, rated) in groups {
+        print(&name, rated);
     }
 }
 
 fn print(name: &str, mut rated: Vec<Rated>) {
-    rated.sort_by(|a, b| b.0.total_cmp(&a.0));
     let generics = |rated: &[Rated]| rated.iter().filter(|each| each.1).count() as f64;
-    let precision = |kept: usize| generics(&rated[..kept]) / kept as f64;
-    let recall = |kept: usize| generics(&rated[..kept]) / generics(&rated);
-    let enough = (1..=rated.len())
-        .find(|&kept| recall(kept) >= TARGET_RECALL)
-        .unwrap_or(0);
-    let threshold = MineOptions::default().min_confidence;
-    let kept = rated.partition_point(|each| each.0 >= threshold);
-    println!(
-        "{name:24} n {:4}  parser alone {:.3}  at recall {TARGET_RECALL}: {:.3} (from {:.2})  \
-         from {threshold}: precision {:.3}, recall {:.3}  AUC {:.3}",
-        rated.len(),
-        precision(rated.len()),
-        precision(enough),
-        rated
-            .get(enough.saturating_sub(1))
-            .map_or(0.0, |each| each.0),
-        precision(kept),
-        recall(kept),
-        Scores::of(rated.iter().map(|&(p, label)| (p as f32, label)))
-            .auc
-            .unwrap_or(f64::NAN),
-    );
+    let all = generics(&rated);
+    print!("{name:26} {all:4} of {:5}", rated.len());
+    for classifier in 0..2 {
+        rated.sort_by(|a, b| b.0[classifier].total_cmp(&a.0[classifier]));
+        let threshold = MineOptions::default().min_confidence;
+        let kept = rated.partition_point(|each| each.0[classifier] >= threshold);
+        let right = generics(&rated[..kept]);
+        let mut positives = (1..).zip(&rated).filter(|(_, each)| each.1);
+        let needed = (TARGET_RECALL * all).ceil();
+        let enough = positives.nth((needed as usize).saturating_sub(1));
+        print!(
+            " | {:.2} {:.2} {:.3}  {:.3}",
+            right / kept as f64,
+            right / all,
+            2.0 * right / (kept as f64 + all),
+            needed / enough.map_or(f64::NAN, |(rank, _)| f64::from(rank)),
+        );
+    }
+    println!();
 }

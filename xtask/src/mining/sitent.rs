@@ -7,99 +7,102 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use flate2::read::GzDecoder;
-use generica::mine::training::{self, Example, Labelled};
+use generica::mine::training::{Example, Seen};
 use serde::Deserialize;
 
+use super::states::Reader;
+
 #[derive(Deserialize)]
-struct Document {
+pub struct Document {
     doc: String,
-    genre: String,
+    pub genre: String,
     fold: String,
-    text: String,
+    pub text: String,
+    #[serde(skip)]
+    pub clauses: Vec<Clause>,
+    #[serde(skip)]
+    pub sentences: Vec<Seen>,
 }
 
 #[derive(Deserialize)]
-struct Clause {
+pub struct Clause {
     doc: String,
-    begin: usize,
-    end: usize,
-    text: String,
+    pub begin: usize,
+    pub end: usize,
     se_type: String,
 }
 
 impl Clause {
     /// `None` if the annotators could not decide, or did not agree.
-    fn is_generic(&self) -> Option<bool> {
+    pub fn is_generic(&self) -> Option<bool> {
         (!["", "CANNOT_DECIDE"].contains(&&*self.se_type))
             .then(|| self.se_type == "GENERIC_SENTENCE")
     }
 }
 
-/// One of the official folds.
-#[derive(Default)]
-pub struct Fold {
-    pub texts: Vec<String>,
-    /// For each document, whether it is from Wikipedia and not from MASC.
-    pub is_wikipedia: Vec<bool>,
-    pub clauses: Vec<Labelled<String>>,
-    /// Each has the label of the clause that holds its main verb.
-    pub candidates: Vec<Labelled<Example>>,
-    /// How many more candidates have no such label.
-    pub unlabelled: usize,
+impl Document {
+    /// Our clauses, each with the label of the clause that holds its finite verb.
+    pub fn labelled(&self) -> impl Iterator<Item = (&Example, bool)> {
+        self.examples().filter_map(|example| {
+            let mut clauses = self.clauses.iter();
+            let clause = clauses.find(|it| (it.begin..it.end).contains(&example.verb))?;
+            Some((example, clause.is_generic()?))
+        })
+    }
+
+    /// Our clause that has its verb in `clause`, or else the shortest that overlaps its middle.
+    pub fn example_for(&self, clause: &Clause) -> Option<&Example> {
+        let middle = clause.begin.midpoint(clause.end);
+        let around = self.examples().filter(|it| it.place.contains(&middle));
+        (self
+            .examples()
+            .find(|it| (clause.begin..clause.end).contains(&it.verb)))
+        .or_else(|| around.min_by_key(|it| it.place.len()))
+    }
+
+    /// The sentences that have no generic clause.
+    pub fn plain_sentences(&self) -> impl Iterator<Item = &Seen> {
+        let generic = self
+            .clauses
+            .iter()
+            .filter(|it| it.is_generic() == Some(true));
+        let is_plain = move |seen: &&Seen| {
+            !generic
+                .clone()
+                .any(|it| it.begin < seen.place.end && seen.place.start < it.end)
+        };
+        self.sentences.iter().filter(is_plain)
+    }
+
+    fn examples(&self) -> impl Iterator<Item = &Example> {
+        self.sentences.iter().flat_map(|it| &it.clauses)
+    }
 }
 
-impl Fold {
-    pub fn read(data: &Path, name: &str) -> Result<Self> {
-        let open = |file: &str| {
-            let path = data.join("sitent").join(file);
-            let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()));
-            file.map(|file| BufReader::new(GzDecoder::new(file)))
-        };
-        let mut clauses = HashMap::<String, Vec<Clause>>::new();
-        let mut table = csv::ReaderBuilder::new()
-            .delimiter(b'\t')
-            .quoting(false)
-            .from_reader(open("clauses.tsv.gz")?);
-        for clause in table.deserialize::<Clause>() {
-            let clause = clause?;
-            clauses.entry(clause.doc.clone()).or_default().push(clause);
-        }
-        let mut fold = Self::default();
-        for line in open("documents.jsonl.gz")?.lines() {
-            let document: Document = serde_json::from_str(&line?)?;
-            if document.fold == name {
-                let clauses = clauses.remove(&document.doc).unwrap_or_default();
-                fold.add(document, clauses);
-            }
-        }
-        Ok(fold)
+/// The documents of one of the official folds.
+pub fn read(data: &Path, fold: &str, reader: &Reader) -> Result<Vec<Document>> {
+    let open = |file: &str| {
+        let path = data.join("sitent").join(file);
+        let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()));
+        file.map(|file| BufReader::new(GzDecoder::new(file)))
+    };
+    let mut clauses = HashMap::<String, Vec<Clause>>::new();
+    let mut table = csv::ReaderBuilder::new()
+        .delimiter(b'\t')
+        .quoting(false)
+        .from_reader(open("clauses.tsv.gz")?);
+    for clause in table.deserialize::<Clause>() {
+        let clause = clause?;
+        clauses.entry(clause.doc.clone()).or_default().push(clause);
     }
-
-    fn add(&mut self, text: Document, clauses: Vec<Clause>) {
-        let document = Some(self.texts.len());
-        for item in training::examples(&text.text) {
-            let clause = clauses
-                .iter()
-                .find(|clause| (clause.begin..clause.end).contains(&item.verb));
-            match clause.and_then(Clause::is_generic) {
-                Some(is_generic) => self.candidates.push(Labelled {
-                    document,
-                    item,
-                    is_generic,
-                }),
-                None => self.unlabelled += 1,
-            }
+    let mut documents = Vec::new();
+    for line in open("documents.jsonl.gz")?.lines() {
+        let mut document: Document = serde_json::from_str(&line?)?;
+        if document.fold == fold {
+            document.clauses = clauses.remove(&document.doc).unwrap_or_default();
+            document.sentences = reader.see(&[("", &document.text)])?.remove(0);
+            documents.push(document);
         }
-        for clause in clauses {
-            if let Some(is_generic) = clause.is_generic() {
-                self.clauses.push(Labelled {
-                    document,
-                    item: clause.text,
-                    is_generic,
-                });
-            }
-        }
-        self.is_wikipedia.push(text.genre.starts_with("wiki"));
-        self.texts.push(text.text);
     }
+    Ok(documents)
 }

@@ -1,11 +1,13 @@
 //! The commands. One that only answers rows needs no module here.
 
 mod data;
+mod documents;
 mod judge;
 mod labels;
 mod manual;
 mod mine;
 mod models;
+mod review;
 mod serve;
 mod study;
 mod train;
@@ -23,6 +25,7 @@ pub enum Command {
     Exemplars(SentenceArgs<Exemplify>),
     Prevalence(SentenceArgs<Assess>),
     Mine(mine::Args),
+    Review(review::Args),
     /// Serve a web page and a JSON API
     Serve(serve::Args),
     /// Run an experiment, and write its report, figures and rows
@@ -59,6 +62,7 @@ impl Command {
             Self::Complete(args) => args.run(),
             Self::Judge(args) => judge::run(&args),
             Self::Mine(args) => mine::run(&args),
+            Self::Review(args) => review::run(&args),
             Self::Train(args) => train::run(&args),
             Self::Study(args) => study::run(&args),
             Self::Labels(args) => labels::run(&args),

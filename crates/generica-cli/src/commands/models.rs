@@ -85,6 +85,7 @@ fn job(role: Role) -> &'static str {
         Role::Nli => "judges",
         Role::Infill => "fills in subtypes",
         Role::Guard => "guards other models",
+        Role::Classify => "finds generalisations",
         _ => "generates (--recipe paper)",
     }
 }

@@ -319,6 +319,16 @@ fn the_encoder_matches_the_naive_twin() {
                 1e-4,
             );
         }
+
+        let long = "owls hunt ".repeat(encoder.info().window);
+        let texts = ["Birds can fly.", "", &long];
+        let read = encoder.states(&texts, 2, Precision::Exact).unwrap();
+        let rows = states(&encoder.sequence(texts[0], None).unwrap(), 2);
+        let inner = rows[1..rows.len() - 1].iter().flatten().copied();
+        assert_close(read[0].values.clone(), inner, 1e-4);
+        for each in read {
+            assert_eq!(each.values.len(), each.byte_spans.len() * rows[0].len());
+        }
     }
 }
 

@@ -5,7 +5,7 @@ pub mod regular;
 mod verb;
 
 pub use crate::wordnet::data::Countability;
-pub use noun::{countability, head_of, is_mass, is_plural, plural, singular};
+pub use noun::{countability, head_of, is_mass, is_plural, is_postpositive, plural, singular};
 pub use verb::{VerbForm, conjugate, is_modal, negate, verb_lemma};
 
 use crate::wordnet::{self, Pos};

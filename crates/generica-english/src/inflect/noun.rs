@@ -19,7 +19,10 @@ pub fn head_of(phrase: &str) -> Range<usize> {
     let mut head = 0..0;
     let mut start = 0;
     for word in phrase.split(' ') {
-        if !head.is_empty() && (AFTER_HEAD.contains(&word) || word.starts_with('(')) {
+        let follows_head = AFTER_HEAD.contains(&word)
+            || word.starts_with('(')
+            || is_postpositive(&phrase[head.clone()], word);
+        if !head.is_empty() && follows_head {
             break;
         }
         if !word.is_empty() {
@@ -33,6 +36,27 @@ pub fn head_of(phrase: &str) -> Range<usize> {
     let end = inner.or_else(|| doer(word)).unwrap_or(word.len());
     let last_part = word[..end].rfind('-').map_or(0, |hyphen| hyphen + 1);
     head.start + last_part..head.start + end
+}
+
+/// Whether `word` is an adjective that follows its `noun`, as in "notary public" and "attorneys
+/// general". A "major general" is a general.
+pub fn is_postpositive(noun: &str, word: &str) -> bool {
+    const ADJECTIVES: &[&str] = &[
+        "general", "public", "martial", "laureate", "apparent", "elect",
+    ];
+    if !ADJECTIVES.contains(&word) {
+        return false;
+    }
+    let noun = noun.to_lowercase();
+    let is_title = |noun: &str| {
+        let senses = wordnet::senses(&format!("{noun} {word}"), Pos::Noun);
+        let is_general_officer =
+            |sense: &wordnet::Synset| sense.gloss().contains("general officer");
+        !senses.is_empty() && !senses.iter().any(is_general_officer) && noun != "general"
+    };
+    wordnet::base_forms(&noun, Pos::Noun)
+        .into_iter()
+        .any(is_title)
 }
 
 /// The length of "runner" in "runner-up". In "cover-up" and "lay-by" the first part is the verb itself.

@@ -2,7 +2,7 @@
 
 use super::topic::Topic;
 use super::{Exemplar, Exemplars, Exemplifier, Source, Template};
-use crate::knowledge::{Assessment, Cases, Statement};
+use crate::knowledge::{Assessment, Cases, Finding, Statement};
 use crate::{Outcome, Recipe, Result, Sentence};
 
 impl Exemplifier<'_> {
@@ -48,6 +48,24 @@ impl Exemplifier<'_> {
             .filter(|_| is_conclusive)
             .map(|it| it.cases(&statement));
         Ok((assess(cases.as_ref()), found))
+    }
+
+    /// The exceptions to a sentence that was admitted and weighed already, the best known first.
+    pub(crate) fn exceptions_to(
+        &mut self,
+        sentence: &Sentence,
+        mut statement: Statement,
+        finding: &Finding,
+    ) -> Result<Vec<Exemplar>> {
+        let Ok(topic) = Topic::new(sentence, &self.options, self.recipe) else {
+            return Ok(Vec::new());
+        };
+        self.knowledge.settle_sense(&mut statement)?;
+        let topic = topic.in_sense_of(&statement);
+        let found = self.find(topic, &statement, Some(finding), &mut |_| {})?;
+        let mut exceptions = found.answer.unwrap_or_default().exceptions;
+        exceptions.sort_by_key(|exemplar| exemplar.source != Source::Lm);
+        Ok(exceptions)
     }
 }
 

@@ -191,6 +191,10 @@ impl<'m> Exemplifier<'m> {
         self.knowledge.is_fitted()
     }
 
+    pub(crate) fn knowledge(&mut self) -> &mut Knowledge<'m> {
+        &mut self.knowledge
+    }
+
     /// The exemplars of one sentence. `on_stage` is told, in a few words, what is being done.
     pub fn exemplify(
         &mut self,

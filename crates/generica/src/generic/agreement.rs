@@ -58,7 +58,9 @@ pub fn agree_property(property: &mut [Word], main_verb: &Word, number: Number) {
         agree_nominal(&mut property[adverbs..], number);
     }
     agree_pronouns(property, number);
-    agree_later_verbs(property, number);
+    for at in later_verbs(property) {
+        agree_verb(&mut property[at], number);
+    }
 }
 
 /// "An adult fish" and "adult fish"; "good conductors" and "a good conductor".
@@ -118,15 +120,16 @@ fn agree_pronouns(words: &mut [Word], number: Number) {
     }
 }
 
-/// The verbs that share the subject: "barks *and wags* its tail".
-fn agree_later_verbs(words: &mut [Word], number: Number) {
-    for index in 1..words.len() {
-        if words[index - 1].opens_clause() || words[index - 1].tag == Tag::To {
-            return;
-        }
-        let before = words[..index].iter().rfind(|word| !word.tag.is_adverb());
-        if before.is_some_and(|word| matches!(word.tag, Tag::Conjunction | Tag::Comma)) {
-            agree_verb(&mut words[index], number);
-        }
-    }
+/// The finite verbs of a property that share the subject: "barks *and wags* its tail".
+pub fn later_verbs(words: &[Word]) -> Vec<usize> {
+    let is_open = |&at: &usize| !words[at - 1].opens_clause() && words[at - 1].tag != Tag::To;
+    let is_joined = |&at: &usize| {
+        let before = words[..at].iter().rfind(|word| !word.tag.is_adverb());
+        words[at].tag.is_finite()
+            && before.is_some_and(|word| matches!(word.tag, Tag::Conjunction | Tag::Comma))
+    };
+    (1..words.len())
+        .take_while(is_open)
+        .filter(is_joined)
+        .collect()
 }

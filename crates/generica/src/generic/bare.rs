@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use generica_english::inflect::{self, Number};
+use generica_english::segment;
 use generica_english::syntax::Tag;
-use generica_english::{segment, spelling};
 
 use super::words::{Word, render};
 use super::{Generic, Unparsed, agreement, opening, screen};
+use crate::prose::plain_sentence;
 
 /// A sentence with a bare plural or mass subject, and the place of its property.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,8 +36,8 @@ impl Bare {
     /// Takes a sentence as it is, less its leading quantifier and closing punctuation, and the
     /// last occurrence of `property` in it. Nothing is parsed or rephrased.
     pub fn with_property(text: &str, property: &str) -> Result<Self, Unparsed> {
-        let text = spelling::plain(text);
-        let property = &*spelling::plain(property);
+        let text = plain_sentence(text);
+        let property = &*plain_sentence(property);
         let (body, closing) = screen::split_closing_punctuation(&text);
         if body.is_empty() {
             return Err(Unparsed::Empty);

@@ -83,6 +83,7 @@ pub fn head_index(words: &[Word]) -> usize {
     for (index, word) in words.iter().enumerate() {
         let continues = |head: usize| match word.tag {
             Tag::Possessive | Tag::Hyphen => true,
+            _ if inflect::is_postpositive(&words[head].lower, &word.lower) => false,
             Tag::CloseQuote => words.get(index + 1).is_some_and(|next| next.tag.is_noun()),
             _ if word.tag.is_noun() => !word.is_any(&["today", "nowadays", "worldwide"]),
             // "Fruit eating bats" and "cat and dog owners" go on; "birds living in towns" has ended.
@@ -266,7 +267,7 @@ fn starts_with_name(words: &[Word]) -> bool {
 }
 
 /// Whether a noun is an artefact or a creature, and never a stuff or a food.
-fn is_countable_thing(noun: &str) -> bool {
+pub fn is_countable_thing(noun: &str) -> bool {
     let senses = wordnet::senses(noun, Pos::Noun);
     let files: Vec<&str> = senses
         .iter()

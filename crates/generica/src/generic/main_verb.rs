@@ -22,6 +22,8 @@ const DISAGREEMENT: f32 = 40.0;
 const PAST_TENSE: f32 = 40.0;
 /// WordNet does not have the verb.
 const UNKNOWN_VERB: f32 = 25.0;
+/// The verb is more likely a thing made of the subject: "Iron nails rust".
+const MADE_OF: f32 = 25.0;
 /// The dependency parser finds no subject for the verb.
 const NO_SUBJECT: f32 = 10.0;
 /// A reading that falls this far behind the tagger's own is no sentence.
@@ -189,6 +191,7 @@ fn penalty(words: &[Word], verb: usize) -> Option<f32> {
     let is_auxiliary = verb_word.is_any(&["is", "are", "has", "have", "do", "does"]);
     let grammar = match verb_word.tag {
         Tag::ThirdSingularVerb if is_plural && !is_auxiliary => DISAGREEMENT,
+        Tag::ThirdSingularVerb if is_made_of(words, verb) => MADE_OF,
         Tag::PresentVerb if !may_be_plural && !is_auxiliary => DISAGREEMENT,
         Tag::PastVerb if !verb_word.is_any(&["was", "were", "had", "did"]) => PAST_TENSE,
         _ => 0.0,
@@ -221,6 +224,29 @@ fn precedes_auxiliary(words: &[Word], at: usize) -> bool {
     words
         .get(at + 1)
         .is_some_and(|next| next.tag == Tag::Modal || next.is_any(&["is", "are"]))
+}
+
+/// Whether a material and an artefact come before a word that is as much a verb as a noun.
+fn is_made_of(words: &[Word], verb: usize) -> bool {
+    let [material, thing, next, ..] = &words[verb - 1..] else {
+        return false;
+    };
+    let is_in = |lemma: &str, file| {
+        let senses = wordnet::senses(lemma, Pos::Noun);
+        senses
+            .iter()
+            .take(2)
+            .any(|it| it.lexicographer_file() == file)
+    };
+    let uses = |lemma: &str| [Pos::Noun, Pos::Verb].map(|pos| wordnet::frequency(lemma, pos));
+    let thing = inflect::singular(&thing.lower);
+    let ([thing_as_noun, thing_as_verb], [next_as_noun, next_as_verb]) =
+        (uses(&thing), uses(&next.lower));
+    is_in(&material.lower, "noun.substance")
+        && is_in(&thing, "noun.artifact")
+        && wordnet::contains(&next.lower, Pos::Verb)
+        && thing_as_noun >= thing_as_verb
+        && next_as_noun <= 3 * (next_as_verb + 1)
 }
 
 /// Whether all the words are one plural noun of WordNet's, such as "brown bears".

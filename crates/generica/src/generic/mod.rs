@@ -20,7 +20,7 @@ mod bare;
 mod concept;
 mod exclusions;
 mod frame;
-mod main_verb;
+pub(crate) mod main_verb;
 mod noun_phrase;
 mod opening;
 mod people;
@@ -33,21 +33,24 @@ mod words;
 use std::ops::Range;
 
 pub use generica_english::inflect::Number;
+use generica_english::segment;
 pub use generica_english::wordnet::Pos;
-use generica_english::{segment, spelling};
 
 use crate::outcome::Refusal;
+use crate::prose::plain_sentence;
 pub use bare::{Bare, Variant};
 pub use concept::ConceptHead;
+pub(crate) use concept::{head_index, is_coordinated, is_countable_thing};
 pub use frame::{Frame, Polarity};
 pub use noun_phrase::NounPhrase;
 pub(crate) use opening::Opening;
-pub(crate) use people::{Suspicion, brings_in_people, is_device, is_people};
+pub(crate) use people::{
+    Suspicion, brings_in_people, is_device, is_people, may_name_people, names_people,
+};
 pub use property_head::PropertyHead;
 pub(crate) use screen::{MAX_CHARACTERS, split_closing_punctuation};
 pub(crate) use verb_group::{NEGATIVE_ADVERBS, VerbGroup};
-use words::render;
-pub(crate) use words::{Sentence, Word};
+pub(crate) use words::{Sentence, Word, is_title, render};
 
 /// Why a sentence could not be read, or rephrased, as a generic.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -108,15 +111,6 @@ struct Parts {
     property: String,
 }
 
-/// A generic word by word, for those who judge its grammar. Indices are into `words`.
-pub(crate) struct Clause<'a> {
-    pub words: &'a [Word],
-    pub opening: &'a Opening,
-    /// The concept's head noun.
-    pub head: usize,
-    pub verbs: &'a VerbGroup,
-}
-
 impl Generic {
     /// Parses an English sentence about a kind.
     pub fn parse(text: &str) -> Result<Self, Unparsed> {
@@ -133,32 +127,22 @@ impl Generic {
 
     /// Whether `property`, but for closing punctuation, is this generic's.
     pub(crate) fn has_property(&self, property: &str) -> bool {
-        screen::split_closing_punctuation(&spelling::plain(property)).0 == self.property()
+        screen::split_closing_punctuation(&plain_sentence(property)).0 == self.property()
     }
 
     fn parse_towards(text: &str, property: Option<&str>) -> Result<Self, Unparsed> {
-        let text = spelling::plain(text);
-        let property = property.map(spelling::plain);
+        let text = plain_sentence(text);
+        let property = property.map(plain_sentence);
         let (body, closing) = screen::check(&text)?;
-        Self::read(body, closing, Sentence::new(body), property.as_deref())
-    }
-
-    /// As [`Self::parse`], for a text that is tagged already, without its closing punctuation.
-    pub(crate) fn parse_tagged(text: &str, tagged: Sentence) -> Result<Self, Unparsed> {
-        match screen::check(text)? {
-            (body, closing) if body == split_closing_punctuation(text).0 => {
-                Self::read(body, closing, tagged, None)
-            }
-            _ => Self::parse(text),
-        }
+        Self::read(body, closing, property.as_deref())
     }
 
     fn read(
         body: &str,
         closing_punctuation: &str,
-        mut sentence: Sentence,
         property: Option<&str>,
     ) -> Result<Self, Unparsed> {
+        let mut sentence = Sentence::new(body);
         let opening = Opening::read(&sentence.words);
         let start =
             property.and_then(|property| body.rfind(screen::split_closing_punctuation(property).0));
@@ -263,15 +247,6 @@ impl Generic {
     /// What a user should know about how the sentence was read.
     pub fn notes(&self) -> &[String] {
         &self.notes
-    }
-
-    pub(crate) fn clause(&self) -> Clause<'_> {
-        Clause {
-            words: &self.words,
-            opening: &self.opening,
-            head: self.concept.start + concept::head_index(self.concept_words()),
-            verbs: &self.verbs,
-        }
     }
 
     fn concept_words(&self) -> &[Word] {

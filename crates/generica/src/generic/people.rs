@@ -3,9 +3,10 @@
 
 use generica_english::inflect;
 use generica_english::is_function_word;
+use generica_english::syntax::Tag;
 use generica_english::wordnet::{self, Pos, Synset};
 
-use super::{ConceptHead, Frame, Generic, NounPhrase, Number, Polarity};
+use super::{ConceptHead, Frame, Generic, NounPhrase, Number, Polarity, Word};
 
 /// Fewer tagged uses than this say little of which sense is meant.
 const TELLING_FREQUENCY: u32 = 3;
@@ -116,6 +117,54 @@ impl Generic {
     }
 }
 
+/// Whether a subject, whose head is `words[head]`, more likely than not names people or what is theirs.
+/// Unlike a guard, it takes an unknown word for a thing.
+pub(crate) fn names_people(words: &[Word], head: usize) -> bool {
+    let are_people = |at: usize| {
+        let word = &words[at];
+        let noun = inflect::singular(&word.lower);
+        let compound = (at > 0).then(|| format!("{} {noun}", words[at - 1].lower));
+        let lemma = (compound.filter(|it| wordnet::contains(it, Pos::Noun))).unwrap_or(noun);
+        let Some(&first) = kinds(&lemma).first() else {
+            let endings = ["ians", "ans", "ists", "ese", "ers", "ials", "folk", "men"];
+            let is_nominal = !word.tag.is_noun() && word.can_be(Pos::Adjective);
+            return is_nominal && words[0].is("the")
+                || !word.is_in_wordnet() && endings.iter().any(|end| word.lower.ends_with(end));
+        };
+        let is_plural = inflect::is_plural(&word.lower);
+        let number = if is_plural {
+            Number::Plural
+        } else {
+            Number::Singular
+        };
+        // "The French" and "the rich".
+        let is_label = wordnet::contains(&lemma, Pos::Adjective)
+            && (is_plural || at == 1 && words[0].is("the"))
+            && kinds(&lemma).into_iter().any(is_people);
+        is_label && !is_creature(first)
+            || is_people(first) && Suspicion::of_noun(&lemma, number) >= Suspicion::Strong
+            || word.is_any(&["people", "humans"])
+    };
+    let next = words.get(head + 1);
+    if are_people(head) || next.is_some_and(|next| next.is("who")) {
+        return true;
+    }
+    let sense = kinds(&inflect::singular(&words[head].lower))
+        .first()
+        .copied();
+    if sense.is_some_and(is_concrete) {
+        return false;
+    }
+    // "Women's brains", "the brains of teenagers" and "Italian families".
+    let has_owner = (1..head).any(|at| words[at].tag == Tag::Possessive && are_people(at - 1));
+    let is_of_people = next.is_some_and(|next| next.is("of"))
+        && words.len() > head + 2
+        && are_people(head + 2 + super::head_index(&words[head + 2..]));
+    let is_named_group = sense.is_some_and(is_collective)
+        && (words[..head].iter()).any(|word| word.tag.is_adjective() && is_name(&word.lower));
+    has_owner || is_of_people || is_named_group
+}
+
 /// Whether a word of `text` that `known` lacks may name people.
 pub(crate) fn brings_in_people(text: &str, known: &str) -> bool {
     let is_new = |word: &&str| !words(known).any(|old| old.eq_ignore_ascii_case(word));
@@ -164,7 +213,7 @@ fn is_named_group(word: &str) -> bool {
         && (word.starts_with(char::is_uppercase) || wordnet::is_always_capitalised(&lemma))
 }
 
-fn may_name_people(word: &str) -> bool {
+pub(crate) fn may_name_people(word: &str) -> bool {
     let lower = word.to_lowercase();
     let can_be = |pos| !wordnet::base_forms(&lower, pos).is_empty();
     let lemma = inflect::singular(&lower);

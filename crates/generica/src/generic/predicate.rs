@@ -3,7 +3,7 @@
 use generica_english::inflect::{self, Number, VerbForm};
 use generica_english::syntax::Tag;
 
-use super::agreement::{agree_property, finite_form};
+use super::agreement::{agree_property, finite_form, later_verbs};
 use super::verb_group::{NEGATIVE_ADVERBS, VerbGroup};
 use super::words::{Sentence, Word, render};
 use super::{Generic, Polarity};
@@ -176,6 +176,9 @@ impl Predicate {
             agree_property(&mut said.complement, &self.main_verb, number);
         }
 
+        if said.has_not && !self.has_not {
+            said.deny_later_verbs(number);
+        }
         let mut group = said.verb_group(number);
         let mut property = render(&said.complement);
         if self.verb_is_property {
@@ -240,6 +243,37 @@ impl Predicate {
                 // "Must not" forbids; the denial of "must" is that there is no need.
                 "need".clone_into(modal);
             }
+        }
+    }
+
+    /// Brings verbs that share the subject under the denial: "does not both bark and wag its tail",
+    /// or where they cannot share "do", "are not small or do not eat seeds".
+    fn deny_later_verbs(&mut self, number: Number) {
+        let later = later_verbs(&self.complement);
+        let is_lexical = |word: &Word| word.tag != Tag::Modal && word.verb_lemma() != "be";
+        let shares_do = matches!(self.finite, Finite::Lexical(_))
+            && later.iter().all(|&at| is_lexical(&self.complement[at]));
+        match later[..] {
+            [] => {}
+            _ if shares_do => {
+                let is_pair = later.len() == 1 && self.complement[later[0] - 1].is("and");
+                for at in later {
+                    let lemma = self.complement[at].verb_lemma();
+                    self.complement[at].set(lemma);
+                }
+                if is_pair {
+                    let mut both = self.main_verb.clone();
+                    both.set("both");
+                    self.lead.push(both);
+                }
+            }
+            [at] if self.complement[at - 1].is("and") => {
+                let denied = inflect::negate(&render(&self.complement[at..]), number);
+                self.complement[at - 1].set("or");
+                self.complement[at].set(denied);
+                self.complement.truncate(at + 1);
+            }
+            _ => {}
         }
     }
 

@@ -90,11 +90,7 @@ impl Sentence {
         let mut ranges = segment::words(body);
         ranges.push(body.len()..body.len() + 1);
         let mut text = format!("{body}.");
-        // Capitals on every word say nothing of names.
-        if !body
-            .split_whitespace()
-            .any(|word| word.starts_with(char::is_lowercase))
-        {
+        if is_title(body) {
             text.make_ascii_lowercase();
         }
         let lattice = Lattice::with_words(&text, ranges);
@@ -109,4 +105,14 @@ impl Sentence {
             .collect();
         Self { words, lattice }
     }
+}
+
+/// Whether capitals say nothing of names, since every word has one that a title would give it.
+pub fn is_title(text: &str) -> bool {
+    const SMALL: &[&str] = &[
+        "a", "an", "the", "and", "or", "but", "nor", "as", "at", "by", "for", "from", "in", "into",
+        "of", "on", "over", "than", "that", "to", "up", "via", "with",
+    ];
+    (text.split_whitespace())
+        .all(|word| !word.starts_with(char::is_lowercase) || SMALL.contains(&word))
 }

@@ -78,7 +78,7 @@ impl Task {
         encoder: &dyn Encoder,
         (generic, exemplar): (&str, &str),
     ) -> Result<Vec<Token>, JudgeError> {
-        let [generic, exemplar] = [generic, exemplar].map(generica_english::spelling::plain);
+        let [generic, exemplar] = [generic, exemplar].map(crate::prose::plain_sentence);
         let exemplar = normalize::exemplar(&exemplar).ok_or(JudgeError::NoWords("exemplar"))?;
         if !self.reads_generic() {
             return Ok(encoder.sequence(&exemplar, None)?);

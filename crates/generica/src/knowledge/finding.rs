@@ -175,6 +175,11 @@ impl Finding {
         Grounds::verdict(self.grounds(is_denied)) == Verdict::Fails
     }
 
+    /// Whether the affirmative generic, or its denial, holds because most are so.
+    pub fn holds_of_most(&self, is_denied: bool) -> bool {
+        self.grounds(is_denied) == Some(Grounds::Majority)
+    }
+
     /// Whether a probe that knows truth could not place the sentence.
     pub fn is_guess(&self) -> bool {
         self.belief.is_some() && self.share.unfamiliar

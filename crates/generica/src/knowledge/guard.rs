@@ -76,7 +76,7 @@ pub(crate) fn refusals_of_people<'a>(
 }
 
 impl<'a> Mention<'a> {
-    fn of(statement: &'a Statement) -> Self {
+    pub fn of(statement: &'a Statement) -> Self {
         Self {
             sentence: &statement.text,
             subject: &statement.frame.kind().text,

@@ -1,6 +1,6 @@
-//! Tells generics from episodic and existential sentences of the same form.
+//! Tells generic clauses from others by their grammar and their words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
@@ -8,12 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::features::{Features, SIGNS};
 
 /// It changes whenever a feature does.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
-/// The earlier prose counts in full only for sentences of this many words. It mostly shows the
-/// genre, and "Birds can fly" is generic in any.
-const FULL_LENGTH: f32 = 20.0;
-/// A sentence with fewer words is filled up with neutral ones, lest one word decide.
+/// How many [`measures`] there are.
+pub(super) const MEASURES: usize = 3 + SIGNS;
+/// A clause with fewer words is filled up with neutral ones, lest one word decide.
 const FEWEST_WORDS: usize = 15;
 /// A few earlier words count as if this many ordinary ones came with them.
 const STEADYING_WORDS: f32 = 20.0;
@@ -33,15 +32,20 @@ static EMBEDDED: LazyLock<Classifier> = LazyLock::new(|| {
 #[derive(Serialize, Deserialize)]
 pub struct Classifier {
     pub(super) version: u32,
-    pub(super) bias: f32,
     /// The weights of the [`measures`].
     pub(super) measures: Vec<f32>,
     /// How often a word of ordinary prose is each sign.
     pub(super) usual_signs: [f32; SIGNS],
     /// The weights of the named features.
-    pub(super) weights: BTreeMap<String, f32>,
+    #[serde(serialize_with = "sorted")]
+    pub(super) weights: HashMap<String, f32>,
     /// By how many nats each word raises the odds that its clause is generic.
-    pub(super) leanings: BTreeMap<String, f32>,
+    #[serde(serialize_with = "sorted")]
+    pub(super) leanings: HashMap<String, f32>,
+}
+
+fn sorted<S: serde::Serializer>(map: &HashMap<String, f32>, to: S) -> Result<S::Ok, S::Error> {
+    BTreeMap::from_iter(map).serialize(to)
 }
 
 impl Classifier {
@@ -50,8 +54,8 @@ impl Classifier {
         &EMBEDDED
     }
 
-    /// The probability that a candidate is generic.
-    pub fn probability(&self, features: &Features) -> f64 {
+    /// The log-odds that a clause is generic.
+    pub fn log_odds(&self, features: &Features) -> f64 {
         let leaning = |word: &str| self.leanings.get(word).copied().unwrap_or(0.0);
         let measures = measures(features, &self.usual_signs, leaning);
         let measured = measures
@@ -62,23 +66,24 @@ impl Classifier {
             .names
             .iter()
             .filter_map(|name| self.weights.get(name));
-        let logit = self.bias + measured.sum::<f32>() + named.sum::<f32>();
-        crate::stats::sigmoid(logit.into())
+        (measured.sum::<f32>() + named.sum::<f32>()).into()
     }
 }
 
-/// The mean leaning of a candidate's words, then how far each sign is from its usual rate.
+/// A constant, the mean leanings of a clause's words and of those before it, and how far each sign
+/// is from its usual rate.
 pub(super) fn measures(
     features: &Features,
     usual_signs: &[f32; SIGNS],
     leaning: impl Fn(&str) -> f32,
 ) -> Vec<f32> {
-    let leanings = features.words.iter().map(|word| leaning(word));
-    let mean = leanings.sum::<f32>() / features.words.len().max(FEWEST_WORDS) as f32;
-    let trust = (features.length as f32 / FULL_LENGTH).min(1.0);
-    let words = features.earlier_words;
+    let mean = |words: &[String]| {
+        words.iter().map(|word| leaning(word)).sum::<f32>() / words.len().max(FEWEST_WORDS) as f32
+    };
+    let (trust, words) = (features.trust, features.earlier_words);
     let signs = features.signs.iter().zip(usual_signs);
     let signs =
         signs.map(|(count, usual)| trust * (count - usual * words) / (words + STEADYING_WORDS));
-    [mean].into_iter().chain(signs).collect()
+    let leanings = [mean(&features.words), trust * mean(&features.nearby_words)];
+    [1.0].into_iter().chain(leanings).chain(signs).collect()
 }

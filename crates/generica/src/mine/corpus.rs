@@ -11,9 +11,9 @@ use generica_tables::records::{
 use serde::{Deserialize, Serialize};
 
 use super::folder::{self, DocumentFile, Listing};
-use super::markup::{Blocks, Markup, Pieces, SAMPLE, WINDOW};
 use super::passage::{Passage, Passages};
 use super::{Miner, formatted};
+use crate::prose::markup::{Blocks, Markup, Pieces, SAMPLE, WINDOW};
 
 /// The columns that may name a document, the best first.
 const ID_COLUMNS: [&str; 4] = ["doc_id", "id", "doc", "url"];
@@ -55,7 +55,7 @@ pub enum Entry {
 /// which is a fault in a file that was named itself.
 pub struct Corpus {
     options: CorpusOptions,
-    look_back: usize,
+    miner: Miner,
     files: Vec<DocumentFile>,
     /// What stands in for the only file.
     given: Option<Given>,
@@ -82,7 +82,7 @@ impl Corpus {
         let warnings = listing.warnings.into_iter().map(Entry::Warning);
         Ok(Self {
             options: options.clone(),
-            look_back: miner.look_back(),
+            miner: miner.clone(),
             given: None,
             opened: 0,
             bytes: (listing.sources.iter().map(|source| source.bytes).sum(), 0),
@@ -180,7 +180,7 @@ impl Corpus {
         self.waiting.extend(document.warnings.iter().map(warning));
         let progress = self.progress.insert(ReadProgress::new(true)).clone();
         let blocks = formatted::blocks(document.paragraphs, progress);
-        self.document = Some(Passages::new(blocks.map(Ok), &name, self.look_back));
+        self.document = Some(Passages::new(blocks.map(Ok), &name, &self.miner));
     }
 
     fn open_documents(&mut self, documents: records::Documents, markup: Option<Markup>) {
@@ -202,7 +202,7 @@ impl Corpus {
             Some(markup) => Blocks::new(pieces, markup, WINDOW),
             None => Blocks::guessed(pieces, start, WINDOW),
         };
-        self.document = Some(Passages::new(blocks, id, self.look_back));
+        self.document = Some(Passages::new(blocks, id, &self.miner));
     }
 
     fn open_row(&mut self, record: &Record) -> Result<(), String> {

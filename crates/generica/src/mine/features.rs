@@ -1,11 +1,13 @@
-//! What the classifier sees of a candidate: its grammar, its words and the prose before it.
+//! What the classifier sees of a clause: its grammar, its words and the prose before it.
 
 use generica_english::inflect::{self, VerbForm};
 use generica_english::is_function_word;
 use generica_english::syntax::Tag;
 use generica_english::wordnet::{self, Pos, Synset};
 
-use crate::generic::{Clause, Generic, Word};
+use super::clause::Clause;
+use super::form::Form;
+use crate::generic::{Word, render};
 
 const PARTICIPANTS: &[&str] = &[
     "i", "me", "my", "we", "us", "our", "he", "him", "his", "she", "her",
@@ -35,19 +37,27 @@ const POINTING: &[&str] = &[
 
 /// The most words that a short sentence has.
 const SHORT: usize = 10;
+/// The earlier prose counts in full only for a clause of this many words. It mostly shows the
+/// genre, and "Birds can fly" is generic in any.
+const FULL_LENGTH: f32 = 20.0;
 /// How many bytes of the earlier prose are looked at.
 pub(super) const LOOK_BACK: usize = 1500;
+/// How many bytes just before a clause show its topic.
+const NEARBY: usize = 300;
 /// How many signs of the earlier prose are counted.
 pub(super) const SIGNS: usize = 5;
 
-/// The features of one candidate.
+/// The features of one clause.
 #[derive(Clone, Default)]
 pub struct Features {
     /// Those that are present or absent, sorted and each once.
     pub(super) names: Vec<String>,
-    /// The sentence's words, the same way.
+    /// The clause's words, the same way.
     pub(super) words: Vec<String>,
-    pub(super) length: usize,
+    /// Those just before it.
+    pub(super) nearby_words: Vec<String>,
+    /// How far the earlier prose counts, up to 1.
+    pub(super) trust: f32,
     /// How often the earlier prose addresses someone, tells a story, names, counts and generalises.
     pub(super) signs: [f32; SIGNS],
     /// How many words of it they were counted in.
@@ -66,38 +76,53 @@ impl Features {
     }
 }
 
-/// The features of the candidate `text`, which follows the prose `before`.
-pub(super) fn of(generic: &Generic, text: &str, before: &str) -> Features {
-    let clause = generic.clause();
+/// The features of a clause, which follows the prose `before`.
+pub(super) fn of(clause: &Clause, before: &str) -> Features {
+    let Clause { words, verbs, .. } = clause;
+    let before = last_bytes(before, LOOK_BACK);
     let mut features = Features::default();
-    features.add("quantifier", generic.quantifier());
-    features.add_if(generic.negated(), "form", "negated");
-    let aspect = aspect(&clause);
+    let form = clause.form.map_or("none", Form::name);
+    let aspect = aspect(clause);
+    let determiner = render(&words[clause.opening.determiner.clone()]).to_lowercase();
+    features.add("form", form);
+    features.add("determiner", &determiner);
     features.add("aspect", aspect);
+    features.add("form and aspect", &[form, aspect].join(" "));
+    features.add("link", &format!("{:?}", clause.link));
+    features.add_if(verbs.not.is_some(), "clause", "negated");
+    features.add_if(clause.embeds, "clause", "embeds");
+    features.add_if(clause.frame.is_some(), "clause", "framed");
+    features.add_if(clause.hedge.is_some(), "clause", "hedged");
+    features.add_if(!clause.opening.adverb.is_empty(), "clause", "frequent");
     if aspect == "progressive" {
         // On any topic it tells what is going on now, unless a word like "always" says otherwise.
-        let words = clause.words;
-        let verbs = clause.verbs;
         for word in &words[verbs.start..verbs.main] {
             features.add("progressive with", &word.lower);
         }
     } else {
-        subject(&clause, &mut features);
-        verb(&clause, aspect, &mut features);
-        complement(&clause, &mut features);
-        features.words = vocabulary(text);
+        subject(clause, before, &mut features);
+        verb(clause, aspect, &mut features);
+        complement(clause, &mut features);
+        features.words = vocabulary(&render(words));
     }
-    // A short sentence has little but its form to go by, so its features weigh differently.
-    if text.split(' ').count() <= SHORT {
+    // A short candidate has little but its form to go by, so its features weigh differently.
+    if clause.form.is_some() && words.len() <= SHORT {
         let again = features.names.iter().map(|name| ["short ", name].concat());
         features.names.extend(Vec::from_iter(again));
-        features.add("form", "short");
     }
     features.names.sort_unstable();
     features.names.dedup();
-    features.length = clause.words.len();
+    features.trust = match clause.form {
+        Some(_) => (words.len() as f32 / FULL_LENGTH).min(1.0),
+        None => 1.0,
+    };
+    features.nearby_words = vocabulary(last_bytes(before, NEARBY));
     count_signs(before, &mut features);
     features
+}
+
+fn last_bytes(text: &str, count: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(count))..]
 }
 
 /// The words of a text in lower case, sorted and each once.
@@ -112,7 +137,6 @@ pub(super) fn vocabulary(text: &str) -> Vec<String> {
 }
 
 fn count_signs(before: &str, features: &mut Features) {
-    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(LOOK_BACK))..];
     for sentence in before.split(['.', '!', '?', '\n']) {
         let words = sentence
             .split(|c: char| !c.is_alphanumeric())
@@ -143,11 +167,38 @@ fn class(word: &Word, pos: Pos) -> &'static str {
     first_sense(word, pos).map_or("unknown", Synset::lexicographer_file)
 }
 
-fn subject(clause: &Clause, features: &mut Features) {
+/// The determiner that the noun last had, or else whether it came at all: after "a new implant",
+/// "the implant" is that one.
+fn last_mention<'a>(noun: &str, before: &'a str) -> &'a str {
+    let Some(at) = before.rfind(noun) else {
+        return "none";
+    };
+    let determiners = ["a", "an", "the", "this", "our", "my", "his", "her", "their"];
+    let mut earlier = before[..at].split_whitespace().rev().take(4);
+    let determiner = earlier.find_map(|word| {
+        determiners
+            .into_iter()
+            .find(|it| it.eq_ignore_ascii_case(word))
+    });
+    determiner.unwrap_or("bare")
+}
+
+fn subject(clause: &Clause, before: &str, features: &mut Features) {
     let head = &clause.words[clause.head];
-    features.add("head", &head.lower);
-    features.add("head class", class(head, Pos::Noun));
     let start = clause.opening.subject;
+    let form = clause.form.map_or("none", Form::name);
+    features.add("head", &head.lower);
+    features.add("head tag", head.tag.name());
+    features.add("first tag", clause.words[start].tag.name());
+    if head.tag != Tag::Pronoun {
+        let class = class(head, Pos::Noun);
+        features.add("head class", class);
+        features.add("form and head class", &[form, class].join(" "));
+        features.add(
+            "form and mention",
+            &[form, last_mention(&head.lower, before)].join(" "),
+        );
+    }
     features.add_if(clause.verbs.start == start + 1, "subject", "one word");
     for (index, word) in clause
         .words
@@ -172,8 +223,15 @@ fn aspect(clause: &Clause) -> &'static str {
     let group = &clause.words[clause.verbs.finite..=clause.verbs.main];
     let (main, auxiliaries) = group.split_last().expect("there is a main verb");
     match main.tag {
+        // A candidate that seems past is a headline's passive.
+        _ if group[0].tag == Tag::PastVerb => clause.form.map_or("past", |_| "passive"),
         _ if group.iter().any(|word| word.tag == Tag::Gerund) => "progressive",
-        _ if auxiliaries.iter().any(|word| word.is_any(&["have", "'ve"])) => "perfect",
+        _ if auxiliaries
+            .iter()
+            .any(|word| word.is_any(&["have", "has", "'ve"])) =>
+        {
+            "perfect"
+        }
         _ if group[0].tag == Tag::Modal => "modal",
         Tag::Participle => "passive",
         _ if main.verb_lemma() != "be" => "simple",
@@ -195,8 +253,7 @@ fn starts_with_action(words: &[Word]) -> bool {
 }
 
 fn verb(clause: &Clause, aspect: &str, features: &mut Features) {
-    let words = clause.words;
-    let verbs = clause.verbs;
+    let Clause { words, verbs, .. } = clause;
     let finite = &words[verbs.finite];
     let main = &words[verbs.main];
     let lemma = main.verb_lemma();

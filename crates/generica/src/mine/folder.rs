@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use generica_tables::records::{InputFormat, ReadError};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Markup, Report};
+use super::{Markup, page};
 
 /// How many of the files that are passed over a warning names.
 const NAMED: usize = 20;
@@ -122,7 +122,7 @@ fn reason_to_pass_over(entry: &DirEntry) -> Option<&'static str> {
     }
     let markup = markup_of(path);
     if generica_tables::run::is_output(path)
-        || markup == Some(Markup::Html) && entry.file_type().is_file() && Report::is_at(path)
+        || markup == Some(Markup::Html) && entry.file_type().is_file() && page::is_at(path)
     {
         return Some("Generica's own output");
     }

@@ -3,10 +3,11 @@
 use generica_documents::{Document, Line, MAX_FILE_BYTES, MAX_TIME, Paragraph, Signature};
 use generica_tables::records::{ByteSource, ReadError, ReadProgress};
 
-use super::markup::mend_hyphenation;
-use super::place::Place;
-use super::prose::{Block, Prose, Role};
-use super::{folder, marks};
+use super::folder;
+use crate::prose::marks;
+use crate::prose::markup::mend_hyphenation;
+use crate::prose::place::Place;
+use crate::prose::{Block, Prose, Role};
 
 /// Whether a file is for [`read`], if only to be refused. Its content counts before its name.
 pub(super) fn is_formatted(source: &mut ByteSource, name: &str) -> Result<bool, ReadError> {

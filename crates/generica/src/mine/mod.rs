@@ -1,7 +1,8 @@
 //! Finds generics and their quantified siblings in running text.
 //!
-//! The parser finds sentences with a bare plural subject in the present tense, and an embedded
-//! classifier drops the episodic and existential ones among them. Nothing is downloaded.
+//! Each sentence is cut into clauses. Those in the present tense whose subject can name a kind are
+//! candidates, and a classifier drops the episodic and particular ones among them. That of a [`Miner`]
+//! is embedded; an [`EncoderMiner`] is more accurate, and needs a model.
 //!
 //! ```
 //! use generica::mine::{Markup, MineOptions, Miner};
@@ -13,41 +14,46 @@
 //! # Ok::<(), generica::Error>(())
 //! ```
 
-mod candidate;
 mod classifier;
+mod clause;
+mod clauses;
 mod corpus;
+mod encoder;
 mod features;
 mod folder;
+mod form;
 mod formatted;
-mod marks;
-mod markup;
+pub(crate) mod page;
 mod parallel;
 mod passage;
-mod place;
-mod prose;
 mod report;
+mod row;
+mod sentences;
+mod subject;
 #[cfg(feature = "rebuild")]
 pub mod training;
 
-use std::ops::Range;
-
-use generica_english::segment;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::candidate::Candidate;
 use self::classifier::Classifier;
+use self::clause::Clause;
+use self::clauses::Link;
 pub use self::corpus::{Corpus, CorpusOptions, Entry};
-use self::features::Features;
-use self::markup::Blocks;
-pub use self::markup::Markup;
+pub use self::encoder::EncoderMiner;
+pub use self::form::Form;
 pub use self::parallel::{Batch, Mining};
 pub use self::passage::Passage;
 use self::passage::Passages;
-pub use self::place::Place;
-use self::prose::{Block, Role};
 pub use self::report::Report;
-use crate::{OptionError, Result};
+pub use self::row::Mined;
+use self::sentences::Sentence;
+pub(crate) use self::sentences::Sentences;
+use crate::prose::markup::Blocks;
+pub use crate::prose::markup::Markup;
+pub use crate::prose::place::Place;
+use crate::stats::sigmoid;
+use crate::{OptionError, Recipe, Result};
 
 /// The most characters of context that a row may ask for.
 const LONGEST_CONTEXT: usize = 100_000;
@@ -58,12 +64,21 @@ const LONGEST_CONTEXT: usize = 100_000;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MineOptions {
-    /// Keep sentences at least this likely to be generic; 0 keeps all that the parser finds
+    /// Keep clauses at least this likely to be generic; 0 keeps all that the parser finds
     #[cfg_attr(feature = "clap", arg(long, value_name = "P", default_value_t = Self::default().min_confidence))]
     pub min_confidence: f64,
-    /// Give each sentence up to this many characters of the text before it
+    /// Give each clause up to this many characters of the text before it
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", default_value_t = Self::default().context_chars))]
     pub context_chars: usize,
+    /// Keep only subjects of these forms (default: all)
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "FORM,...", value_delimiter = ',')
+    )]
+    pub forms: Vec<Form>,
+    /// paper keeps only main clauses with a bare plural subject
+    #[cfg_attr(feature = "clap", arg(long, value_enum, default_value_t))]
+    pub recipe: Recipe,
 }
 
 impl Default for MineOptions {
@@ -71,38 +86,18 @@ impl Default for MineOptions {
         Self {
             min_confidence: 0.6,
             context_chars: 500,
+            forms: Vec::new(),
+            recipe: Recipe::Default,
         }
     }
-}
-
-/// A generic or quantified sentence of a document.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Mined {
-    /// How many characters (Unicode code points) of the document precede it, markup included.
-    pub start: usize,
-    /// The same for what follows it.
-    pub end: usize,
-    /// Its line, page or paragraph.
-    #[serde(flatten)]
-    pub location: Place,
-    /// The sentence, without markup, citations or line breaks.
-    pub text: String,
-    /// Its determiner or adverb of frequency, in lower case; "gen" if it has neither.
-    pub quantifier: String,
-    /// The prose before it, with a line for each paragraph.
-    pub context: String,
-    /// The probability that it generalises, to three decimals.
-    pub confidence: f64,
-    /// Its block in the passage, and its bytes there.
-    #[serde(skip)]
-    place: (usize, Range<usize>),
 }
 
 /// Mines documents. It is cheap to make, and threads can share one.
 #[derive(Clone, Debug)]
 pub struct Miner {
     options: MineOptions,
+    /// A passage ends with the block that takes it past this many bytes.
+    passage_bytes: usize,
 }
 
 impl Miner {
@@ -119,12 +114,28 @@ impl Miner {
             );
             return Err(OptionError::new("context_chars", problem).into());
         }
+        if options.recipe == Recipe::FewShot {
+            return Err(OptionError::new("recipe", "few-shot is only for exemplars").into());
+        }
+        if options.recipe == Recipe::Paper && options.forms.iter().any(|&it| it != Form::Plural) {
+            let problem = "may only be plural with --recipe paper";
+            return Err(OptionError::new("forms", problem).into());
+        }
         Ok(Self {
             options: options.clone(),
+            passage_bytes: 8 << 10,
         })
     }
 
-    /// The sentences of a document, in order.
+    /// The same, cutting documents into other passages.
+    pub(crate) fn with_passages_of(self, passage_bytes: usize) -> Self {
+        Self {
+            passage_bytes,
+            ..self
+        }
+    }
+
+    /// The generalisations of a document, in order.
     pub fn mine(&self, document: &str, markup: Markup) -> Vec<Mined> {
         let passages = self.passages("", document, markup);
         passages
@@ -138,66 +149,61 @@ impl Miner {
         let whole = Box::new(std::iter::once(Ok(document.to_owned())));
         // In a single window nothing can fail.
         let blocks = Blocks::new(whole, markup, usize::MAX);
-        Passages::new(blocks, doc_id, self.look_back())
-            .flatten()
-            .collect()
+        Passages::new(blocks, doc_id, self).flatten().collect()
     }
 
-    /// The sentences of a passage, in order.
+    /// The generalisations of a passage, in order.
     pub fn mine_passage(&self, passage: &Passage) -> Vec<Mined> {
-        let mut found = Vec::new();
-        for_each_candidate(passage, |block, candidate, before, features| {
-            let confidence =
-                (Classifier::embedded().probability(&features) * 1000.0).round() / 1000.0;
-            if confidence < self.options.min_confidence {
-                return;
+        let sentences = Sentences::of(passage);
+        let rows = |sentence| self.mine_sentence(&sentence, &|_, lexical| lexical);
+        sentences.iter().flat_map(rows).collect()
+    }
+
+    /// `revise` gives a clause's log-odds, from those of the lexical classifier.
+    fn mine_sentence(
+        &self,
+        sentence: &Sentence,
+        revise: &dyn Fn(&Clause, f64) -> f64,
+    ) -> Vec<Mined> {
+        let mut rows = Vec::<Mined>::new();
+        for clause in Clause::all_in(sentence.text()) {
+            if !clause
+                .form
+                .is_some_and(|form| self.wants(form, Some(&clause)))
+            {
+                continue;
             }
-            let Candidate { range, generic } = candidate;
-            let source = passage.blocks[block].source(range.clone());
-            found.push(Mined {
-                start: source.start,
-                end: source.end,
-                location: passage.blocks[block].place(range.start),
-                text: passage.blocks[block].text[range.clone()].to_owned(),
-                quantifier: generic.quantifier().to_owned(),
-                context: passage::context(before, self.options.context_chars).to_owned(),
-                confidence,
-                place: (block, range),
-            });
-        });
-        found
+            let features = features::of(&clause, sentence.before(clause.bytes.clause.start));
+            let log_odds = revise(&clause, Classifier::embedded().log_odds(&features));
+            let Some(confidence) = self.confidence(log_odds) else {
+                continue;
+            };
+            if let Some(row) = Mined::of_clause(sentence, clause, confidence, &self.options) {
+                // A clause that embeds a generalisation is only its frame.
+                rows.retain(|earlier| earlier.end <= row.start || earlier.start >= row.end);
+                rows.push(row);
+            }
+        }
+        rows.sort_by_key(|row| row.start);
+        rows
+    }
+
+    fn wants(&self, form: Form, clause: Option<&Clause>) -> bool {
+        let is_main = |clause: &Clause| clause.link == Link::Main;
+        match self.options.recipe {
+            Recipe::Paper => form == Form::Plural && clause.is_some_and(is_main),
+            _ => self.options.forms.is_empty() || self.options.forms.contains(&form),
+        }
+    }
+
+    /// The probability to three decimals, if it is high enough.
+    fn confidence(&self, log_odds: f64) -> Option<f64> {
+        let confidence = (sigmoid(log_odds) * 1000.0).round() / 1000.0;
+        (confidence >= self.options.min_confidence).then_some(confidence)
     }
 
     /// How many characters before a sentence its context and its confidence depend on.
     fn look_back(&self) -> usize {
         self.options.context_chars.max(features::LOOK_BACK)
-    }
-}
-
-/// The sentences of a block that are looked at.
-fn sentences(block: &Block) -> Vec<Range<usize>> {
-    match block.role {
-        Role::Heading => Vec::new(),
-        Role::Paragraph | Role::Item => segment::sentences(&block.text),
-    }
-}
-
-/// Gives `visit` each candidate's block, the candidate with its bytes in that block, the prose
-/// before it and its features.
-fn for_each_candidate(passage: &Passage, mut visit: impl FnMut(usize, Candidate, &str, Features)) {
-    let mut prose = passage.before.clone();
-    for (index, block) in passage.blocks.iter().enumerate() {
-        passage::append(&mut prose, block);
-        let offset = prose.len() - block.text.len();
-        for sentence in sentences(block) {
-            let Some(Candidate { range, generic }) = Candidate::find(&block.text[sentence.clone()])
-            else {
-                continue;
-            };
-            let range = sentence.start + range.start..sentence.start + range.end;
-            let before = &prose[..offset + range.start];
-            let features = features::of(&generic, &block.text[range.clone()], before);
-            visit(index, Candidate { range, generic }, before, features);
-        }
     }
 }

@@ -2,11 +2,9 @@
 
 use serde::Serialize;
 
-use super::markup::Failure;
-use super::prose::Block;
-
-/// A passage ends with the block that takes it past this many bytes.
-const PASSAGE_BYTES: usize = 8 << 10;
+use super::Miner;
+use crate::prose::Block;
+use crate::prose::markup::Failure;
 
 /// Some paragraphs of one document, free of markup, with the text that precedes them.
 ///
@@ -27,6 +25,18 @@ impl Passage {
         &self.doc_id
     }
 
+    pub(crate) fn starts_document(&self) -> bool {
+        self.starts_document
+    }
+
+    pub(crate) fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(crate) fn block_text(&self, index: usize) -> &str {
+        &self.blocks[index].text
+    }
+
     /// How many bytes of prose it has.
     pub(crate) fn size(&self) -> usize {
         self.blocks.iter().map(|block| block.text.len()).sum()
@@ -38,22 +48,24 @@ pub(super) struct Passages {
     blocks: Box<dyn Iterator<Item = Result<Block, Failure>> + Send>,
     doc_id: String,
     context: usize,
+    most_bytes: usize,
     /// `None` before the first passage.
     before: Option<String>,
     failure: Option<Failure>,
 }
 
 impl Passages {
-    /// Each passage gets enough text before it for contexts of `context` characters.
+    /// Each passage gets as much text before it as `miner` looks at.
     pub fn new(
         blocks: impl Iterator<Item = Result<Block, Failure>> + Send + 'static,
         doc_id: &str,
-        context: usize,
+        miner: &Miner,
     ) -> Self {
         Self {
             blocks: Box::new(blocks),
             doc_id: doc_id.into(),
-            context,
+            context: miner.look_back(),
+            most_bytes: miner.passage_bytes,
             before: None,
             failure: None,
         }
@@ -66,7 +78,7 @@ impl Iterator for Passages {
     fn next(&mut self) -> Option<Self::Item> {
         let mut blocks = Vec::new();
         let mut bytes = 0;
-        while bytes < PASSAGE_BYTES && self.failure.is_none() {
+        while bytes < self.most_bytes && self.failure.is_none() {
             match self.blocks.next() {
                 Some(Ok(block)) => {
                     bytes += block.text.len();

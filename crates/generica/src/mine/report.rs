@@ -1,18 +1,14 @@
 //! A page that shows an editor where documents generalise, and how strongly.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use generica_tables::records::{WriteError, refuse_input};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 
-use super::prose::{Block, Role};
-use super::{Mined, Passage, sentences};
-
-/// A browser copes with this much. What comes later is counted, but not shown.
-const SHOWN_BYTES: usize = 4 << 20;
-const SHOWN_DOCUMENTS: usize = 2000;
-const GENERATOR: &str = "generica mine";
+use super::page::{self, Shown, count, unwritable};
+use super::sentences::Sentences;
+use super::{Mined, Passage};
 
 /// How much of its kind a sentence makes its claim about.
 struct Strength {
@@ -34,7 +30,7 @@ const STRENGTHS: [Strength; 4] = [
         class: "all",
         name: "Absolute",
         meaning: "All, no, always, never. One exception makes it false.",
-        quantifiers: &["all", "no", "always", "never"],
+        quantifiers: &["all", "every", "no", "always", "never"],
     },
     Strength {
         class: "most",
@@ -112,25 +108,17 @@ struct Document {
 /// Documents with their generalisations highlighted, as one HTML page that loads nothing.
 #[derive(Debug, Default)]
 pub struct Report {
-    documents: usize,
+    extent: Shown,
     counts: Counts,
     shown: Vec<Document>,
-    shown_bytes: usize,
-    is_cut: bool,
 }
 
 impl Report {
     /// Adds the next passage, with what [`Miner::mine_passage`](super::Miner::mine_passage) found in it.
     pub fn add(&mut self, passage: &Passage, found: &[Mined]) {
-        let count = passage
-            .blocks
-            .iter()
-            .map(|block| sentences(block).len())
-            .sum();
+        let count = Sentences::of(passage).iter().count();
         self.counts.add(count, found);
-        self.documents += usize::from(passage.starts_document);
-        self.is_cut |= self.shown_bytes >= SHOWN_BYTES || self.documents > SHOWN_DOCUMENTS;
-        if self.is_cut {
+        if !self.extent.admits(passage) {
             return;
         }
         if passage.starts_document || self.shown.is_empty() {
@@ -143,58 +131,45 @@ impl Report {
         }
         let document = self.shown.last_mut().expect("a document has begun");
         document.counts.add(count, found);
-        for (index, block) in passage.blocks.iter().enumerate() {
-            let within = found.iter().filter(|mined| mined.place.0 == index);
-            document.body += &highlight(block, within).0;
+        for index in 0..passage.blocks.len() {
+            let within = found.iter().filter(|mined| mined.setting.block == index);
+            document.body += &page::block(passage, index, within.map(highlight)).0;
         }
-        self.shown_bytes += passage.size();
     }
 
     /// The page.
     pub fn to_html(&self) -> String {
-        let subject = match &self.shown[..] {
-            [only] if self.documents == 1 => only.id.clone(),
-            _ => count(self.documents, "document"),
-        };
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="generator" content=(GENERATOR);
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { "Generalisations in " (subject) }
-                    style { (PreEscaped(include_str!("report.css"))) }
+        let subject = self.extent.subject();
+        let body = html! {
+            header {
+                p.kicker { "Generalisations in" }
+                h1 { (subject) }
+                p.total {
+                    strong { (self.counts.total()) }
+                    @if self.counts.total() == 1 { " claim" } @else { " claims" }
+                    " about a kind in " (count(self.counts.sentences, "sentence")) "."
                 }
-                body {
-                    header {
-                        p.kicker { "Generalisations in" }
-                        h1 { (subject) }
-                        p.total {
-                            strong { (self.counts.total()) } " of " (count(self.counts.sentences, "sentence"))
-                            @if self.counts.total() == 1 { " makes" } @else { " make" }
-                            " a claim about a kind."
-                        }
-                        (self.counts.bar())
-                    }
-                    (self.legend())
-                    main {
-                        @if self.is_cut {
-                            p.notice { "Only the start of the corpus is shown. The counts in the heading and the legend are of all of it." }
-                        }
-                        @if self.shown.len() > 1 { (self.contents()) }
-                        @for (index, document) in self.shown.iter().enumerate() {
-                            article id={ "d" (index) } {
-                                @if self.shown.len() > 1 { h2 { (document.id) } }
-                                (PreEscaped(&document.body))
-                            }
-                        }
+                (self.counts.bar())
+            }
+            (self.legend())
+            main {
+                @if self.extent.is_cut {
+                    p.notice { "Only the start of the corpus is shown. The counts in the heading and the legend are of all of it." }
+                }
+                @if self.shown.len() > 1 { (self.contents()) }
+                @for (index, document) in self.shown.iter().enumerate() {
+                    article id={ "d" (index) } {
+                        @if self.shown.len() > 1 { h2 { (document.id) } }
+                        (PreEscaped(&document.body))
                     }
                 }
             }
         };
-        page.0
+        page::whole(
+            &format!("Generalisations in {subject}"),
+            include_str!("report.css"),
+            body,
+        )
     }
 
     /// Fails if the page could not be saved at `path`, so that this shows before the work is done.
@@ -225,14 +200,7 @@ impl Report {
 
     /// Writes the page to a file.
     pub fn save(&self, path: &Path) -> Result<(), WriteError> {
-        std::fs::write(path, self.to_html()).map_err(|cause| unwritable(path, cause))
-    }
-
-    /// Whether the file at `path` is such a page.
-    pub(super) fn is_at(path: &Path) -> bool {
-        let mut start = Vec::new();
-        let _ = std::fs::File::open(path).and_then(|file| file.take(120).read_to_end(&mut start));
-        String::from_utf8_lossy(&start).contains(&format!("content=\"{GENERATOR}\""))
+        page::save(path, &self.to_html())
     }
 
     fn legend(&self) -> Markup {
@@ -251,8 +219,8 @@ impl Report {
                     span { "Hide paragraphs with none" }
                 }
                 p {
-                    "A highlight says that a sentence generalises, not that it is wrong. Only plural \
-                     subjects without “the” are found. Point at a sentence for its confidence."
+                    "A highlight says that a clause generalises, not that it is wrong: “generica review” \
+                     says which go too far. Point at one for its confidence."
                 }
             }
         }
@@ -282,32 +250,11 @@ impl Report {
     }
 }
 
-fn unwritable(path: &Path, cause: io::Error) -> WriteError {
-    WriteError::io(&path.display().to_string(), cause)
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-fn highlight<'a>(block: &Block, found: impl Iterator<Item = &'a Mined>) -> Markup {
-    let mut end = 0;
-    let text = html! {
-        @for mined in found {
-            @let range = mined.place.1.clone();
-            @let strength = &STRENGTHS[strength(mined)];
-            (block.text[std::mem::replace(&mut end, range.end)..range.start])
-            mark class=(strength.class) title=(tooltip(strength, mined)) { (block.text[range]) }
-        }
-        (block.text[end..])
-    };
-    html! {
-        @match block.role {
-            Role::Heading => h3 { (text) },
-            Role::Item => p.item { (text) },
-            Role::Paragraph => p { (text) },
-        }
-    }
+fn highlight(mined: &Mined) -> (std::ops::Range<usize>, Markup) {
+    let strength = &STRENGTHS[strength(mined)];
+    let mark =
+        html! { mark class=(strength.class) title=(tooltip(strength, mined)) { (mined.text) } };
+    (mined.setting.in_block(), mark)
 }
 
 fn tooltip(strength: &Strength, mined: &Mined) -> String {

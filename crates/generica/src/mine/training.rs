@@ -1,80 +1,130 @@
-//! Fits the classifier, for `cargo xtask`. It is no part of the stable API.
+//! Fits the classifiers, for `cargo xtask`. It is no part of the stable API.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
-use generica_english::segment;
+use generica_engine::TokenStates;
 
 pub use super::classifier::Classifier;
-use super::classifier::{VERSION, measures};
+use super::classifier::{self, MEASURES, measures};
+use super::clause::Clause;
+use super::clauses::Link;
+use super::encoder::{self, States};
+pub use super::encoder::{Heads, LAYER};
 pub use super::features::Features;
-use super::features::{SIGNS, vocabulary};
-use super::{Markup, MineOptions, Miner, for_each_candidate};
-use crate::stats::logistic::Regression;
+use super::features::{self, SIGNS};
+use super::sentences::{Sentence, Sentences};
+use super::{Form, Markup, MineOptions, Mined, Miner};
+use crate::Result;
+use crate::stats::logistic::{Regression, SparseRow, fit_sparse};
 
 /// A named feature needs this many examples, and a word this many clauses.
-const RAREST_FEATURE: usize = 2;
+const RAREST_FEATURE: usize = 4;
 const RAREST_WORD: usize = 3;
 /// A word's leaning counts as if it were also in this many ordinary clauses.
 const STEADYING_CLAUSES: f32 = 20.0;
-/// The spreads of the mean leaning and of each sign: the wider, the less it is penalised.
-const LEANING_SPREAD: f64 = 1.0;
-const SIGN_SPREAD: f64 = 0.3;
-/// How much wider the verb's aspect is spread than other named features, being the surest of them.
-const ASPECT_SPREAD: f64 = 3.0;
+/// Each measure is multiplied by this, so that it is all but free of the penalty.
+const MEASURE_SCALE: [f32; MEASURES] = [3.0, 5.0, 5.0, 20.0, 20.0, 20.0, 20.0, 20.0];
+/// A named feature with less weight is dropped.
+const LEAST_WEIGHT: f32 = 0.03;
 
-/// A candidate, as the classifier sees it.
-pub struct Example {
-    /// The sentence.
+/// A sentence, as the classifiers see it. Places are characters of its document.
+pub struct Seen {
+    /// Its text.
     pub text: String,
-    /// The character of the document at which its main verb starts.
-    pub verb: usize,
-    /// Its features.
-    pub features: Features,
+    /// Where it is.
+    pub place: Range<usize>,
+    /// What the head for people reads.
+    pub states: Vec<f32>,
+    /// Its finite clauses.
+    pub clauses: Vec<Example>,
 }
 
-/// Something that is known to be generic or not.
-pub struct Labelled<T> {
-    /// The number of the document that it is from, if any.
-    pub document: Option<usize>,
-    /// The clause or the candidate.
-    pub item: T,
+/// A clause, as the classifiers see it.
+pub struct Example {
+    /// Where it is.
+    pub place: Range<usize>,
+    /// Where its finite verb starts.
+    pub verb: usize,
+    /// Its row, if it is a candidate.
+    pub row: Option<Mined>,
+    /// Whether it is a main clause with a bare plural subject.
+    pub is_main_plural: bool,
+    /// What the lexical classifier reads.
+    pub features: Features,
+    /// What the head for clauses reads.
+    pub states: Vec<f32>,
+}
+
+/// A clause that is known to be generic or not.
+#[derive(Clone, Copy)]
+pub struct Labelled<'a> {
+    /// The number of the document that it is from.
+    pub document: usize,
+    /// The clause.
+    pub example: &'a Example,
     /// Its label.
     pub is_generic: bool,
+    /// How many times it counts.
+    pub weight: f64,
 }
 
-/// Every candidate of a plain text.
-pub fn examples(document: &str) -> Vec<Example> {
-    let miner = Miner {
-        options: MineOptions::default(),
-    };
-    let mut examples = Vec::new();
-    for passage in miner.passages("", document, Markup::Text) {
-        for_each_candidate(&passage, |block, candidate, _, features| {
-            let block = &passage.blocks[block];
-            let start = candidate.range.start;
-            let text = &block.text[candidate.range];
-            let words = segment::words(text);
-            // A mended "dont" or "isa" is two words to the parser.
-            let verb = &words[candidate.generic.clause().verbs.main.min(words.len() - 1)];
-            let verb = block.source(start + verb.start..start + verb.end).start;
-            examples.push(Example {
-                text: text.to_owned(),
-                verb,
-                features,
-            });
-        });
+/// The sentences of each plain text, which comes after some earlier prose. `read` gives the states of texts.
+pub fn see(
+    documents: &[(&str, &str)],
+    read: &dyn Fn(&[&str]) -> Result<Vec<TokenStates>>,
+) -> Result<Vec<Vec<Seen>>> {
+    let miner = Miner::new(&MineOptions::default())?;
+    let (mut numbers, mut passages) = (Vec::new(), Vec::new());
+    for (number, (before, text)) in documents.iter().enumerate() {
+        for mut passage in miner.passages("", text, Markup::Text) {
+            passage.before.insert_str(0, before);
+            numbers.push(number);
+            passages.push(passage);
+        }
     }
-    examples
+    let passages: Vec<_> = passages.iter().map(Sentences::of).collect();
+    let numbered = (numbers.into_iter().zip(&passages))
+        .flat_map(|(number, sentences)| sentences.iter().map(move |it| (number, it)));
+    let (numbers, sentences): (Vec<_>, Vec<_>) = numbered.unzip();
+    let states = States::of_all(&sentences, read)?;
+    let mut seen: Vec<_> = documents.iter().map(|_| Vec::new()).collect();
+    for ((number, sentence), states) in numbers.into_iter().zip(&sentences).zip(states) {
+        seen[number].extend(states.map(|states| Seen::new(sentence, &states, &miner.options)));
+    }
+    Ok(seen)
+}
+
+impl Seen {
+    fn new(sentence: &Sentence, states: &States, options: &MineOptions) -> Self {
+        let example = |clause: Clause| Example {
+            place: sentence.source(&clause.bytes.clause),
+            verb: sentence.source(&clause.bytes.verb).start,
+            is_main_plural: clause.link == Link::Main && clause.form == Some(Form::Plural),
+            features: features::of(&clause, sentence.before(clause.bytes.clause.start)),
+            states: states.of_clause(&clause.bytes),
+            row: (clause.form).and_then(|_| Mined::of_clause(sentence, clause, 0.0, options)),
+        };
+        Self {
+            text: sentence.text().to_owned(),
+            place: sentence.source(&(0..sentence.range.len())),
+            states: states.of_sentence(),
+            clauses: Clause::all_in(sentence.text())
+                .into_iter()
+                .map(example)
+                .collect(),
+        }
+    }
 }
 
 /// In how many other and generic clauses each word occurs.
 #[derive(Default)]
-struct Counts(BTreeMap<String, [usize; 2]>);
+struct Counts<'a>(HashMap<&'a str, [usize; 2]>);
 
-impl Counts {
-    fn add(&mut self, words: &[String], is_generic: bool) {
-        for word in words {
-            self.0.entry(word.clone()).or_default()[usize::from(is_generic)] += 1;
+impl<'a> Counts<'a> {
+    fn add(&mut self, clause: &Labelled<'a>) {
+        for word in &clause.example.features.words {
+            self.0.entry(word).or_default()[usize::from(clause.is_generic)] += 1;
         }
     }
 
@@ -97,100 +147,90 @@ fn round(value: f32, parts: f32) -> f32 {
     (value * parts).round() / parts
 }
 
-/// Learns words' leanings from `clauses` of every form, and the weights from `candidates`, under
-/// an L2 `penalty` on the summed loss.
-pub fn fit(
-    clauses: &[&Labelled<String>],
-    candidates: &[&Labelled<Example>],
-    penalty: f64,
-) -> Classifier {
+/// Fits the lexical classifier, under an L2 `penalty` on the summed loss.
+pub fn fit_lexical(clauses: &[Labelled], penalty: f64) -> Classifier {
     let (mut counts, mut by_document) = (Counts::default(), HashMap::<_, Counts>::new());
     for clause in clauses {
-        let words = vocabulary(&clause.item);
-        counts.add(&words, clause.is_generic);
-        by_document
-            .entry(clause.document)
-            .or_default()
-            .add(&words, clause.is_generic);
+        counts.add(clause);
+        by_document.entry(clause.document).or_default().add(clause);
     }
-    let prior =
-        clauses.iter().filter(|clause| clause.is_generic).count() as f32 / clauses.len() as f32;
+    let prior = clauses.iter().filter(|it| it.is_generic).count() as f32 / clauses.len() as f32;
 
-    let features = candidates.iter().map(|candidate| &candidate.item.features);
-    let earlier_words: f32 = features
-        .clone()
-        .map(|features| features.earlier_words)
-        .sum();
+    let features = clauses.iter().map(|clause| &clause.example.features);
+    let earlier_words: f32 = features.clone().map(|it| it.earlier_words).sum();
     let usual_signs: [f32; SIGNS] = std::array::from_fn(|sign| {
-        round(
-            features
-                .clone()
-                .map(|features| features.signs[sign])
-                .sum::<f32>()
-                / earlier_words,
-            1e4,
-        )
+        let count: f32 = features.clone().map(|it| it.signs[sign]).sum();
+        round(count / earlier_words, 1e4)
     });
     let mut names = BTreeMap::<&String, usize>::new();
     for name in features.flat_map(|features| &features.names) {
         *names.entry(name).or_default() += 1;
     }
     names.retain(|_, count| *count >= RAREST_FEATURE);
+    let columns: HashMap<_, _> = names.keys().copied().zip(MEASURES..).collect();
 
-    let row = |candidate: &&Labelled<Example>| {
-        // A candidate's own document is left out of its leanings, as an unseen one's would be.
-        let own = by_document.get(&candidate.document);
+    let row = |clause: &Labelled| {
+        // A clause's own document is left out of its leanings, as an unseen one's would be.
+        let own = &by_document[&clause.document];
         let unseen = |word: &str| {
-            let all = counts.get(word);
-            let own = own.map_or([0; 2], |own| own.get(word));
+            let (all, own) = (counts.get(word), own.get(word));
             leaning([all[0] - own[0], all[1] - own[1]], prior)
         };
-        let features = &candidate.item.features;
-        let mut row = measures(features, &usual_signs, unseen);
-        row.extend(
-            names
-                .keys()
-                .map(|name| f32::from(features.names.binary_search(name).is_ok())),
-        );
-        row
+        let features = &clause.example.features;
+        let measured = measures(features, &usual_signs, unseen).into_iter();
+        let measured = measured
+            .zip(MEASURE_SCALE)
+            .map(|(value, scale)| value * scale);
+        let named = features.names.iter().filter_map(|name| columns.get(name));
+        SparseRow {
+            features: measured
+                .enumerate()
+                .chain(named.map(|&at| (at, 1.0)))
+                .collect(),
+            label: clause.is_generic,
+            weight: clause.weight,
+        }
     };
-    let rows: Vec<_> = candidates.iter().map(row).collect();
-    let labels: Vec<_> = candidates
-        .iter()
-        .map(|candidate| candidate.is_generic)
-        .collect();
-    // A named feature keeps its own spread: standardising would let rare ones go unpenalised.
-    let total = candidates.len() as f64;
-    let spread = |(name, &count): (&&String, &usize)| {
-        let share = count as f64 / total;
-        let factor = if name.starts_with("aspect=") {
-            ASPECT_SPREAD
-        } else {
-            1.0
-        };
-        factor * (share * (1.0 - share)).sqrt()
-    };
-    let spreads = [LEANING_SPREAD].into_iter().chain([SIGN_SPREAD; SIGNS]);
-    let spreads: Vec<_> = spreads.chain(names.iter().map(spread)).collect();
-    let (weights, bias) = Regression::new(&rows, &labels, &spreads).fit(penalty / total);
+    let rows: Vec<_> = clauses.iter().map(row).collect();
+    let weights = fit_sparse(&rows, MEASURES + names.len(), penalty);
 
-    let mut weights = weights.into_iter().map(|weight| round(weight, 100.0));
-    let matters = |(_, weight): &(String, f32)| *weight != 0.0;
-    let leanings = counts
-        .0
-        .into_iter()
-        .map(|(word, counts)| (word, leaning(counts, prior)));
+    let scaled = weights.iter().zip(MEASURE_SCALE);
+    let named =
+        (columns.into_iter()).map(|(name, at)| (name.clone(), round(weights[at] as f32, 100.0)));
+    let leanings =
+        (counts.0.iter()).map(|(word, &counts)| (word.to_string(), leaning(counts, prior)));
     Classifier {
-        version: VERSION,
-        bias: round(bias, 100.0),
-        measures: weights.by_ref().take(1 + SIGNS).collect(),
-        usual_signs,
-        weights: names
-            .into_keys()
-            .cloned()
-            .zip(weights)
-            .filter(matters)
+        version: classifier::VERSION,
+        measures: scaled
+            .map(|(&weight, scale)| round(weight as f32 * scale, 100.0))
             .collect(),
-        leanings: leanings.filter(matters).collect(),
+        usual_signs,
+        weights: named
+            .filter(|(_, weight)| weight.abs() >= LEAST_WEIGHT)
+            .collect(),
+        leanings: leanings.filter(|(_, leaning)| *leaning != 0.0).collect(),
+    }
+}
+
+/// The weights and then the bias of a head on `rows` of states, under an L2 `penalty` on the mean loss.
+pub fn fit_head(rows: &[(&[f32], bool)], penalty: f64) -> Vec<f32> {
+    let (states, labels): (Vec<_>, Vec<_>) = rows.iter().map(|row| (row.0.to_vec(), row.1)).unzip();
+    let spreads = vec![1.0; states[0].len()];
+    let (weights, bias) = Regression::new(&states, &labels, &spreads).fit(penalty);
+    weights
+        .into_iter()
+        .chain([bias])
+        .map(|it| round(it, 1e5))
+        .collect()
+}
+
+impl Heads {
+    /// Of two results of [`fit_head`].
+    pub fn new(clause: Vec<f32>, people: Vec<f32>) -> Self {
+        Self {
+            version: encoder::VERSION,
+            clause,
+            people,
+        }
     }
 }

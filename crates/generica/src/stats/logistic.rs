@@ -69,13 +69,45 @@ impl<'a> Regression<'a> {
         let mut loss = penalty / 2.0 * dot(weights, weights);
         let mut gradient: Vec<_> = weights.iter().map(|w| penalty * w).chain([0.0]).collect();
         for (row, &label) in self.rows.iter().zip(self.labels) {
-            let logit = dot(row, point);
-            let target = f64::from(label);
-            loss += (logit.max(0.0) + (-logit.abs()).exp().ln_1p() - target * logit) / count;
-            add_scaled(&mut gradient, (super::sigmoid(logit) - target) / count, row);
+            let (own_loss, slope) = cross_entropy(dot(row, point), label);
+            loss += own_loss / count;
+            add_scaled(&mut gradient, slope / count, row);
         }
         (loss, gradient)
     }
+}
+
+/// A row with few features that are not zero.
+#[cfg(feature = "rebuild")]
+pub(crate) struct SparseRow {
+    pub features: Vec<(usize, f32)>,
+    pub label: bool,
+    pub weight: f64,
+}
+
+/// The `width` weights that minimise the rows' summed loss plus `penalty / 2` times their squares.
+#[cfg(feature = "rebuild")]
+pub(crate) fn fit_sparse(rows: &[SparseRow], width: usize, penalty: f64) -> Vec<f64> {
+    let total: f64 = rows.iter().map(|row| row.weight).sum();
+    minimize(vec![0.0; width], |point| {
+        let mut loss = penalty / total / 2.0 * dot(point, point);
+        let mut gradient: Vec<_> = point.iter().map(|w| penalty / total * w).collect();
+        for row in rows {
+            let features = row.features.iter().map(|&(at, x)| (at, f64::from(x)));
+            let logit = features.clone().map(|(at, x)| point[at] * x).sum();
+            let (own_loss, slope) = cross_entropy(logit, row.label);
+            loss += own_loss * row.weight / total;
+            features.for_each(|(at, x)| gradient[at] += slope * x * row.weight / total);
+        }
+        (loss, gradient)
+    })
+}
+
+/// The loss of one prediction, and its derivative.
+fn cross_entropy(logit: f64, label: bool) -> (f64, f64) {
+    let target = f64::from(label);
+    let loss = logit.max(0.0) + (-logit.abs()).exp().ln_1p() - target * logit;
+    (loss, super::sigmoid(logit) - target)
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

@@ -32,6 +32,7 @@ pub struct Command {
 
 /// A request of any type.
 struct Prepared {
+    cost: Cost,
     fields: Vec<Field>,
     open: Box<Open>,
     start: Box<dyn Fn() -> Result<Worker<Value>> + Send + Sync>,
@@ -58,6 +59,7 @@ impl Command {
                 let opener = request.clone();
                 let bench = bench.clone();
                 Ok(Prepared {
+                    cost: request.cost(),
                     fields: request.fields(),
                     open: Box::new(move |input, reading| opener.open(input, reading)),
                     start: Box::new(move || Ok(request.start(&bench)?.into_json())),
@@ -169,6 +171,11 @@ impl Call {
     /// Whether the two give the same answers on one workbench, so that their units may share a batch.
     pub fn is_like(&self, other: &Self) -> bool {
         self.command.name == other.command.name && self.options == other.options
+    }
+
+    /// See [`Request::cost`].
+    pub fn cost(&self) -> Cost {
+        self.prepared.cost
     }
 
     /// See [`Request::fields`].

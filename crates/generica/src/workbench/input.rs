@@ -113,6 +113,14 @@ impl Unit {
         }
     }
 
+    /// The passage, if it is one.
+    pub fn passage(&self) -> Option<&Passage> {
+        match self {
+            Self::Passage(passage) => Some(passage),
+            _ => None,
+        }
+    }
+
     /// The bytes that must be read to answer it, which is what its time goes with.
     pub fn work(&self) -> usize {
         1 + match self {

@@ -52,6 +52,11 @@ pub trait Request: Clone + DeserializeOwned + JsonSchema + Send + Sync + 'static
         Ok(Units::of_rows(input.into_reader(reading)?))
     }
 
+    /// [`Self::COST`], unless its options make it dearer.
+    fn cost(&self) -> Cost {
+        Self::COST
+    }
+
     /// The fields that its results may have.
     fn fields(&self) -> Vec<Field> {
         schema::fields(&schema::of_results::<Self::Row>())

@@ -126,7 +126,9 @@ impl Resources {
             "rank_model" | "probe" => roles.contains(&Role::Rank),
             "nli_model" | "discriminator" => roles.contains(&Role::Nli),
             "mlm_model" => roles.contains(&Role::Infill),
-            _ => !roles.is_empty(),
+            "device" | "precision" => !roles.is_empty(),
+            // That model has no small version, and no server can stand in for it.
+            _ => roles.iter().any(|&role| role != Role::Classify),
         }
     }
 
@@ -137,7 +139,7 @@ impl Resources {
             Role::Rank => &self.rank_model,
             Role::Nli => &self.nli_model,
             Role::Infill => &self.mlm_model,
-            Role::Guard => &None,
+            Role::Guard | Role::Classify => &None,
         };
         named.as_deref().unwrap_or(role.default_model(self.small))
     }

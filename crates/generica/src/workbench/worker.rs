@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::input::Unit;
 use super::pace::Pace;
+use crate::mine::Passage;
 use crate::models::Precision;
 use crate::{Outcome, Result, Status, schemas};
 
@@ -87,14 +88,21 @@ impl<T> Worker<Outcome<T>> {
 }
 
 impl<R> Worker<R> {
-    /// `answer` gives the rows of each unit.
-    pub(super) fn of_units(
+    /// `answer` gets the passages that could be read, and gives the rows of each.
+    pub(super) fn of_passages(
         provenance: Provenance,
-        mut answer: impl FnMut(&[Unit]) -> Vec<Vec<R>> + 'static,
+        mut answer: impl FnMut(&[&Passage]) -> Result<Vec<Vec<R>>> + 'static,
     ) -> Self {
         Self::new(provenance, move |units| {
+            let passages: Vec<_> = units.iter().filter_map(Unit::passage).collect();
+            let mut answers = answer(&passages)?.into_iter();
+            let rows = |unit: &Unit| unit.passage().and_then(|_| answers.next());
             Ok(Work {
-                rows: answer(units),
+                rows: units
+                    .iter()
+                    .map(rows)
+                    .map(Option::unwrap_or_default)
+                    .collect(),
                 done: units.iter().map(Unit::work).sum(),
             })
         })

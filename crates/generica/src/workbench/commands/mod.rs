@@ -8,15 +8,17 @@ mod mine;
 mod parse;
 mod prevalence;
 mod quantify;
+mod review;
 
 pub use self::complete::{Complete, Completions};
 pub use self::exemplars::Exemplify;
 pub use self::explain::Explain;
 pub use self::judge::{Judgement, Rate};
-pub use self::mine::{Found, Mine};
+pub use self::mine::{Found, Mine, MiningClassifier};
 pub use self::parse::Parse;
 pub use self::prevalence::Assess;
 pub use self::quantify::{Quantify, Scoring};
+pub use self::review::Review;
 use super::call::Command;
 use crate::OptionError;
 
@@ -30,6 +32,7 @@ pub static COMMANDS: &[Command] = &[
     Command::of::<Rate>(),
     Command::of::<Complete>(),
     Command::of::<Mine>(),
+    Command::of::<Review>(),
 ];
 
 impl Command {

@@ -1,6 +1,6 @@
 //! Reads text, Markdown or HTML into blocks of prose, a window at a time.
 
-mod guess;
+pub(crate) mod guess;
 mod html;
 mod markdown;
 #[cfg(test)]
@@ -14,12 +14,12 @@ use generica_tables::records::ReadError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::guess::SAMPLE;
-pub(super) use self::text::mend_hyphenation;
-pub(super) use self::window::WINDOW;
+pub(crate) use self::guess::SAMPLE;
+pub(crate) use self::text::mend_hyphenation;
+pub(crate) use self::window::WINDOW;
 use self::window::Window;
 use super::place::LineCounter;
-use super::prose::{Block, Prose, Role};
+use crate::prose::{Block, Prose, Role};
 
 /// How far a window may grow for one tag, script or block.
 const LARGEST_WINDOW: usize = 64 << 20;
@@ -41,7 +41,7 @@ pub enum Markup {
 
 impl Markup {
     /// The encoding that a file in this markup declares for itself, unless that is UTF-8.
-    pub(super) fn declared_encoding(self, path: &Path) -> Option<String> {
+    pub(crate) fn declared_encoding(self, path: &Path) -> Option<String> {
         match self {
             Self::Html => html::declared_encoding(path),
             Self::Text | Self::Markdown => None,
@@ -56,7 +56,7 @@ enum Reader {
 }
 
 /// Why a document cannot be read to its end.
-pub(super) enum Failure {
+pub(crate) enum Failure {
     Input(ReadError),
     /// What cannot be read in parts starts at this character, and outgrows the largest window.
     TooLong(usize),
@@ -78,10 +78,10 @@ impl Failure {
 }
 
 /// A document's text, in pieces of any size.
-pub(super) type Pieces = Box<dyn Iterator<Item = Result<String, ReadError>> + Send>;
+pub(crate) type Pieces = Box<dyn Iterator<Item = Result<String, ReadError>> + Send>;
 
 /// The blocks of one document.
-pub(super) struct Blocks {
+pub(crate) struct Blocks {
     /// `None` once it has ended.
     pieces: Option<Pieces>,
     /// The piece at hand.

@@ -1,7 +1,7 @@
 //! The part of a document that is held at once.
 
 /// How many bytes of a document are held at once, unless one tag or code block needs more.
-pub(in crate::mine) const WINDOW: usize = 256 << 10;
+pub(crate) const WINDOW: usize = 256 << 10;
 
 /// A part of a document, whose bytes can be located in the whole.
 pub(super) struct Window<'a> {

@@ -1,20 +1,39 @@
 //! A document's running text, free of markup, in blocks that remember where each word came from.
 
+pub(crate) mod marks;
+pub(crate) mod markup;
+pub(crate) mod place;
+
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use generica_english::{segment, spelling};
 use serde::Serialize;
 
-use super::marks;
-use super::place::Place;
+use self::place::Place;
 
 /// A block longer than this many bytes is cut between two sentences, which bounds memory.
 const LONGEST_BLOCK: usize = 16 << 10;
 
+/// A sentence without any markup, emoji, colours or citations that were copied with it, and in plain
+/// [spelling](spelling::plain).
+pub(crate) fn plain_sentence(text: &str) -> String {
+    let is_decorated = markup::guess::markup(text) != markup::Markup::Text
+        || text.contains(|c| matches!(c, '\u{1b}' | ']') || marks::is_picture(c));
+    let prose = if is_decorated {
+        let whole = Box::new(std::iter::once(Ok(text.to_owned())));
+        let blocks = markup::Blocks::guessed(whole, text, usize::MAX).flatten();
+        Cow::from(Vec::from_iter(blocks.map(|block| block.text)).join(" "))
+    } else {
+        text.into()
+    };
+    spelling::plain(&prose)
+}
+
 /// What a block is to its reader.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub(super) enum Role {
+pub(crate) enum Role {
     #[default]
     Paragraph,
     /// It is context, but is not mined.
@@ -33,7 +52,7 @@ struct Stretch {
 
 /// Text that no sentence runs out of, with single spaces between its words.
 #[derive(Clone, Debug, Default, Serialize)]
-pub(super) struct Block {
+pub(crate) struct Block {
     pub role: Role,
     pub text: String,
     /// Whether it is the rest of a long block.
@@ -110,7 +129,7 @@ impl Block {
 /// Gathers text into blocks. It collapses white space, spells out ligatures, and drops invisible
 /// characters, a terminal's colours, emoji, citations and the marks of footnotes.
 #[derive(Default)]
-pub(super) struct Prose {
+pub(crate) struct Prose {
     pub finished: VecDeque<Block>,
     block: Block,
     /// Where white space was met that is not written yet.

@@ -1,8 +1,8 @@
 use std::ops::Range;
 
 use super::{Blocks, Markup, WINDOW};
-use crate::mine::prose::{Block, Role};
 use crate::mine::{Corpus, CorpusOptions, MineOptions, Miner};
+use crate::prose::{Block, Role};
 
 fn blocks(document: &str, markup: Markup, window: usize) -> Vec<Block> {
     let whole = Box::new(std::iter::once(Ok(document.to_owned())));

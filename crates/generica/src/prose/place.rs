@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::prose::Block;
+use crate::prose::Block;
 
 /// Where something starts in a document. Each format has one of these numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -24,7 +24,7 @@ pub struct Place {
 
 /// Counts the lines of a text as it streams by.
 #[derive(Default)]
-pub(super) struct LineCounter {
+pub(crate) struct LineCounter {
     /// The first character and the place of each line that a block may yet need.
     starts: VecDeque<(usize, Place)>,
     characters: usize,

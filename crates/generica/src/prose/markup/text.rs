@@ -4,8 +4,8 @@ use generica_english::wordnet::{self, Pos};
 use generica_english::{inflect, is_function_word, segment};
 
 use super::window::Window;
-use crate::mine::marks;
-use crate::mine::prose::{Prose, Role};
+use crate::prose::marks;
+use crate::prose::{Prose, Role};
 
 /// No text is taken to be wrapped at fewer columns than this, until a sentence shows that it is.
 const NARROWEST: usize = 40;
@@ -146,7 +146,7 @@ fn marker_length(line: &str) -> Option<usize> {
 }
 
 /// Makes one word of "photo-" and "synthesis", and of "warm-" and "blooded".
-pub(in crate::mine) fn mend_hyphenation(next: &str, prose: &mut Prose) {
+pub(crate) fn mend_hyphenation(next: &str, prose: &mut Prose) {
     let last = prose.text().rsplit(' ').next().unwrap_or("");
     let Some(stem) = last
         .strip_suffix('-')

@@ -13,7 +13,7 @@ pub(super) use self::charset::declared_encoding;
 use self::tags::{StartTag, Token, Tokens};
 use self::tree::Tree;
 use super::window::Window;
-use crate::mine::prose::{Prose, Role};
+use crate::prose::{Prose, Role};
 
 /// Elements that a sentence runs through.
 const INLINE: &[&str] = &[

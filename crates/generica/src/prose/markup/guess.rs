@@ -5,7 +5,7 @@ use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag};
 use super::Markup;
 
 /// How many bytes of a text are looked at.
-pub(in crate::mine) const SAMPLE: usize = 64 << 10;
+pub(crate) const SAMPLE: usize = 64 << 10;
 
 /// What only a web page starts with.
 const PAGE_STARTS: [&str; 9] = [
@@ -23,7 +23,7 @@ const PAGE_STARTS: [&str; 9] = [
 const BLOCK_ENDS: [&str; 5] = ["</p>", "</div>", "</li>", "</td>", "</body>"];
 
 /// Text among a few tags counts as Markdown, which reads them and also heeds blank lines.
-pub(super) fn markup(text: &str) -> Markup {
+pub(crate) fn markup(text: &str) -> Markup {
     let text = text.trim_start();
     let sample = &text[..text.floor_char_boundary(SAMPLE)];
     if sample.starts_with('<') {

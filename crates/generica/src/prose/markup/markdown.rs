@@ -6,7 +6,7 @@ use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::window::{WINDOW, Window};
 use super::{html, text};
-use crate::mine::prose::{Prose, Role};
+use crate::prose::{Prose, Role};
 
 #[derive(Default)]
 pub(super) struct Reader {

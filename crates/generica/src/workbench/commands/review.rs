@@ -1,0 +1,126 @@
+//! `review`
+
+use std::num::NonZeroUsize;
+
+use generica_tables::records::ReadOptions;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Exemplify, Mine};
+use crate::exemplars::Template;
+use crate::mine::{Markup, Miner};
+use crate::models::Role;
+use crate::review::{Reviewed, Reviewer};
+use crate::workbench::loading::Loader;
+use crate::workbench::{Cost, Input, Request, Resources, Unit, Units, Workbench, Worker};
+use crate::{OptionError, Result};
+
+/// A passage ends past this many bytes, so that findings come every few seconds.
+const PASSAGE_BYTES: usize = 1 << 10;
+/// How many exceptions are looked for.
+const EXCEPTIONS: NonZeroUsize = NonZeroUsize::new(3).expect("it is not zero");
+
+/// Find the generalisations in documents, say which go too far, and suggest other wordings
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Review {
+    /// The text that the documents summarise, whose scope their claims must keep
+    // The command line takes it from a file.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub source: Option<String>,
+    /// How the documents are written (default: by a file's name, or else by how a text starts)
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub markup: Option<Markup>,
+    /// The column that names a row's document (default: doc_id, id, doc or url; else FILE:ROW)
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
+    pub id_column: Option<String>,
+}
+
+impl Review {
+    /// The prose of files, of any kind that can be reviewed, for [`Self::source`].
+    pub fn read_source(input: Input) -> Result<String> {
+        let mut prose = String::new();
+        for unit in Mine::default().open(input, &ReadOptions::default())? {
+            match unit? {
+                Unit::Passage(passage) => {
+                    let blocks = (0..passage.block_count()).map(|it| passage.block_text(it));
+                    prose.extend(blocks.flat_map(|text| [text, "\n\n"]));
+                }
+                Unit::Unreadable(cause) => {
+                    return Err(OptionError::new(
+                        "source",
+                        format!("cannot be read whole: {cause}"),
+                    )
+                    .into());
+                }
+                Unit::Row(_) => {}
+            }
+        }
+        Ok(prose)
+    }
+}
+
+impl Request for Review {
+    const NAME: &'static str = "review";
+    const ROLES: &'static [Role] = &[Role::Classify, Role::Score, Role::Rank];
+    const COST: Cost = Cost::Slow;
+    const BATCH: usize = 16;
+
+    type Row = Reviewed;
+
+    fn check(&self, resources: &Resources) -> Result<()> {
+        if (self.source.as_ref()).is_some_and(|text| !text.contains(char::is_alphabetic)) {
+            return Err(OptionError::new("source", "holds no text").into());
+        }
+        let needs = "a review needs the models' hidden states";
+        Ok(resources.hardware.refuse_endpoint(needs)?)
+    }
+
+    fn open(&self, input: Input, reading: &ReadOptions) -> Result<Units> {
+        let mine = Mine {
+            markup: self.markup,
+            id_column: self.id_column.clone(),
+            ..Mine::default()
+        };
+        let miner = Miner::new(&mine.options)?.with_passages_of(PASSAGE_BYTES);
+        mine.open_for(&miner, input, reading)
+    }
+
+    fn start(&self, bench: &Workbench) -> Result<Worker<Reviewed>> {
+        let mut loader = Loader::new(Self::NAME, bench, bench.local_models()?);
+        let mut exemplify = Exemplify::default();
+        exemplify.options.templates = vec![Template::T4];
+        exemplify.options.top = EXCEPTIONS;
+        let mut exemplifier = exemplify.load(bench, &mut loader, false)?;
+        let miner = Mine::default().encoder_miner(bench, &mut loader)?;
+        let reviewer = Reviewer::new(self.source.as_deref())?;
+
+        // A run's record holds the source's digest, and not its text.
+        let digest = |text| {
+            Sha256::digest(text)
+                .iter()
+                .map(|it| format!("{it:02x}"))
+                .collect()
+        };
+        let settings = Self {
+            source: self.source.as_ref().map(digest),
+            ..self.clone()
+        };
+        Ok(Worker::of_passages(
+            loader.into_provenance(&settings),
+            move |passages| {
+                let mined = miner.mine_passages(passages)?;
+                exemplifier.with_dependent_mut(|_, exemplifier| {
+                    let review = |(passage, claims): (&&_, Vec<_>)| {
+                        let review = |claim| reviewer.review(passage, claim, Some(exemplifier));
+                        claims.into_iter().map(review).collect()
+                    };
+                    passages.iter().zip(mined).map(review).collect()
+                })
+            },
+        ))
+    }
+}
