@@ -21,6 +21,7 @@ CASES = {
     "judge": ([{"generic": "Birds can fly", "exemplar": "Emus cannot fly"}], {"as": "exception"}),
     "complete": ([{"prompt": "Owls", "require": [["mice", "rats"]]}], {"max_tokens": 8}),
     "mine": ([{"id": "a", "text": "🦉! Most owls hunt at night."}], {}),
+    "review": ([{"id": "a", "text": "All teenagers are reckless. Whales are fish."}], {}),
 }
 
 
@@ -72,3 +73,21 @@ def test_the_three_agree(method, server, tmp_path):
         )
     fields = described_fields(components["schemas"], components["schemas"][f"{method}_result"])
     assert set(expected[0]) - set(rows[0]) <= fields
+
+
+def test_a_source_is_a_file_for_the_command_and_text_for_the_api(server, tmp_path):
+    summary, source = "Caffeine improves memory.", "Caffeine improved memory in mice."
+    (tmp_path / "source.txt").write_text(source)
+    rows = [{"id": "a", "text": summary}]
+    (tmp_path / "in.json").write_text(json.dumps(rows))
+    expected = command("review", tmp_path / "in.json", "--source", tmp_path / "source.txt", "--small")
+    assert expected[0]["flags"] == ["wider_than_source"]
+    for given in (source, tmp_path / "source.txt"):
+        assert generica.review(rows, source=given, small=True) == expected
+
+    def served(source):
+        request = {"sentences": rows, "options": {"source": source}}
+        return fetch(f"{server}api/v1/review", request)["results"]
+
+    assert served(source) == expected
+    assert served(str(tmp_path / "source.txt"))[0]["source_text"] is None

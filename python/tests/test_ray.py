@@ -119,3 +119,12 @@ def test_the_script_refuses_before_it_starts_a_cluster(tmp_path):
     ]:
         done = script(*arguments)
         assert done.returncode == 2 and cause in done.stderr
+
+
+def test_a_review_is_a_step(cluster, tmp_path):
+    source = tmp_path / "source.txt"
+    source.write_text("Caffeine improved memory in mice.")
+    texts = ["Caffeine improves memory.", "It rained.", "Teenagers are reckless."]
+    documents = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
+    rows = generica.ray.review(ray.data.from_items(documents), source=source, small=True).take_all()
+    assert [list(row["flags"]) for row in in_order(rows)] == [["wider_than_source"], ["people"]]

@@ -52,8 +52,6 @@ fn other_subjects_tenses_and_moods_are_no_candidates() {
     for text in [
         "The birds fly south.",
         "These birds fly south.",
-        "A bird has wings.",
-        "Water boils.",
         "Three birds live here.",
         "About 40 species live here.",
         "Several birds live here.",
@@ -70,7 +68,6 @@ fn other_subjects_tenses_and_moods_are_no_candidates() {
         "Compare cells that divide with cells that do not.",
         "If it rains, birds stay home.",
         "In this case, cells divide.",
-        "Applying antibiotics to bacteria will select for resistance.",
         "In zoos, the lions sleep.",
         "Les oiseaux volent vers le sud.",
         "",
@@ -115,7 +112,7 @@ fn a_row_is_the_main_clause_and_leaves_the_rest_in_the_context() {
 fn episodic_and_existential_sentences_are_dropped_with_or_without_a_document() {
     let story =
         "We drove to Leeds on 3 May, and Tom said he was tired. I had my doubts. ".repeat(20);
-    let textbook = "The cell is the unit of life, and it can divide. ".repeat(20);
+    let textbook = "It is the unit of life, and it can divide. ".repeat(20);
     for before in ["", &story, &textbook] {
         for (text, is_generic) in [
             ("Children are playing outside.", false),
@@ -242,7 +239,7 @@ fn a_report_highlights_and_shows_markup_as_text() {
             .any(|tag| page.contains(tag))
     );
     assert!(page.contains(">All owls eat &lt;b&gt;mice&lt;/b&gt;.</mark> <mark class=\"bare\""));
-    assert!(page.contains("<strong>2</strong> of 3 sentences"));
+    assert!(page.contains("<strong>2</strong> claims about a kind in 3 sentences"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use generica_english::inflect::{self, Number};
 
 use super::predicate::Predicate;
 use super::property_head::PropertyHead;
-use super::words::render;
+use super::words::{Word, render};
 use super::{ConceptHead, Generic, NounPhrase, Unparsed};
 
 /// Whether to say what the generic says, or to deny it.
@@ -108,6 +108,10 @@ impl Frame {
     pub(crate) fn is_denial(&self) -> bool {
         let opposite = self.relation(Number::Plural, Polarity::Opposite);
         !(opposite.split(' ')).any(|word| matches!(word, "not" | "cannot"))
+    }
+
+    pub(crate) fn main_verb(&self) -> &Word {
+        &self.predicate.main_verb
     }
 
     /// The polarity that needs no negation. Models judge such sentences far better.

@@ -20,6 +20,7 @@ mod bare;
 mod concept;
 mod exclusions;
 mod frame;
+mod likely_people;
 pub(crate) mod main_verb;
 mod noun_phrase;
 mod opening;
@@ -42,11 +43,10 @@ pub use bare::{Bare, Variant};
 pub use concept::ConceptHead;
 pub(crate) use concept::{head_index, is_coordinated, is_countable_thing};
 pub use frame::{Frame, Polarity};
+pub(crate) use likely_people::names_people;
 pub use noun_phrase::NounPhrase;
 pub(crate) use opening::Opening;
-pub(crate) use people::{
-    Suspicion, brings_in_people, is_device, is_people, may_name_people, names_people,
-};
+pub(crate) use people::{Suspicion, brings_in_people, is_device, is_people, may_name_people};
 pub use property_head::PropertyHead;
 pub(crate) use screen::{MAX_CHARACTERS, split_closing_punctuation};
 pub(crate) use verb_group::{NEGATIVE_ADVERBS, VerbGroup};

@@ -3,10 +3,9 @@
 
 use generica_english::inflect;
 use generica_english::is_function_word;
-use generica_english::syntax::Tag;
 use generica_english::wordnet::{self, Pos, Synset};
 
-use super::{ConceptHead, Frame, Generic, NounPhrase, Number, Polarity, Word};
+use super::{ConceptHead, Frame, Generic, NounPhrase, Number, Polarity};
 
 /// Fewer tagged uses than this say little of which sense is meant.
 const TELLING_FREQUENCY: u32 = 3;
@@ -67,7 +66,7 @@ impl Suspicion {
         words(text).map(of_word).max().unwrap_or(Self::None)
     }
 
-    fn of_noun(lemma: &str, number: Number) -> Self {
+    pub(super) fn of_noun(lemma: &str, number: Number) -> Self {
         let senses = kinds(lemma);
         let Some(&first) = senses.first() else {
             return Self::Strong;
@@ -117,54 +116,6 @@ impl Generic {
     }
 }
 
-/// Whether a subject, whose head is `words[head]`, more likely than not names people or what is theirs.
-/// Unlike a guard, it takes an unknown word for a thing.
-pub(crate) fn names_people(words: &[Word], head: usize) -> bool {
-    let are_people = |at: usize| {
-        let word = &words[at];
-        let noun = inflect::singular(&word.lower);
-        let compound = (at > 0).then(|| format!("{} {noun}", words[at - 1].lower));
-        let lemma = (compound.filter(|it| wordnet::contains(it, Pos::Noun))).unwrap_or(noun);
-        let Some(&first) = kinds(&lemma).first() else {
-            let endings = ["ians", "ans", "ists", "ese", "ers", "ials", "folk", "men"];
-            let is_nominal = !word.tag.is_noun() && word.can_be(Pos::Adjective);
-            return is_nominal && words[0].is("the")
-                || !word.is_in_wordnet() && endings.iter().any(|end| word.lower.ends_with(end));
-        };
-        let is_plural = inflect::is_plural(&word.lower);
-        let number = if is_plural {
-            Number::Plural
-        } else {
-            Number::Singular
-        };
-        // "The French" and "the rich".
-        let is_label = wordnet::contains(&lemma, Pos::Adjective)
-            && (is_plural || at == 1 && words[0].is("the"))
-            && kinds(&lemma).into_iter().any(is_people);
-        is_label && !is_creature(first)
-            || is_people(first) && Suspicion::of_noun(&lemma, number) >= Suspicion::Strong
-            || word.is_any(&["people", "humans"])
-    };
-    let next = words.get(head + 1);
-    if are_people(head) || next.is_some_and(|next| next.is("who")) {
-        return true;
-    }
-    let sense = kinds(&inflect::singular(&words[head].lower))
-        .first()
-        .copied();
-    if sense.is_some_and(is_concrete) {
-        return false;
-    }
-    // "Women's brains", "the brains of teenagers" and "Italian families".
-    let has_owner = (1..head).any(|at| words[at].tag == Tag::Possessive && are_people(at - 1));
-    let is_of_people = next.is_some_and(|next| next.is("of"))
-        && words.len() > head + 2
-        && are_people(head + 2 + super::head_index(&words[head + 2..]));
-    let is_named_group = sense.is_some_and(is_collective)
-        && (words[..head].iter()).any(|word| word.tag.is_adjective() && is_name(&word.lower));
-    has_owner || is_of_people || is_named_group
-}
-
 /// Whether a word of `text` that `known` lacks may name people.
 pub(crate) fn brings_in_people(text: &str, known: &str) -> bool {
     let is_new = |word: &&str| !words(known).any(|old| old.eq_ignore_ascii_case(word));
@@ -191,7 +142,7 @@ pub(crate) fn is_people(sense: Synset) -> bool {
 }
 
 /// The words that could name anything, without possessive endings.
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     let is_negation = |word: &str| {
         ["cannot", "n't", "n’t"]
             .iter()
@@ -233,12 +184,12 @@ pub(crate) fn may_name_people(word: &str) -> bool {
 }
 
 /// Whether `lemma`, with a capital, is a member of a group.
-fn is_name(lemma: &str) -> bool {
+pub(super) fn is_name(lemma: &str) -> bool {
     let has_capital = |sense: &Synset| !sense.lemmas().contains(&lemma);
     kinds(lemma).into_iter().filter(has_capital).any(is_people)
 }
 
-fn kinds(lemma: &str) -> Vec<Synset> {
+pub(super) fn kinds(lemma: &str) -> Vec<Synset> {
     let mut senses = wordnet::senses(lemma, Pos::Noun);
     senses.retain(|sense| !sense.is_instance());
     senses
@@ -249,15 +200,15 @@ fn is_under(sense: Synset, ids: &[&str]) -> bool {
     above.any(|kind| sense.is_a(kind))
 }
 
-fn is_collective(sense: Synset) -> bool {
+pub(super) fn is_collective(sense: Synset) -> bool {
     is_under(sense, &["social_group.n.01"]) || sense.gloss().contains("group of people")
 }
 
-fn is_creature(sense: Synset) -> bool {
+pub(super) fn is_creature(sense: Synset) -> bool {
     matches!(sense.lexicographer_file(), "noun.animal" | "noun.plant") && !is_people(sense)
 }
 
-fn is_concrete(sense: Synset) -> bool {
+pub(super) fn is_concrete(sense: Synset) -> bool {
     is_creature(sense)
         || matches!(
             sense.lexicographer_file(),

@@ -158,7 +158,7 @@ impl Finding {
     }
 
     /// Those of the affirmative generic, or of its denial.
-    pub(super) fn grounds(&self, is_denied: bool) -> Option<Grounds> {
+    pub fn grounds(&self, is_denied: bool) -> Option<Grounds> {
         let belief = self.belief.filter(|_| !self.share.unfamiliar)?;
         let share = (!self.is_of_kind).then_some(self.share.prevalence);
         let baseline = self.baseline.as_ref().map(|baseline| baseline.share);
@@ -173,11 +173,6 @@ impl Finding {
     /// Whether the affirmative generic, or its denial, fails.
     pub fn fails(&self, is_denied: bool) -> bool {
         Grounds::verdict(self.grounds(is_denied)) == Verdict::Fails
-    }
-
-    /// Whether the affirmative generic, or its denial, holds because most are so.
-    pub fn holds_of_most(&self, is_denied: bool) -> bool {
-        self.grounds(is_denied) == Some(Grounds::Majority)
     }
 
     /// Whether a probe that knows truth could not place the sentence.

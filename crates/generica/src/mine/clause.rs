@@ -2,16 +2,14 @@
 
 use std::ops::Range;
 
+use generica_english::segment;
 use generica_english::syntax::Tag;
-use generica_english::wordnet::{self, Pos};
-use generica_english::{is_function_word, segment};
 
-use super::clauses::{self, Link, Span};
+use super::clauses::{Link, Span};
 use super::form::Form;
-use super::subject;
+use super::tags;
 use crate::generic::{
-    MAX_CHARACTERS, Opening, Sentence, VerbGroup, Word, head_index, is_title, main_verb,
-    names_people, render,
+    MAX_CHARACTERS, Opening, Sentence, VerbGroup, Word, head_index, is_title, names_people, render,
 };
 
 const HEDGES: &[&str] = &[
@@ -37,6 +35,9 @@ const HEDGES_WITH_TO: &[&str] = &[
 ];
 /// A phrase that opens with one of these limits the clause after it to some occasions.
 const OCCASIONS: &[&str] = &["when", "whenever", "once", "until", "after", "before"];
+
+/// How many bytes before a clause show what it is about.
+const TOPIC_BYTES: usize = 1000;
 
 /// A finite clause. Indices are into its own `words`, and bytes into its sentence.
 pub(super) struct Clause {
@@ -82,11 +83,7 @@ impl Clause {
         if !body.contains(' ') || sentence.chars().nth(MAX_CHARACTERS).is_some() {
             return Vec::new();
         }
-        let mut tagged = Sentence::new(body);
-        let (mut spans, verbless) = clauses::split(&tagged.words);
-        if verbless.is_some_and(|start| find_verb(&mut tagged, start, !closing.is_empty())) {
-            spans = clauses::split(&tagged.words).0;
-        }
+        let (tagged, spans) = tags::read(body, !closing.is_empty());
         let is_statement = !closing.contains('?') && !body.ends_with(':');
         let clause = |span: &Span| {
             let mut clause = Self::new(sentence, &tagged, span, &spans)?;
@@ -140,7 +137,9 @@ impl Clause {
             && !is_supposed
             && !span.attributes(all)
             && !(embeds && span.says(all))
-            && (finite.tag != Tag::PastVerb || is_headline_passive(sentence, &words, &verbs))
+            && (finite.tag != Tag::PastVerb
+                || !sentence.ends_with(segment::is_terminal)
+                    && tags::headline_passive(all) == Some(span.verb))
             && !finite.is_any(&["would", "'d"])
             && (finite.lower != "may" || finite.text == "may" || is_title(sentence));
 
@@ -177,16 +176,13 @@ impl Clause {
         &self.words[self.opening.subject..self.verbs.start]
     }
 
-    pub fn is_about_people(&self) -> bool {
-        names_people(self.subject(), self.head - self.opening.subject)
+    /// `before` is the prose that precedes it.
+    pub fn is_about_people(&self, before: &str) -> bool {
+        let nearby = &before[before.ceil_char_boundary(before.len().saturating_sub(TOPIC_BYTES))..];
+        // "Replacing nurses" is about the replacing.
+        let is_action = self.form == Some(Form::Mass) && self.subject()[0].tag == Tag::Gerund;
+        !is_action && names_people(self.subject(), self.head - self.opening.subject, nearby)
     }
-}
-
-/// "Coffee linked to longer life", which leaves out its "is".
-fn is_headline_passive(sentence: &str, words: &[Word], verbs: &VerbGroup) -> bool {
-    !sentence.ends_with(segment::is_terminal)
-        && words[verbs.finite].is_any(&["linked", "associated", "tied"])
-        && (words.get(verbs.finite + 1)).is_some_and(|next| next.is_any(&["to", "with"]))
 }
 
 /// Whether a word before the subject opens a phrase, as opposed to joining the clause on.
@@ -196,37 +192,6 @@ fn is_limiting(word: &Word) -> bool {
     ];
     (matches!(word.tag, Tag::Preposition | Tag::WhAdverb | Tag::To) || word.tag.is_verb())
         && !word.is_any(&joins)
-}
-
-/// Retags a clause in which the tagger saw no verb, as in "Sharks attack swimmers". In running text
-/// there often is none, so without a closing stop the word must be a verb more often than a noun.
-fn find_verb(tagged: &mut Sentence, first: usize, is_closed: bool) -> bool {
-    let own = tagged.words.clone();
-    let is_order = first == 0 && own[0].tag == Tag::BaseVerb && is_function_word(&own[1].lower);
-    if is_order || !is_closed && !own[first..].iter().any(subject::may_be_plural) {
-        return false;
-    }
-    let start = first + Opening::read(&own[first..]).subject;
-    let uses = |word: &Word, pos| {
-        let lemmas = wordnet::base_forms(&word.lower, pos).into_iter();
-        lemmas.map(|lemma| wordnet::frequency(lemma, pos) + 1).max()
-    };
-    let is_verb = |at: &usize| {
-        let (verb, noun) = (uses(&own[*at], Pos::Verb), uses(&own[*at], Pos::Noun));
-        verb.is_some()
-            && !(own[start + 1..*at]
-                .iter()
-                .take_while(|it| !it.opens_clause()))
-            .any(|it| it.tag.is_finite())
-            && (is_closed || verb > noun && at + 1 < own.len())
-    };
-    main_verb::find(tagged, start, None)
-        .filter(is_verb)
-        .is_some()
-        || {
-            tagged.words = own;
-            false
-        }
 }
 
 fn hedge(before: &[Word], words: &[Word], verbs: &VerbGroup) -> Option<String> {

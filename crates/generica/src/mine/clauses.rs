@@ -147,8 +147,14 @@ impl Span {
         SAYING.contains(&&*words[self.main_verb(words)].verb_lemma())
     }
 
+    /// Not so in the passive: "They are found in caves".
     fn reports(&self, words: &[Word]) -> bool {
-        is_reporting(&words[self.main_verb(words)])
+        let main = self.main_verb(words);
+        let is_passive = words[main].tag == Tag::Participle
+            && words[self.verb..main]
+                .iter()
+                .any(|word| word.verb_lemma() == "be");
+        is_reporting(&words[main]) && !is_passive
     }
 
     /// Whether it reports what came before it: "..., a survey has found".
@@ -168,6 +174,11 @@ fn is_in_verb_group(previous: &Word, word: &Word) -> bool {
             || ["be", "have", "do"].contains(&&*previous.verb_lemma())
     };
     word.tag.is_adverb() || word.tag.is_verb() && !word.tag.is_finite() && is_auxiliary()
+}
+
+/// Whether a word can be a verb of saying, whatever its tag.
+pub(super) fn may_say(word: &Word) -> bool {
+    (wordnet::base_forms(&word.lower, Pos::Verb).iter()).any(|lemma| SAYING.contains(lemma))
 }
 
 fn is_reporting(word: &Word) -> bool {
@@ -255,7 +266,9 @@ impl Splitter<'_> {
             return (!is_pronoun).then_some(Link::Relative);
         }
         let is_determiner = words[at].tag == Tag::Determiner
-            && !(is_reporting(previous) || previous.tag.is_noun() || previous.is("is"));
+            && !(is_reporting(previous)
+                || previous.tag.is_noun()
+                || previous.is_any(&["is", "seems", "appears"]));
         let is_result = words[at.saturating_sub(3)..at]
             .iter()
             .any(|word| word.is("so"));
@@ -301,14 +314,14 @@ impl Splitter<'_> {
     /// A semicolon, a colon or a dash.
     fn stop(&mut self, at: usize) {
         let mut span = Span::opened(Link::Joined, at, at + 1);
+        let introduces =
+            |span: &Span| span.reports(self.words) && at <= span.main_verb(self.words) + 4;
         let label = self.waiting.first().filter(|span| span.link == Link::Main);
         if !self.words[at].is(";") {
             if let Some(label) = label.filter(|_| self.spans.is_empty()) {
                 span = Span::opened(Link::Embedded, at, at + 1);
                 span.frame = label.start..at + 1;
-            } else if self.words[at].is(":")
-                && self.current().is_some_and(|it| it.reports(self.words))
-            {
+            } else if self.words[at].is(":") && self.current().is_some_and(introduces) {
                 span = self.within(Span::opened(Link::Embedded, at, at + 1));
                 self.embed(&mut span);
             }
@@ -321,6 +334,10 @@ impl Splitter<'_> {
         let previous = words[..verb].iter().rfind(|word| !word.tag.is_adverb());
         if previous.is_some_and(|word| word.tag == Tag::Conjunction) {
             // It shares the subject of an earlier verb.
+            return;
+        }
+        if verb > 0 && self.spans.is_empty() && attribution_after(words, verb - 1).is_some() {
+            // The claim before ", finds a study" has a verb of its own.
             return;
         }
         let after_verbs = self.spans.last().map_or(0, |span| span.verb + 1);
@@ -460,10 +477,9 @@ fn attribution_after(words: &[Word], at: usize) -> Option<usize> {
     }
     let first = (at + 1..words.len()).find(|&at| !words[at].is("\""))?;
     let word = &words[first];
-    let lemmas = wordnet::base_forms(&word.lower, Pos::Verb);
     let is_inverted = word.tag != Tag::Gerund
         && (word.tag != Tag::Participle || word.is("said"))
-        && lemmas.iter().any(|lemma| SAYING.contains(lemma))
+        && may_say(word)
         && words.get(first + 1).is_some_and(|next| next.tag.is_noun() || next.tag.is_adjective() || next.tag == Tag::Determiner)
         // In "Graphs show trends, suggest causes and ..." it is one of a list.
         && (words[at + 1].is("\"") || !words[first..].iter().take(6).any(|it| it.is("and")));

@@ -194,7 +194,7 @@ impl EncoderMiner {
         let about_people = heads.of_sentence(&states.of_sentence());
         let rows = self.miner.mine_sentence(sentence, &|clause, lexical| {
             let own = heads.of_clause(&states.of_clause(&clause.bytes), lexical);
-            if clause.is_about_people() {
+            if clause.is_about_people(sentence.before(clause.bytes.clause.start)) {
                 own.max(about_people)
             } else {
                 own

@@ -64,6 +64,7 @@ const AMOUNTS: &[&str] = &[
     "half",
     "percent",
     "others",
+    "one",
     "ones",
     "today",
     "tomorrow",
@@ -130,12 +131,15 @@ impl Form {
         if counts(determiner, &subject[usize::from(has_article)..=head])
             || noun.is_any(AMOUNTS)
             || is_function_word(&noun.lower)
+            || is_indefinite_pronoun(noun)
             || !noun.text.contains(char::is_alphabetic)
             || points(modifiers, &subject[..=head])
         {
             return None;
         }
-        let is_action = first.tag == Tag::Gerund
+        let is_gerund = first.tag == Tag::Gerund
+            || first.lower.ends_with("ing") && head > 0 && verb.tag == Tag::ThirdSingularVerb;
+        let is_action = is_gerund
             && determiner.is_empty()
             && verb.tag != Tag::PresentVerb
             && (verb.tag != Tag::Modal || !wordnet::contains(&first.lower, Pos::Adjective));
@@ -172,6 +176,14 @@ impl Form {
             _ => Self::Mass,
         })
     }
+}
+
+/// "Everyone", "nobody" and "nothing", which the tagger takes for nouns.
+fn is_indefinite_pronoun(word: &Word) -> bool {
+    let mut rests = ["every", "some", "any", "no"]
+        .into_iter()
+        .filter_map(|it| word.lower.strip_prefix(it));
+    rests.any(|rest| ["one", "body", "thing"].contains(&rest))
 }
 
 /// "Several birds", "about 40 species" and "other birds".

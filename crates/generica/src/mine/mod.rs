@@ -30,6 +30,7 @@ mod report;
 mod row;
 mod sentences;
 mod subject;
+mod tags;
 #[cfg(feature = "rebuild")]
 pub mod training;
 

@@ -81,7 +81,7 @@ impl Mined {
         generic.bare().ok()?;
         let mut row = Self::of_bytes(sentence, range, clause.form?, confidence, options);
         row.quantifier = generic.quantifier().to_owned();
-        row.people = clause.is_about_people();
+        row.people = clause.is_about_people(sentence.before(clause.bytes.clause.start));
         (row.hedge, row.frame) = (clause.hedge, clause.frame);
         row.setting.is_limited = clause.is_limited;
         row.setting.is_occasional = clause.is_occasional;

@@ -5,6 +5,30 @@ use generica_english::syntax::Tag;
 
 use crate::generic::{Opening, Word, head_index, is_coordinated};
 
+/// Unlike "physically" in "physically active people", these are no part of a subject.
+const SENTENCE_ADVERBS: &[&str] = &[
+    "consequently",
+    "accordingly",
+    "similarly",
+    "additionally",
+    "conversely",
+    "finally",
+    "fortunately",
+    "unfortunately",
+    "clearly",
+    "obviously",
+    "apparently",
+    "actually",
+    "certainly",
+    "interestingly",
+    "importantly",
+    "surprisingly",
+    "currently",
+    "ultimately",
+    "possibly",
+    "probably",
+];
+
 /// The first word of the subject of `verb`, with its quantifier, in a clause that starts at
 /// `first`. A clause that opens this one has its verb before `after_verbs`.
 pub(super) fn start(
@@ -21,8 +45,12 @@ pub(super) fn start(
     let is_lead = |at: usize| {
         let word = &words[at];
         let modifies_next = matches!(words[at + 1].tag, Tag::Participle | Tag::Adjective)
-            && word.lower.ends_with("ly");
-        !word.text.contains(char::is_alphanumeric)
+            && word.lower.ends_with("ly")
+            && !word.is_any(SENTENCE_ADVERBS);
+        // A quotation that ends within the subject is part of it.
+        let is_quote = |word: &Word| word.is_any(&["\"", "'"]);
+        let is_quoted_term = is_quote(word) && words[at + 1..verb].iter().any(is_quote);
+        !word.text.contains(char::is_alphanumeric) && !is_quoted_term
             || word.is_any(&["yet", "so", "or"])
             || at > 0 && word.tag == Tag::Conjunction
             || word.tag.is_adverb() && !modifies_next && !is_kept(at)
@@ -67,7 +95,9 @@ fn is_subject(words: &[Word]) -> bool {
     let opens_phrase = match (first.tag, next) {
         (_, None) => false,
         (Tag::Preposition | Tag::To | Tag::WhAdverb, _) => !first.is("of"),
-        (Tag::Gerund | Tag::Participle, _) if has_comma => true,
+        (Tag::Participle, _) if has_comma => true,
+        // "Using light, plants make ...", but "Mixing oil, salt and flour makes ...".
+        (Tag::Gerund, _) if has_comma => words[words.len() - 1].tag == Tag::PresentVerb,
         (Tag::Participle | Tag::Adverb | Tag::Adjective, Some(Tag::Preposition | Tag::To)) => {
             has_comma
         }

@@ -2,12 +2,13 @@
 
 use generica_english::inflect;
 use generica_english::segment;
+use generica_english::syntax::Tag;
 use generica_english::wordnet::{self, Pos};
 
 use super::{ABSOLUTE, is_writers_own};
 use crate::exemplars::Exemplifier;
-use crate::generic::{NounPhrase, Number, Suspicion};
-use crate::knowledge::{Finding, Mention, Statement};
+use crate::generic::{NounPhrase, Number, Polarity, Suspicion, Word};
+use crate::knowledge::{Finding, Grounds, Mention, Statement};
 use crate::mine::{Form, Mined};
 use crate::{Result, Sentence};
 
@@ -32,9 +33,9 @@ const CONCEDING: &[&str] = &[
 /// Log-odds of acceptance below which a claim is doubted.
 const DOUBTED: f64 = -2.5;
 /// The greatest share of a kind that is called a minority.
-const MINORITY: f64 = 0.4;
+const MINORITY: f64 = 0.35;
 /// The least confidence of an exception that is named.
-const SURE_EXCEPTION: f64 = 0.8;
+const SURE_EXCEPTION: f64 = 0.7;
 const MOST_EXCEPTIONS: usize = 2;
 
 #[derive(Default)]
@@ -56,14 +57,20 @@ pub(super) enum Ruling {
 }
 
 impl Evidence {
-    /// Of a claim that stands in `paragraph`.
-    pub fn of(claim: &Mined, paragraph: &str, exemplifier: &mut Exemplifier<'_>) -> Result<Self> {
+    /// Of a claim that stands in `paragraph`. Unless it `may_rate`, it asks only about people.
+    pub fn of(
+        claim: &Mined,
+        paragraph: &str,
+        may_rate: bool,
+        exemplifier: &mut Exemplifier<'_>,
+    ) -> Result<Self> {
         let sentence = Sentence::from(&*claim.text);
         let statement = Statement::of(&sentence).ok();
         let Some(statement) = statement.filter(|_| claim.setting.bytes.is_some()) else {
             return Ok(Self::default());
         };
-        let is_checkable = is_plain(claim) && is_everyday(&statement) && exemplifier.knows_truth();
+        let is_checkable =
+            may_rate && is_plain(claim) && is_everyday(&statement) && exemplifier.knows_truth();
         if !claim.people && !is_checkable {
             return Ok(Self::default());
         }
@@ -112,19 +119,46 @@ fn is_plain(claim: &Mined) -> bool {
         && !words.iter().any(leans)
 }
 
+/// Whether its kind is a creature or a thing that WordNet has, and does something or is somehow. A
+/// passive ("Eggs are fertilised externally") mostly tells of the case at hand.
 fn is_everyday(statement: &Statement) -> bool {
-    statement.frame.head().lemma.is_some() && !statement.is_abstract()
+    let files = [
+        "noun.animal",
+        "noun.plant",
+        "noun.artifact",
+        "noun.food",
+        "noun.substance",
+    ];
+    let (head, verb) = (statement.frame.head(), statement.frame.main_verb());
+    let senses = wordnet::senses(head.lemma.as_deref().unwrap_or_default(), Pos::Noun);
+    (senses.iter().take(2)).any(|it| files.contains(&it.lexicographer_file()))
+        && head.before.is_empty()
+        && head.after.is_empty()
+        && verb.tag != Tag::Participle
+        && !states_an_effect(verb, statement)
+}
+
+/// "Nuts lower cholesterol" is for research to settle.
+fn states_an_effect(verb: &Word, statement: &Statement) -> bool {
+    let lemma = verb.verb_lemma();
+    let senses = wordnet::senses(&lemma, Pos::Verb);
+    let is_change = (senses.iter().take(2)).any(|it| it.lexicographer_file() == "verb.change");
+    let has_object = statement.frame.property(Number::Plural, Polarity::Same) != lemma;
+    has_object && (is_change || ["cause", "prevent", "protect", "cure", "help"].contains(&&*lemma))
 }
 
 fn rule(claim: &Mined, statement: &Statement, finding: &Finding) -> Option<Ruling> {
     let holds = finding.belief.filter(|_| !finding.is_guess())?.holds;
     let holds = if statement.is_denied { -holds } else { holds };
     let share = finding.prevalence(statement).map(|it| it.prevalence);
+    // "Can" claims no more than that it happens, and a denial's share is only what is left over.
+    let is_of_most = !claim.text.contains(" can ") && !statement.is_denied;
     match share {
         _ if finding.is_settled && holds > 0.0 => Some(Ruling::Definition),
         _ if holds < DOUBTED && finding.fails(statement.is_denied) => Some(Ruling::Doubted),
-        // "Can" claims no more than that it happens.
-        Some(..=MINORITY) if holds > 0.0 && !claim.text.contains(" can ") => Some(Ruling::Partial),
+        Some(..=MINORITY) if is_of_most && finding.grounds(false) == Some(Grounds::Distinctive) => {
+            Some(Ruling::Partial)
+        }
         _ => None,
     }
 }
@@ -142,9 +176,7 @@ fn may_have_exceptions(statement: &Statement, finding: &Finding, rest: &str) -> 
             .split([' ', ','])
             .any(|word| CONCEDING.contains(&word))
     };
-    finding.holds_of_most(statement.is_denied)
-        && head.before.is_empty()
-        && head.after.is_empty()
+    finding.grounds(statement.is_denied) == Some(Grounds::Majority)
         && senses
             .iter()
             .take(2)

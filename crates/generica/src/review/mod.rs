@@ -15,9 +15,10 @@ use self::evidence::{Evidence, Ruling};
 pub use self::report::ReviewReport;
 use self::reword::Rewording;
 pub use self::source::WideningKind;
-use self::source::{Claim, Source};
+use self::source::{Claim, Comparison, Source};
 use crate::Result;
 use crate::exemplars::Exemplifier;
+use crate::generic::split_closing_punctuation;
 use crate::mine::{MineOptions, Mined, Miner, Passage, Sentences};
 use crate::prose::markup::guess;
 
@@ -156,8 +157,11 @@ impl Reviewer {
     ) -> Result<Reviewed> {
         let paragraph = passage.block_text(claim.setting.block);
         let sentence = &paragraph[claim.setting.sentence.clone()];
+        let comparison = (self.source.as_ref()).and_then(|it| compare(&claim, sentence, it));
+        // A source knows better than a model.
+        let may_rate = comparison.is_none();
         let evidence = match exemplifier {
-            Some(exemplifier) => Evidence::of(&claim, paragraph, exemplifier)?,
+            Some(exemplifier) => Evidence::of(&claim, paragraph, may_rate, exemplifier)?,
             None => Evidence::default(),
         };
         claim.people = evidence.is_about_people.unwrap_or(claim.people);
@@ -174,7 +178,9 @@ impl Reviewer {
         let is_absolute = ABSOLUTE.contains(&&*claim.quantifier) && claim.hedge.is_none();
         if is_absolute && is_writers_own(&claim) && evidence.ruling != Some(Ruling::Definition) {
             let word = generica_english::inflect::capitalise(&claim.quantifier);
-            let reason = format!("“{word}” allows no exception: a single one makes this false.");
+            let reason = format!(
+                "“{word}” allows no exception. Keep it only if you know that there is none."
+            );
             let is_refuted = matches!(evidence.ruling, Some(Ruling::Doubted | Ruling::Partial));
             row.flag(
                 Flag::Absolute,
@@ -190,8 +196,8 @@ impl Reviewer {
         if let Some(ruling) = evidence.ruling {
             flag_ruling(&mut row, ruling, &rewording);
         }
-        if let Some(source) = &self.source {
-            compare(&mut row, sentence, source);
+        if let Some(comparison) = comparison {
+            flag_comparison(&mut row, comparison);
         }
         Ok(row)
     }
@@ -266,18 +272,20 @@ fn flag_ruling(row: &mut Reviewed, ruling: Ruling, rewording: &Rewording) {
     }
 }
 
-fn compare(row: &mut Reviewed, sentence: &str, source: &Source) {
-    let Some(bytes) = row.claim.setting.bytes.clone() else {
-        return;
-    };
-    let Some(comparison) = source.compare(&Claim {
+fn compare(claim: &Mined, sentence: &str, source: &Source) -> Option<Comparison> {
+    let bytes = claim.setting.bytes.clone()?;
+    let (body, stop) = split_closing_punctuation(&claim.text);
+    let mut comparison = source.compare(&Claim {
         sentence,
-        clause: bytes.clause,
+        clause: bytes.clause.start..bytes.clause.start + body.len(),
         subject: bytes.subject,
         verb: bytes.verb,
-    }) else {
-        return;
-    };
+    })?;
+    comparison.suggestion = comparison.suggestion.map(|text| text + stop);
+    Some(comparison)
+}
+
+fn flag_comparison(row: &mut Reviewed, comparison: Comparison) {
     row.source_text = Some(comparison.source_text);
     let widenings = comparison.widenings.into_iter();
     let (kinds, reasons): (Vec<_>, Vec<_>) = widenings.map(|it| (it.kind, it.reason)).unzip();

@@ -145,3 +145,37 @@ fn what_is_scored_has_plain_letters_and_its_apostrophes() {
         assert_eq!(bare.variant(None, false, false).text, expected);
     }
 }
+
+#[test]
+fn compounds_and_decorated_sentences_are_scored_in_plain_english() {
+    for (text, expected) in [
+        (
+            "A notary public witnesses signatures.",
+            "Most notaries public witness signatures",
+        ),
+        (
+            "An attorney general advises governments.",
+            "Most attorneys general advise governments",
+        ),
+        (
+            "A major general commands a division.",
+            "Most major generals command a division",
+        ),
+        ("**Birds can fly**", "Most birds can fly"),
+        ("<b>Birds</b> can fly.", "Most birds can fly"),
+        ("✅ Cats hate water. 😍", "Most cats hate water"),
+        (
+            "\u{1b}[32mCats\u{1b}[0m hate water.[3]",
+            "Most cats hate water",
+        ),
+    ] {
+        let bare = parsed(text).bare().unwrap();
+        assert_eq!(bare.variant(Some("most"), false, false).text, expected);
+    }
+    for (text, concept) in [
+        ("Iron nails rust.", "Iron nails"),
+        ("Carbon traps heat.", "Carbon"),
+    ] {
+        assert_eq!(parsed(text).concept(), concept);
+    }
+}

@@ -259,3 +259,32 @@ fn a_restriction_is_denied_without_its_modal() {
         assert_eq!(frame(generic).sentence(&mercury, Opposite, None), expected);
     }
 }
+
+#[test]
+fn a_denial_covers_every_verb_that_shares_the_subject() {
+    for (generic, subject, expected) in [
+        (
+            "Dogs bark and wag their tails",
+            "basenji",
+            "Basenjis do not both bark and wag their tails.",
+        ),
+        (
+            "Metals conduct heat and reflect light",
+            "mercury",
+            "Mercury does not both conduct heat and reflect light.",
+        ),
+        (
+            "Birds are small and have wings",
+            "emu",
+            "Emus are not small or do not have wings.",
+        ),
+        (
+            "Ducks can fly and swim",
+            "decoy",
+            "Decoys cannot fly and swim.",
+        ),
+    ] {
+        let denial = frame(generic).sentence(&NounPhrase::kind_of(subject), Opposite, None);
+        assert_eq!(denial, expected);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod discriminators;
 mod prevalence;
+mod review;
 mod surprisals;
 
 use generica_engine::testing::shared_data;

@@ -35,9 +35,11 @@ impl Evidence {
     }
 }
 
-pub(super) fn gather(
+/// A subtype whose belief is above `most_believed` is not asked about further as an exception.
+pub(super) fn gather<'a>(
     topic: &Topic,
-    claims: &[Claim],
+    claims: &'a [Claim],
+    most_believed: f64,
     knowledge: &mut Knowledge<'_>,
     judge: Option<&Judge>,
 ) -> Result<Vec<Evidence>> {
@@ -61,19 +63,24 @@ pub(super) fn gather(
     let mut hedged = beliefs.split_off(1 + claims.len()).into_iter();
 
     let kind = topic.kind_for_prompts();
-    let subtypes = claims.iter().filter_map(|claim| claim.subject.as_ref());
+    let asked = |claim: &'a Claim, said: &Belief| {
+        let is_hopeless = claim.template == Template::T4 && said.holds > most_believed;
+        claim.subject.as_ref().filter(|_| !is_hopeless)
+    };
+    let subtypes =
+        (claims.iter().zip(&beliefs[1..])).filter_map(|(claim, said)| asked(claim, said));
     let pairs: Vec<_> = subtypes
         .map(|subtype| (&*kind, &*subtype.phrase.text))
         .collect();
     let mut memberships = knowledge.subtypes(&pairs)?.into_iter();
 
-    let each = |(claim, &said): (&Claim, _)| Evidence {
+    let each = |(claim, &said): (&'a Claim, _)| Evidence {
         generic: beliefs[0],
         said,
         hedged: Some(claim)
             .filter(is_hedged)
             .and_then(|_| Some(hedged.next()?.holds)),
-        membership: (claim.subject.as_ref().and_then(|_| memberships.next()))
+        membership: (asked(claim, &said).and_then(|_| memberships.next()))
             .unwrap_or(Belief::SUREST),
         wording: Wording::of(topic, claim),
         judged: None,

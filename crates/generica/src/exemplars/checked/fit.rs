@@ -117,7 +117,8 @@ impl Exemplifier<'_> {
         });
         let claims: Vec<_> = candidates.iter().map(LabelledClaim::claim).collect();
         let judge = self.models.judge.as_ref();
-        let evidence = evidence::gather(&topic, &claims, &mut self.knowledge, judge)?;
+        let evidence =
+            evidence::gather(&topic, &claims, f64::INFINITY, &mut self.knowledge, judge)?;
         let measured = candidates.into_iter().zip(evidence);
         Ok(measured
             .map(|(candidate, evidence)| Measured {

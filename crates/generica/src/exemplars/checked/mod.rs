@@ -36,7 +36,15 @@ impl Exemplifier<'_> {
             topic.notes.push(note);
             None
         });
-        let evidence = evidence::gather(topic, &claims, &mut self.knowledge, judge)?;
+        // No confidence exceeds the probability of truth, so unless instantiations are wanted too, a
+        // subtype that is believed to have the property is of no more use.
+        let least = self.options.least_confidence(self.recipe, Template::T4);
+        let most_believed = if topic.wants(Template::T5) {
+            f64::INFINITY
+        } else {
+            ((1.0 - least) / least).ln()
+        };
+        let evidence = evidence::gather(topic, &claims, most_believed, &mut self.knowledge, judge)?;
 
         let has_adjective = topic
             .frame

@@ -146,7 +146,9 @@ impl Exemplifier<'_> {
             .iter()
             .map(|subtype| subtype.phrase.text.as_str())
             .collect();
-        self.score.keep(&[prompts::LISTS])?;
+        if !phrases.is_empty() {
+            self.score.keep(&[prompts::LISTS])?;
+        }
         // A small model knows which members are familiar, and little of which lack the property. So
         // many more are checked than could be shown.
         let for_lacking = if wants_lacking { 3 * top / 2 } else { 0 };

@@ -172,9 +172,17 @@ impl Index {
         let own = population::scope(self.words(at)).map(|group| (group, at));
         let is_of_study = self.narrative(at).next() == Some(at)
             || self.words(at).iter().any(|it| it.is_in(CONCLUDING));
+        // Of several samples, the nearest that shares a word with the result, or else the first.
         let sample = || {
-            let mut told = self.narrative(at).take_while(|_| is_of_study);
-            told.find_map(|at| Some((population::sample(self.words(at))?, at)))
+            let told = self.narrative(at).take_while(|_| is_of_study);
+            let mut samples: Vec<_> = told
+                .filter_map(|at| Some((population::sample(self.words(at))?, at)))
+                .collect();
+            let shares = |other: usize| terms::shared(self.words(at), &self.sentences[other]) > 0;
+            match samples.iter().position(|sample| shares(sample.1)) {
+                Some(nearest) => Some(samples.swap_remove(nearest)),
+                None => samples.pop(),
+            }
         };
         let (group, at) = own.or_else(sample)?;
         Some((group, &self.sentences[at]))

@@ -143,7 +143,7 @@ fn reasons_quote_the_source() {
     assert_eq!(
         reasons,
         [
-            "The source reports a past result (\"improved\"); this states it as always true.",
+            "The source reports a past result (“improved”); this states it as a general truth.",
             "The source studied elderly men; this speaks of everyone.",
         ]
     );

@@ -39,7 +39,7 @@ impl Pair<'_> {
             return None;
         }
         let reason = format!(
-            "The source reports a past result (\"{past}\"); this states it as always true."
+            "The source reports a past result (“{past}”); this states it as a general truth."
         );
         // A hedge mends both.
         let edit = match self.hedge() {
@@ -67,7 +67,7 @@ impl Pair<'_> {
             return None;
         }
         let reason = format!(
-            "The source hedges (\"{}\"); this states it as certain.",
+            "The source hedges (“{}”); this states it as certain.",
             self.quote(hedge)
         );
         Some((
@@ -102,7 +102,7 @@ impl Pair<'_> {
             let edit = reword::with_frequency(self.claim, self.words, &adverb);
             (adverb, edit)
         };
-        let reason = format!("The source says \"{limit}\"; this states it without that limit.");
+        let reason = format!("The source says “{limit}”; this states it without that limit.");
         Some((
             Widening {
                 kind: WideningKind::Quantifier,

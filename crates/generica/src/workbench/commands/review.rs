@@ -7,14 +7,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Exemplify, Mine};
-use crate::exemplars::Template;
+use super::Mine;
+use super::exemplars::OwningExemplifier;
+use crate::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Source, Template};
+use crate::knowledge::Probe;
 use crate::mine::{Markup, Miner};
 use crate::models::Role;
 use crate::review::{Reviewed, Reviewer};
 use crate::workbench::loading::Loader;
 use crate::workbench::{Cost, Input, Request, Resources, Unit, Units, Workbench, Worker};
-use crate::{OptionError, Result};
+use crate::{OptionError, Recipe, Result};
 
 /// A passage ends past this many bytes, so that findings come every few seconds.
 const PASSAGE_BYTES: usize = 1 << 10;
@@ -65,7 +67,7 @@ impl Review {
 
 impl Request for Review {
     const NAME: &'static str = "review";
-    const ROLES: &'static [Role] = &[Role::Classify, Role::Score, Role::Rank];
+    const ROLES: &'static [Role] = &[Role::Classify, Role::Rank];
     const COST: Cost = Cost::Slow;
     const BATCH: usize = 16;
 
@@ -91,11 +93,29 @@ impl Request for Review {
 
     fn start(&self, bench: &Workbench) -> Result<Worker<Reviewed>> {
         let mut loader = Loader::new(Self::NAME, bench, bench.local_models()?);
-        let mut exemplify = Exemplify::default();
-        exemplify.options.templates = vec![Template::T4];
-        exemplify.options.top = EXCEPTIONS;
-        let mut exemplifier = exemplify.load(bench, &mut loader, false)?;
+        let probe = bench.probe()?.filter(Probe::knows_truth);
+        let resources = bench.resources();
+        let spec = bench.rank_spec(probe.as_ref(), resources.spec(Role::Rank));
+        if probe.is_none() {
+            Probe::check_embedded(&spec)?;
+        }
+        let encoder = resources.spec(Role::Classify);
+        loader.announce(&[(Role::Classify, Some(encoder)), (Role::Rank, Some(&spec))])?;
         let miner = Mine::default().encoder_miner(bench, &mut loader)?;
+        let model = loader.language_model("rank_model", &spec)?;
+        loader.note_probe(probe.as_ref());
+        let mut models = ExemplarModels::new(model.clone(), model);
+        models.probe = probe;
+        // The exceptions that a model thinks of unprompted are those that readers know.
+        let options = ExemplarOptions {
+            templates: vec![Template::T4],
+            subtypes: vec![Source::Lm],
+            top: EXCEPTIONS,
+            ..ExemplarOptions::default()
+        };
+        let mut exemplifier = OwningExemplifier::try_new(models, |models| {
+            Exemplifier::new(models, &options, Recipe::Default, bench.precision())
+        })?;
         let reviewer = Reviewer::new(self.source.as_deref())?;
 
         // A run's record holds the source's digest, and not its text.
