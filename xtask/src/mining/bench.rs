@@ -59,7 +59,8 @@ pub fn run(args: &Args) -> Result<()> {
     generica
         .arg("mine")
         .arg(&textbook)
-        .args(["--threads", &threads, "--min-confidence", "0"]);
+        .args(["--threads", &threads, "--min-confidence", "0"])
+        .args(["--recipe", "paper"]);
     let mut spacy = Command::new(&args.python);
     spacy
         .arg(in_repository("bench/spacy_miner.py"))

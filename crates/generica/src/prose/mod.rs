@@ -36,7 +36,6 @@ pub(crate) fn plain_sentence(text: &str) -> String {
 pub(crate) enum Role {
     #[default]
     Paragraph,
-    /// It is context, but is not mined.
     Heading,
     /// An item of a list or a cell of a table.
     Item,
