@@ -1,12 +1,13 @@
 """The command line, the API and Python give the same numbers, as the OpenAPI description has them."""
 
 import json
+import subprocess
 
 import generica
 import jsonschema
 import openapi_spec_validator
 import pytest
-from conftest import command, fetch
+from conftest import COMMAND, command, fetch
 
 GENERICS = [{"id": 1, "text": "Birds can fly."}, {"text": "Hello!"}]
 CASES = {
@@ -91,3 +92,19 @@ def test_a_source_is_a_file_for_the_command_and_text_for_the_api(server, tmp_pat
 
     assert served(source) == expected
     assert served(str(tmp_path / "source.txt"))[0]["source_text"] is None
+
+
+def test_findings_fail_a_check_even_when_it_is_resumed(tmp_path):
+    (tmp_path / "a.md").write_text("# Notes\n\nTeenagers are reckless.\n")
+
+    def review(*flags):
+        arguments = [*COMMAND, "review", "a.md", "--small", *flags]
+        return subprocess.run(arguments, capture_output=True, text=True, cwd=tmp_path, check=False)
+
+    shown = review("--format", "table", "--fail-on-findings", "--report", "a.html")
+    assert shown.returncode == 1 and shown.stdout.startswith("a.md:3: Teenagers are reckless.")
+    assert "Some teenagers are reckless." in (tmp_path / "a.html").read_text()
+    assert review("-o", "a.csv").returncode == 0
+    written = (tmp_path / "a.csv").read_text()
+    assert review("-o", "a.csv", "--resume", "--fail-on-findings").returncode == 1
+    assert (tmp_path / "a.csv").read_text() == written

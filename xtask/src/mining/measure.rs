@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
-use generica::mine::training::{Classifier, Example, Heads};
+use generica::mine::training::{Classifier, Example, Heads, Seen};
 use generica::mine::{EncoderMiner, Markup, MineOptions, Mined, Miner};
 use generica::models::{Models, Precision, Role};
 use generica::records::{ReadOptions, Reader};
@@ -78,7 +78,8 @@ fn test(data: &Path, reader: &states::Reader) -> Result<()> {
     let encoder = Models::new(None)?.encoder(Role::Classify.default_model(false), &mut drop)?;
     let accurate = EncoderMiner::new(miner.clone(), encoder, Precision::Exact);
     let mut rated = Vec::new();
-    for sentences in genil::read(data)?.1.chunks(64) {
+    let held_out = genil::read(data)?.1;
+    for sentences in held_out.chunks(64) {
         let passages = sentences
             .iter()
             .map(|it| miner.passages("", &it.text, Markup::Text).remove(0));
@@ -96,6 +97,22 @@ fn test(data: &Path, reader: &states::Reader) -> Result<()> {
         }
     }
     print("GeniL, rows about people", rated);
+    let texts: Vec<_> = held_out.iter().map(|it| ("", &*it.text)).collect();
+    let surest = |seen: Vec<Seen>| {
+        let odds = seen
+            .iter()
+            .map(|it| Heads::embedded().of_sentence(&it.states));
+        odds.fold(f64::NEG_INFINITY, f64::max)
+    };
+    let odds = reader.see(&texts)?.into_iter().map(surest);
+    let mut rated: Vec<_> = odds
+        .zip(&held_out)
+        .map(|(odds, it)| ([odds; 2], it.generalises))
+        .collect();
+    println!(
+        "GeniL, the head alone: precision {:.2} at recall 0.5",
+        precision_at(0.5, &mut rated, 1)
+    );
 
     let (mut rows, mut kept) = (0, 0);
     for record in Reader::open(&data.join("congen/sentences.csv"), &ReadOptions::default())? {
@@ -140,25 +157,30 @@ fn print_sitent(documents: &[Document], rate: &dyn Fn(usize, &Example) -> [f64; 
     }
 }
 
+fn count_generics(rated: &[Rated]) -> f64 {
+    rated.iter().filter(|each| each.1).count() as f64
+}
+
+/// Also sorts `rated` by that classifier, the surest first.
+fn precision_at(recall: f64, rated: &mut [Rated], classifier: usize) -> f64 {
+    rated.sort_by(|a, b| b.0[classifier].total_cmp(&a.0[classifier]));
+    let needed = (recall * count_generics(rated)).ceil();
+    let mut generics = (1..).zip(rated).filter(|(_, each)| each.1);
+    let last = generics.nth((needed as usize).saturating_sub(1));
+    needed / last.map_or(f64::NAN, |(rank, _)| f64::from(rank))
+}
+
 fn print(name: &str, mut rated: Vec<Rated>) {
-    let generics = |rated: &[Rated]| rated.iter().filter(|each| each.1).count() as f64;
-    let all = generics(&rated);
+    let all = count_generics(&rated);
     print!("{name:26} {all:4} of {:5}", rated.len());
     for classifier in 0..2 {
-        rated.sort_by(|a, b| b.0[classifier].total_cmp(&a.0[classifier]));
+        let at_target = precision_at(TARGET_RECALL, &mut rated, classifier);
         let threshold = MineOptions::default().min_confidence;
         let kept = rated.partition_point(|each| each.0[classifier] >= threshold);
-        let right = generics(&rated[..kept]);
-        let mut positives = (1..).zip(&rated).filter(|(_, each)| each.1);
-        let needed = (TARGET_RECALL * all).ceil();
-        let enough = positives.nth((needed as usize).saturating_sub(1));
-        print!(
-            " | {:.2} {:.2} {:.3}  {:.3}",
-            right / kept as f64,
-            right / all,
-            2.0 * right / (kept as f64 + all),
-            needed / enough.map_or(f64::NAN, |(rank, _)| f64::from(rank)),
-        );
+        let right = count_generics(&rated[..kept]);
+        let (precision, recall) = (right / kept as f64, right / all);
+        let f1 = 2.0 * right / (kept as f64 + all);
+        print!(" | {precision:.2} {recall:.2} {f1:.2}  {at_target:.2}");
     }
     println!();
 }

@@ -46,7 +46,8 @@ fn a_row_has_the_fields_of_the_interface() {
     let mut rows = desk.rows("mine a.txt");
     assert!(rows[0]["confidence"].take().as_f64().unwrap() > 0.5);
     let expected = json!({"doc_id": "a.txt", "start": 12, "end": 32, "line": 2,
-        "text": "Most owls hunt mice.", "quantifier": "most", "context": "Café time.", "confidence": null});
+        "text": "Most owls hunt mice.", "quantifier": "most", "form": "plural", "hedge": null, "frame": null, "people": false,
+        "context": "Café time.", "confidence": null});
     assert_eq!(rows, [expected]);
     assert_eq!(desk.rows("mine a.txt --min-confidence 0").len(), 2);
     desk.assert_fails("mine a.txt --min-confidence 50", 2, "from 0 to 1");
@@ -203,4 +204,29 @@ fn a_table_keeps_the_place_of_each_format_in_a_folder() {
     }
     let run = piped(&desk, "mine", fs::read(desk.path("c/b.docx")).unwrap());
     assert!(run.output.contains(r#""paragraph":3"#), "{run:?}");
+}
+
+#[test]
+fn a_review_finds_its_faults_before_it_fetches_a_model() {
+    let desk = Desk::new();
+    desk.write("a.txt", "Birds can fly.");
+    desk.write("empty.txt", "");
+    desk.assert_fails("review b.txt", 1, "cannot read b.txt");
+    desk.assert_fails("review a.txt --source b.txt", 1, "cannot read b.txt");
+    desk.assert_fails(
+        "review a.txt --source empty.txt",
+        2,
+        "--source holds no text",
+    );
+    desk.assert_fails(
+        "review empty.txt --source a.txt --report a.txt --force",
+        1,
+        "a.txt",
+    );
+    desk.assert_fails(
+        "mine a.txt --recipe paper --forms mass",
+        2,
+        "--forms may only be plural",
+    );
+    assert_eq!(desk.read("a.txt"), "Birds can fly.");
 }

@@ -76,7 +76,11 @@ pub fn countability(phrase: &str) -> Countability {
         let id = wordnet::word_id(word).filter(|_| wordnet::contains(word, Pos::Noun))?;
         Some(INDEX.countability[id as usize])
     };
-    listed(phrase)
+    // The index knows a phrase by its last word, which in "notary public" is no noun.
+    let is_title = phrase
+        .split_once(' ')
+        .is_some_and(|(noun, word)| is_postpositive(noun, word));
+    (listed(phrase).filter(|_| !is_title))
         .or_else(|| listed(head))
         .unwrap_or(Countability::Count)
 }

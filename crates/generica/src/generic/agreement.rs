@@ -120,12 +120,12 @@ fn agree_pronouns(words: &mut [Word], number: Number) {
     }
 }
 
-/// The finite verbs of a property that share the subject: "barks *and wags* its tail".
+/// The verbs of a property that share the subject: "barks *and wags* its tail".
 pub fn later_verbs(words: &[Word]) -> Vec<usize> {
     let is_open = |&at: &usize| !words[at - 1].opens_clause() && words[at - 1].tag != Tag::To;
     let is_joined = |&at: &usize| {
         let before = words[..at].iter().rfind(|word| !word.tag.is_adverb());
-        words[at].tag.is_finite()
+        (words[at].tag.is_finite() || words[at].tag == Tag::BaseVerb)
             && before.is_some_and(|word| matches!(word.tag, Tag::Conjunction | Tag::Comma))
     };
     (1..words.len())

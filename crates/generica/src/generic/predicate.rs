@@ -267,7 +267,7 @@ impl Predicate {
                     self.lead.push(both);
                 }
             }
-            [at] if self.complement[at - 1].is("and") => {
+            [at] if self.complement[at - 1].is("and") && self.complement[at].tag.is_finite() => {
                 let denied = inflect::negate(&render(&self.complement[at..]), number);
                 self.complement[at - 1].set("or");
                 self.complement[at].set(denied);

@@ -10,8 +10,6 @@ use super::features::{Features, SIGNS};
 /// It changes whenever a feature does.
 pub(super) const VERSION: u32 = 2;
 
-/// How many [`measures`] there are.
-pub(super) const MEASURES: usize = 3 + SIGNS;
 /// A clause with fewer words is filled up with neutral ones, lest one word decide.
 const FEWEST_WORDS: usize = 15;
 /// A few earlier words count as if this many ordinary ones came with them.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use generica_engine::TokenStates;
 
 pub use super::classifier::Classifier;
-use super::classifier::{self, MEASURES, measures};
+use super::classifier::{self, measures};
 use super::clause::Clause;
 use super::clauses::Link;
 use super::encoder::{self, States};
@@ -23,6 +23,8 @@ const RAREST_FEATURE: usize = 4;
 const RAREST_WORD: usize = 3;
 /// A word's leaning counts as if it were also in this many ordinary clauses.
 const STEADYING_CLAUSES: f32 = 20.0;
+/// How many [`measures`] there are.
+const MEASURES: usize = 3 + SIGNS;
 /// Each measure is multiplied by this, so that it is all but free of the penalty.
 const MEASURE_SCALE: [f32; MEASURES] = [3.0, 5.0, 5.0, 20.0, 20.0, 20.0, 20.0, 20.0];
 /// A named feature with less weight is dropped.

@@ -4,7 +4,6 @@ pub(crate) mod marks;
 pub(crate) mod markup;
 pub(crate) mod place;
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -16,19 +15,25 @@ use self::place::Place;
 /// A block longer than this many bytes is cut between two sentences, which bounds memory.
 const LONGEST_BLOCK: usize = 16 << 10;
 
-/// A sentence without any markup, emoji, colours or citations that were copied with it, and in plain
-/// [spelling](spelling::plain).
+/// A sentence in plain [spelling](spelling::plain), without the markup, colours, citations or emoji
+/// that were copied with it. An emoji among its words may stand for one, and so may a lone tag.
 pub(crate) fn plain_sentence(text: &str) -> String {
-    let is_decorated = markup::guess::markup(text) != markup::Markup::Text
-        || text.contains(|c| matches!(c, '\u{1b}' | ']') || marks::is_picture(c));
-    let prose = if is_decorated {
-        let whole = Box::new(std::iter::once(Ok(text.to_owned())));
-        let blocks = markup::Blocks::guessed(whole, text, usize::MAX).flatten();
-        Cow::from(Vec::from_iter(blocks.map(|block| block.text)).join(" "))
+    let is_decoration = |c: char| marks::is_picture(c) || c.is_whitespace() || c == '\u{200d}';
+    let trimmed = text.trim_end_matches(is_decoration);
+    let text = if trimmed.ends_with(segment::is_terminal) {
+        trimmed
     } else {
-        text.into()
+        text
     };
-    spelling::plain(&prose)
+    let text = text.trim_start_matches(is_decoration);
+    let is_marked =
+        markup::guess::markup(text) != markup::Markup::Text && text.matches('<').count() != 1;
+    if !is_marked && !text.contains(['\u{1b}', ']']) {
+        return spelling::plain(text);
+    }
+    let whole = Box::new(std::iter::once(Ok(text.to_owned())));
+    let blocks = markup::Blocks::guessed(whole, text, usize::MAX).flatten();
+    spelling::plain(&Vec::from_iter(blocks.map(|block| block.text)).join(" "))
 }
 
 /// What a block is to its reader.

@@ -24,7 +24,7 @@ impl Workbench {
     /// The same workbench, refusing any model but those that its resources name or leave to a default.
     /// A server uses it, so that no request starts a download that its owner did not expect.
     pub fn limited_to_its_models(mut self) -> Result<Self> {
-        let roles = [Role::Score, Role::Rank, Role::Guard, Role::Classify];
+        let roles = [Role::Score, Role::Rank, Role::Guard];
         let mut specs: Vec<String> = roles.map(|role| self.resources().spec(role).into()).into();
         specs.push(self.scoring_spec().into());
         specs.extend(self.probe()?.map(|probe| probe.model()));
@@ -98,7 +98,8 @@ impl Workbench {
 
     fn check_permitted(&self, role: Role, spec: &str) -> Result<(), OptionError> {
         let is_listed = |specs: &[String]| specs.iter().any(|each| each == spec);
-        if self.permitted.as_deref().is_none_or(is_listed) {
+        // No option changes the model that classifies.
+        if role == Role::Classify || self.permitted.as_deref().is_none_or(is_listed) {
             return Ok(());
         }
         let flag = match role {
