@@ -81,7 +81,9 @@ def test_a_source_is_a_file_for_the_command_and_text_for_the_api(server, tmp_pat
     (tmp_path / "source.txt").write_text(source)
     rows = [{"id": "a", "text": summary}]
     (tmp_path / "in.json").write_text(json.dumps(rows))
-    expected = command("review", tmp_path / "in.json", "--source", tmp_path / "source.txt", "--small")
+    expected = command(
+        "review", tmp_path / "in.json", "--source", tmp_path / "source.txt", "--small"
+    )
     assert expected[0]["flags"] == ["wider_than_source"]
     for given in (source, tmp_path / "source.txt"):
         assert generica.review(rows, source=given, small=True) == expected

@@ -82,6 +82,11 @@ fn a_row_is_the_core_clause_with_its_frame() {
             "Cats hate water",
             Some("she said"),
         ),
+        (
+            "Young cats are called “kittens”.",
+            "Young cats are called “kittens”.",
+            None,
+        ),
         ("Myth: bats are blind.", "bats are blind.", Some("Myth:")),
         (
             "When threatened, skunks spray a foul liquid.",
@@ -174,6 +179,8 @@ fn hedges_and_people_are_named() {
         ("Women's brains are smaller.", None, true),
         ("Italian wines are dry.", None, false),
         ("Tigers have stripes.", None, false),
+        ("White reflects light.", None, false),
+        ("Materials expand in heat.", None, false),
     ] {
         let [row] = &candidates(text)[..] else {
             panic!("{text}")
@@ -204,4 +211,15 @@ fn the_rows_of_any_jumble_are_in_order_and_apart() {
         rows += found.len();
     }
     assert!(rows > 100, "{rows}");
+}
+
+#[test]
+fn the_topic_tells_whether_females_are_people() {
+    for (before, people) in [
+        ("It was about nurses. ", true),
+        ("It was about frogs and toads. ", false),
+    ] {
+        let found = candidates(&format!("{before}Females are larger."));
+        assert_eq!(found[0].people, people, "{before}");
+    }
 }

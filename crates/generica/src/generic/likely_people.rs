@@ -1,12 +1,14 @@
 //! Whether a subject more likely than not names people. Unlike the guard in `people`, this takes an
 //! unknown word for a thing, and heeds the topic: "females" and "producers" may be other creatures.
 
-use generica_english::inflect::{self, Number};
+use generica_english::inflect::{self, Countability, Number};
 use generica_english::syntax::Tag;
 use generica_english::wordnet::{self, Pos, Synset};
 
-use super::people::{self, is_collective, is_concrete, is_creature, is_name, kinds};
-use super::{Suspicion, Word, head_index, is_people, may_name_people};
+use super::people::{
+    self, is_collective, is_concrete, is_creature, is_name, kinds, may_name_people,
+};
+use super::{Suspicion, Word, head_index, is_people};
 
 /// A noun that was tagged this often as people is that on any topic.
 const WELL_ATTESTED: u32 = 10;
@@ -41,6 +43,15 @@ pub(crate) fn names_people(words: &[Word], head: usize, before: &str) -> bool {
     has_owner || is_of_people || is_named_group
 }
 
+/// Whether a word by itself mostly names people, or says which people: "nurses", "public", "Greek".
+pub(crate) fn names_group(word: &Word) -> bool {
+    let lemma = inflect::singular(&word.lower);
+    let first = kinds(&lemma).first().copied();
+    let is_nation = word.text.starts_with(char::is_uppercase) && is_name(&lemma);
+    is_nation
+        || first.is_some_and(|it| is_collective(it) || is_people(it) && may_name_people(&word.text))
+}
+
 enum Reading {
     People,
     PeopleOrCreatures,
@@ -65,6 +76,30 @@ impl Reading {
                 () => Self::Other,
             };
         };
+        let files = ["noun.person", "noun.group", "noun.animal", "noun.Tops"];
+        if !senses
+            .iter()
+            .any(|sense| files.contains(&sense.lexicographer_file()))
+        {
+            return Self::Other;
+        }
+        // "White" with no article is the colour.
+        let is_bare = !words[..at].iter().any(|it| it.tag == Tag::Determiner);
+        let is_stuff = matches!(
+            inflect::countability(&lemma),
+            Countability::Mass | Countability::Either
+        );
+        let is_quality = senses
+            .iter()
+            .any(|it| it.lexicographer_file() == "noun.attribute");
+        if is_bare
+            && !is_plural
+            && (is_stuff || is_quality)
+            && !wordnet::is_always_capitalised(&lemma)
+            && !word.is("people")
+        {
+            return Self::Other;
+        }
         let uses = |pos| wordnet::frequency(&lemma, pos);
         // "Blacks", "females", "the French" and "the rich".
         let is_label = wordnet::contains(&lemma, Pos::Adjective)

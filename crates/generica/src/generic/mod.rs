@@ -43,10 +43,10 @@ pub use bare::{Bare, Variant};
 pub use concept::ConceptHead;
 pub(crate) use concept::{head_index, is_coordinated, is_countable_thing};
 pub use frame::{Frame, Polarity};
-pub(crate) use likely_people::names_people;
+pub(crate) use likely_people::{names_group, names_people};
 pub use noun_phrase::NounPhrase;
 pub(crate) use opening::Opening;
-pub(crate) use people::{Suspicion, brings_in_people, is_device, is_people, may_name_people};
+pub(crate) use people::{Suspicion, brings_in_people, is_device, is_people};
 pub use property_head::PropertyHead;
 pub(crate) use screen::{MAX_CHARACTERS, split_closing_punctuation};
 pub(crate) use verb_group::{NEGATIVE_ADVERBS, VerbGroup};
@@ -157,7 +157,29 @@ impl Generic {
             .and_then(|_| main_verb::find(&mut sentence, opening.subject, first_word))
             .or_else(|| main_verb::find(&mut sentence, opening.subject, None))
             .ok_or(Unparsed::NoVerb)?;
-        let mut words = sentence.words;
+        let mut generic = Self::assemble(sentence.words, opening, verb, closing_punctuation)?;
+        if segment::sentences(body).len() > 1 {
+            let note = "there is more than one sentence; the property runs to the end";
+            generic.notes.push(note.to_owned());
+        }
+        Ok(generic)
+    }
+
+    /// As [`Self::parse`], for a text whose `words` are tagged and whose finite verb is known.
+    pub(crate) fn with_verb(text: &str, words: Vec<Word>, verb: usize) -> Result<Self, Unparsed> {
+        let opening = Opening::read(&words[..=verb]);
+        if opening.subject >= verb {
+            return Err(Unparsed::NoVerb);
+        }
+        Self::assemble(words, opening, verb, screen::check(text)?.1)
+    }
+
+    fn assemble(
+        mut words: Vec<Word>,
+        opening: Opening,
+        verb: usize,
+        closing_punctuation: &str,
+    ) -> Result<Self, Unparsed> {
         let verbs = VerbGroup::read(&mut words, opening.subject, verb).ok_or(Unparsed::NoVerb)?;
 
         let place = opening.place(&words, verbs.start);
@@ -201,10 +223,6 @@ impl Generic {
             relation: render(&relation),
             property: render(&words[verbs.property..]),
         };
-        let mut notes = Vec::new();
-        if segment::sentences(body).len() > 1 {
-            notes.push("there is more than one sentence; the property runs to the end".to_owned());
-        }
         let closing_punctuation = closing_punctuation.to_owned();
         Ok(Self {
             words,
@@ -214,7 +232,7 @@ impl Generic {
             verbs,
             is_locative,
             parts,
-            notes,
+            notes: Vec::new(),
         })
     }
 

@@ -164,7 +164,7 @@ fn is_named_group(word: &str) -> bool {
         && (word.starts_with(char::is_uppercase) || wordnet::is_always_capitalised(&lemma))
 }
 
-pub(crate) fn may_name_people(word: &str) -> bool {
+pub(super) fn may_name_people(word: &str) -> bool {
     let lower = word.to_lowercase();
     let can_be = |pos| !wordnet::base_forms(&lower, pos).is_empty();
     let lemma = inflect::singular(&lower);

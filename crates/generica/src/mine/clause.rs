@@ -143,16 +143,14 @@ impl Clause {
             && !finite.is_any(&["would", "'d"])
             && (finite.lower != "may" || finite.text == "may" || is_title(sentence));
 
-        let end = bytes[span.end - 1].end;
-        let stops = &sentence[end..];
-        let stops = stops.len() - stops.trim_start_matches(segment::is_terminal).len();
+        let extent = bytes[start].start..bytes[span.end - 1].end;
         let mut clause = Self {
             hedge: hedge(before, &words, &verbs),
             frame: frame.map(|frame| render(frame).trim_matches([',', '"', '“', ' ']).to_owned()),
             is_limited: lead.is_some(),
             is_occasional: span.frame.is_empty() && before.iter().any(|it| it.is_any(OCCASIONS)),
             bytes: Bytes {
-                clause: bytes[start].start..end + stops,
+                clause: with_closing_marks(sentence, extent),
                 subject: bytes[start + opening.subject].start..bytes[start + verbs.start - 1].end,
                 verb: bytes[span.verb].clone(),
             },
@@ -183,6 +181,17 @@ impl Clause {
         let is_action = self.form == Some(Form::Mass) && self.subject()[0].tag == Tag::Gerund;
         !is_action && names_people(self.subject(), self.head - self.opening.subject, nearby)
     }
+}
+
+/// A clause's bytes, with its stop and the end of any quotation that began in it.
+fn with_closing_marks(sentence: &str, clause: Range<usize>) -> Range<usize> {
+    let text = &sentence[clause.clone()];
+    let is_open = text.rfind('“') > text.rfind('”') || text.matches('"').count() % 2 == 1;
+    let mut rest = sentence[clause.end..].trim_start_matches(segment::is_terminal);
+    if let Some(after) = rest.strip_prefix(['"', '”']).filter(|_| is_open) {
+        rest = after.trim_start_matches(segment::is_terminal);
+    }
+    clause.start..sentence.len() - rest.len()
 }
 
 /// Whether a word before the subject opens a phrase, as opposed to joining the clause on.

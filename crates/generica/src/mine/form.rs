@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::clause::Clause;
 use super::subject::may_be_plural;
 use crate::generic::{
-    Sentence, Word, is_coordinated, is_countable_thing, is_people, may_name_people,
+    Sentence, Word, is_coordinated, is_countable_thing, is_people, names_group,
     split_closing_punctuation,
 };
 
@@ -107,8 +107,7 @@ impl Form {
     /// That of the first phrase of a sentence that may name a group of people, if any does.
     pub(super) fn of_group(sentence: &str) -> Option<Self> {
         let words = Sentence::new(split_closing_punctuation(sentence).0).words;
-        let is_group = |word: &Word| word.is_in_wordnet() && may_name_people(&word.text);
-        let at = words.iter().position(is_group)?;
+        let at = words.iter().position(names_group)?;
         let is_inside = |word: &&Word| word.tag.is_noun() || word.tag.is_adjective();
         let mut phrase = words[at..].iter().take_while(is_inside);
         let determiner = words[..at].iter().rfind(|word| !is_inside(word));

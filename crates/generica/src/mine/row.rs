@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::clause::{Bytes, Clause};
 use super::sentences::Sentence;
 use super::{Form, MineOptions, Place, passage};
-use crate::generic::Generic;
+use crate::generic::{Generic, Word};
 
 /// A generic or quantified clause of a document.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -77,7 +77,19 @@ impl Mined {
         options: &MineOptions,
     ) -> Option<Self> {
         let range = clause.bytes.clause.clone();
-        let generic = Generic::parse(&sentence.text()[range.clone()]).ok()?;
+        let text = &sentence.text()[range.clone()];
+        // Searching for the verb again takes as long as finding the clause did, so it is left out
+        // where the subject has no word that could be taken for it.
+        let is_plain = |word: &Word| {
+            word.tag.is_noun()
+                || word.tag.is_adjective()
+                || word.is_any(&["a", "an", "the", "of", "and"])
+        };
+        let generic = if clause.subject().iter().all(is_plain) {
+            Generic::with_verb(text, clause.words.clone(), clause.verbs.finite).ok()?
+        } else {
+            Generic::parse(text).ok()?
+        };
         generic.bare().ok()?;
         let mut row = Self::of_bytes(sentence, range, clause.form?, confidence, options);
         row.quantifier = generic.quantifier().to_owned();

@@ -14,6 +14,7 @@ use crate::{Result, Sentence};
 
 /// A model takes what it does not know for false, and knows little of longer claims.
 const LONGEST: usize = 8;
+const LONGEST_RARE_WORD: usize = 10;
 /// With one of these a claim leans on the text around it.
 const POINTING: &[&str] = &[
     "this", "these", "that", "those", "it", "them", "they", "such", "other", "here", "then", "now",
@@ -136,6 +137,18 @@ fn is_everyday(statement: &Statement) -> bool {
         && head.after.is_empty()
         && verb.tag != Tag::Participle
         && !states_an_effect(verb, statement)
+        && (statement
+            .frame
+            .property(Number::Plural, Polarity::Same)
+            .split(' '))
+        .all(is_common)
+}
+
+/// Of a long word that WordNet's corpus lacks, such as "endothermic", a model knows too little.
+fn is_common(word: &str) -> bool {
+    let is_attested =
+        |pos| (wordnet::base_forms(word, pos).iter()).any(|it| wordnet::frequency(it, pos) > 0);
+    word.len() <= LONGEST_RARE_WORD || Pos::ALL.into_iter().any(is_attested)
 }
 
 /// "Nuts lower cholesterol" is for research to settle.

@@ -236,6 +236,9 @@ fn lumps_together(claim: &Mined, sentence: &str) -> bool {
 fn flag_people(row: &mut Reviewed, rewording: &Rewording) {
     let claim = &row.claim;
     let reason = match &claim.frame {
+        _ if is_writers_own(claim) && claim.quantifier != "gen" && !ABSOLUTE.contains(&&*claim.quantifier) => {
+            "This says what much of a group of people is like. Give the evidence, or say which of them.".to_owned()
+        }
         _ if is_writers_own(claim) => {
             "This speaks of a group of people as if its members were alike. Say which of them, or how many.".to_owned()
         }
