@@ -165,8 +165,12 @@ class Judge(TypedDict, total=False):
 class Mine(TypedDict, total=False):
     min_confidence: float
     context_chars: int
+    forms: Sequence[Literal["plural", "mass", "singular", "definite"]]
+    recipe: Literal["default", "paper", "few-shot"]
+    classifier: Literal["lexical", "encoder"]
     markup: Literal["text", "markdown", "html"]
     id_column: str
+    precision: Literal["exact", "fast"]
     text_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
     encoding: str
@@ -175,6 +179,7 @@ class Mine(TypedDict, total=False):
     header_row: int
     column_names: Sequence[str]
     threads: int
+    device: Literal["cpu", "cuda", "metal"]
 
 
 class Parse(TypedDict, total=False):
@@ -240,6 +245,30 @@ class Quantify(TypedDict, total=False):
     model: Location
     small: bool
     documents: Location
+    threads: int
+    device: Literal["cpu", "cuda", "metal"]
+    endpoint: str
+    served_model: str
+    endpoint_chat: bool
+    endpoint_concurrency: int
+    endpoint_timeout: int
+
+
+class Review(TypedDict, total=False):
+    source: Location
+    markup: Literal["text", "markdown", "html"]
+    id_column: str
+    precision: Literal["exact", "fast"]
+    text_column: str
+    input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
+    encoding: str
+    delimiter: str
+    sheet: str
+    header_row: int
+    column_names: Sequence[str]
+    small: bool
+    rank_model: Location
+    probe: Location
     threads: int
     device: Literal["cpu", "cuda", "metal"]
     endpoint: str
