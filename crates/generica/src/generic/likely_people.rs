@@ -117,7 +117,7 @@ impl Reading {
             || first.frequency(&lemma) >= WELL_ATTESTED;
         match () {
             () if word.is_any(&["people", "humans"]) => Self::People,
-            () if !is_label && !(is_people(first) && suspicion >= Suspicion::Strong) => Self::Other,
+            () if !(is_label || is_people(first) && suspicion >= Suspicion::Strong) => Self::Other,
             () if is_sure && !may_be_creature(&lemma) => Self::People,
             () => Self::PeopleOrCreatures,
         }
