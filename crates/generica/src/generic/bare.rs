@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use generica_english::inflect::{self, Number};
-use generica_english::segment;
 use generica_english::syntax::Tag;
+use generica_english::{segment, spelling};
 
 use super::words::{Word, render};
 use super::{Generic, Unparsed, agreement, opening, screen};
@@ -37,7 +37,7 @@ impl Bare {
     /// last occurrence of `property` in it. Nothing is parsed or rephrased.
     pub fn with_property(text: &str, property: &str) -> Result<Self, Unparsed> {
         let text = plain_sentence(text);
-        let property = &*plain_sentence(property);
+        let property = &*spelling::plain(property);
         let (body, closing) = screen::split_closing_punctuation(&text);
         if body.is_empty() {
             return Err(Unparsed::Empty);

@@ -34,8 +34,8 @@ mod words;
 use std::ops::Range;
 
 pub use generica_english::inflect::Number;
-use generica_english::segment;
 pub use generica_english::wordnet::Pos;
+use generica_english::{segment, spelling};
 
 use crate::outcome::Refusal;
 use crate::prose::plain_sentence;
@@ -127,12 +127,12 @@ impl Generic {
 
     /// Whether `property`, but for closing punctuation, is this generic's.
     pub(crate) fn has_property(&self, property: &str) -> bool {
-        screen::split_closing_punctuation(&plain_sentence(property)).0 == self.property()
+        screen::split_closing_punctuation(&spelling::plain(property)).0 == self.property()
     }
 
     fn parse_towards(text: &str, property: Option<&str>) -> Result<Self, Unparsed> {
         let text = plain_sentence(text);
-        let property = property.map(plain_sentence);
+        let property = property.map(spelling::plain);
         let (body, closing) = screen::check(&text)?;
         Self::read(body, closing, property.as_deref())
     }

@@ -25,7 +25,12 @@ pub(crate) fn plain_sentence(text: &str) -> String {
     } else {
         text
     };
-    let text = text.trim_start_matches(is_decoration);
+    let trimmed = text.trim_start_matches(is_decoration);
+    let text = if trimmed.starts_with(char::is_lowercase) {
+        text
+    } else {
+        trimmed
+    };
     let is_marked =
         markup::guess::markup(text) != markup::Markup::Text && text.matches('<').count() != 1;
     if !is_marked && !text.contains(['\u{1b}', ']']) {
