@@ -23,7 +23,7 @@ const PAST_TENSE: f32 = 40.0;
 /// WordNet does not have the verb.
 const UNKNOWN_VERB: f32 = 25.0;
 /// The verb is more likely a thing made of the subject: "Iron nails rust".
-const MADE_OF: f32 = 25.0;
+const MADE_OF: f32 = 100.0;
 /// The dependency parser finds no subject for the verb.
 const NO_SUBJECT: f32 = 10.0;
 /// A reading that falls this far behind the tagger's own is no sentence.
@@ -226,9 +226,9 @@ fn precedes_auxiliary(words: &[Word], at: usize) -> bool {
         .is_some_and(|next| next.tag == Tag::Modal || next.is_any(&["is", "are"]))
 }
 
-/// Whether a material and an artefact come before a word that is as much a verb as a noun.
+/// Whether a material and an artefact come before a last word that is more often a verb than a noun.
 fn is_made_of(words: &[Word], verb: usize) -> bool {
-    let [material, thing, next, ..] = &words[verb - 1..] else {
+    let [material, thing, next] = &words[verb - 1..] else {
         return false;
     };
     let is_in = |lemma: &str, file| {
@@ -238,15 +238,9 @@ fn is_made_of(words: &[Word], verb: usize) -> bool {
             .take(2)
             .any(|it| it.lexicographer_file() == file)
     };
-    let uses = |lemma: &str| [Pos::Noun, Pos::Verb].map(|pos| wordnet::frequency(lemma, pos));
-    let thing = inflect::singular(&thing.lower);
-    let ([thing_as_noun, thing_as_verb], [next_as_noun, next_as_verb]) =
-        (uses(&thing), uses(&next.lower));
     is_in(&material.lower, "noun.substance")
-        && is_in(&thing, "noun.artifact")
-        && wordnet::contains(&next.lower, Pos::Verb)
-        && thing_as_noun >= thing_as_verb
-        && next_as_noun <= 3 * (next_as_verb + 1)
+        && is_in(&inflect::singular(&thing.lower), "noun.artifact")
+        && wordnet::frequency(&next.lower, Pos::Verb) > wordnet::frequency(&next.lower, Pos::Noun)
 }
 
 /// Whether all the words are one plural noun of WordNet's, such as "brown bears".

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use generica_english::syntax::Tag;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -80,12 +81,13 @@ impl Mined {
         let text = &sentence.text()[range.clone()];
         // Searching for the verb again takes as long as finding the clause did, so it is left out
         // where the subject has no word that could be taken for it.
-        let is_plain = |word: &Word| {
-            word.tag.is_noun()
-                || word.tag.is_adjective()
-                || word.is_any(&["a", "an", "the", "of", "and"])
-        };
-        let generic = if clause.subject().iter().all(is_plain) {
+        let is_plain =
+            |word: &Word| word.tag.is_noun() || word.tag.is_adjective() || word.is("and");
+        let mut subject = clause
+            .subject()
+            .iter()
+            .skip_while(|it| it.tag == Tag::Determiner);
+        let generic = if subject.all(is_plain) {
             Generic::with_verb(text, clause.words.clone(), clause.verbs.finite).ok()?
         } else {
             Generic::parse(text).ok()?

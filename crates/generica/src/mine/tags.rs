@@ -93,7 +93,10 @@ fn may_be_participle(words: &[Word], span: &Span) -> bool {
 fn find_verb(tagged: &mut Sentence, first: usize, is_closed: bool) -> bool {
     let own = tagged.words.clone();
     let is_order = first == 0 && own[0].tag == Tag::BaseVerb && is_function_word(&own[1].lower);
-    if is_order || !is_closed && !own[first..].iter().any(subject::may_be_plural) {
+    // Either the subject is plural or the verb has an s, unless it is "The poor pay more".
+    let shows_number =
+        |word: &Word| subject::may_be_plural(word) || is_closed && word.lower.ends_with('s');
+    if is_order || !(own[first..].iter().any(shows_number) || is_closed && own[first].is("the")) {
         return false;
     }
     let start = first + Opening::read(&own[first..]).subject;
