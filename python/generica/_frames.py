@@ -23,7 +23,8 @@ def column(name: str, kind: str | dict[str, Any], cells: list[Any]) -> Column:
     """``kind`` is from the result's schema. What no cell can hold becomes JSON text."""
     if isinstance(kind, str):
         return Column(name, _SCALARS[kind], cells)
-    if kind == {"list": "text"}:
+    item = kind.get("list")
+    if item == "text" or (isinstance(item, dict) and "choice" in item):
         return Column(name, "list", cells)
     if "choice" in kind:
         return Column(name, "str", cells)
