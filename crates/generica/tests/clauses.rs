@@ -180,6 +180,7 @@ fn hedges_and_people_are_named() {
         ("Italian wines are dry.", None, false),
         ("Tigers have stripes.", None, false),
         ("White reflects light.", None, false),
+        ("The purity of white is calming.", None, false),
         ("Materials expand in heat.", None, false),
     ] {
         let [row] = &candidates(text)[..] else {

@@ -46,7 +46,11 @@ pub(crate) fn names_people(words: &[Word], head: usize, before: &str) -> bool {
 /// Whether a word by itself mostly names people, or says which people: "nurses", "public", "Greek".
 pub(crate) fn names_group(word: &Word) -> bool {
     let lemma = inflect::singular(&word.lower);
-    let first = kinds(&lemma).first().copied();
+    // WordNet has people called "haves".
+    let first = kinds(&lemma)
+        .first()
+        .copied()
+        .filter(|_| word.tag.is_noun());
     let is_nation = word.text.starts_with(char::is_uppercase) && is_name(&lemma);
     is_nation
         || first.is_some_and(|it| is_collective(it) || is_people(it) && may_name_people(&word.text))
@@ -84,7 +88,11 @@ impl Reading {
             return Self::Other;
         }
         // "White" with no article is the colour.
-        let is_bare = !words[..at].iter().any(|it| it.tag == Tag::Determiner);
+        let mut phrase = words[..at]
+            .iter()
+            .rev()
+            .take_while(|it| it.tag != Tag::Preposition);
+        let is_bare = !phrase.any(|it| it.tag == Tag::Determiner);
         let is_stuff = matches!(
             inflect::countability(&lemma),
             Countability::Mass | Countability::Either

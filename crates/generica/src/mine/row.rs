@@ -81,8 +81,9 @@ impl Mined {
         let text = &sentence.text()[range.clone()];
         // Searching for the verb again takes as long as finding the clause did, so it is left out
         // where the subject has no word that could be taken for it.
-        let is_plain =
-            |word: &Word| word.tag.is_noun() || word.tag.is_adjective() || word.is("and");
+        let is_plain = |word: &Word| {
+            word.tag.is_noun() || word.tag.is_adjective() || word.is_any(&["and", "of", "in"])
+        };
         let mut subject = clause
             .subject()
             .iter()

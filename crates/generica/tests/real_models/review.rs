@@ -10,7 +10,7 @@ fn the_encoder_finds_generics_and_what_is_only_implied_of_people() {
     let texts = [
         "Copper conducts heat. Tickets are on sale at the door. A new study shows that naps sharpen memory.",
         "Nobody is as hardworking and polite as the Japanese.",
-        "A Japanese firm opened a factory on Monday.",
+        "A Japanese firm opened a factory on Monday. They have a rapid growth rate.",
     ];
     let bench = Workbench::default();
     let rows = bench.run(&request, texts).unwrap();
