@@ -7,6 +7,7 @@ use generica_english::syntax::Tag;
 
 use super::clauses::{Link, Span};
 use super::form::Form;
+use super::sentences::{ends_in_quotation, last_bytes};
 use super::tags;
 use crate::generic::{
     MAX_CHARACTERS, Opening, Sentence, VerbGroup, Word, head_index, is_title, names_people, render,
@@ -176,7 +177,7 @@ impl Clause {
 
     /// `before` is the prose that precedes it.
     pub fn is_about_people(&self, before: &str) -> bool {
-        let nearby = &before[before.ceil_char_boundary(before.len().saturating_sub(TOPIC_BYTES))..];
+        let nearby = last_bytes(before, TOPIC_BYTES);
         // "Replacing nurses" is about the replacing.
         let is_action = self.form == Some(Form::Mass) && self.subject()[0].tag == Tag::Gerund;
         !is_action && names_people(self.subject(), self.head - self.opening.subject, nearby)
@@ -185,8 +186,7 @@ impl Clause {
 
 /// A clause's bytes, with its stop and the end of any quotation that began in it.
 fn with_closing_marks(sentence: &str, clause: Range<usize>) -> Range<usize> {
-    let text = &sentence[clause.clone()];
-    let is_open = text.rfind('“') > text.rfind('”') || text.matches('"').count() % 2 == 1;
+    let is_open = ends_in_quotation(&sentence[clause.clone()]);
     let mut rest = sentence[clause.end..].trim_start_matches(segment::is_terminal);
     if let Some(after) = rest.strip_prefix(['"', '”']).filter(|_| is_open) {
         rest = after.trim_start_matches(segment::is_terminal);

@@ -211,7 +211,8 @@ impl EncoderMiner {
                 &self.miner.options,
             ))
         };
-        implied().map_or(rows.clone(), |row| vec![row])
+        let implied = implied();
+        implied.map_or(rows, |row| vec![row])
     }
 }
 

@@ -7,6 +7,7 @@ use generica_english::wordnet::{self, Pos, Synset};
 
 use super::clause::Clause;
 use super::form::Form;
+use super::sentences::last_bytes;
 use crate::generic::{Word, render};
 
 const PARTICIPANTS: &[&str] = &[
@@ -119,10 +120,6 @@ pub(super) fn of(clause: &Clause, before: &str) -> Features {
     features.nearby_words = vocabulary(last_bytes(before, NEARBY));
     count_signs(before, &mut features);
     features
-}
-
-fn last_bytes(text: &str, count: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(count))..]
 }
 
 /// The words of a text in lower case, sorted and each once.

@@ -72,7 +72,16 @@ impl<'a> Sentence<'a> {
 
     /// Whether its byte `at` is within a quotation, which may have begun in an earlier sentence.
     pub(super) fn is_quoted(&self, at: usize) -> bool {
-        let before = &self.block.text[..self.range.start + at];
-        before.rfind('“') > before.rfind('”') || before.matches('"').count() % 2 == 1
+        ends_in_quotation(&self.block.text[..self.range.start + at])
     }
+}
+
+/// Whether a quotation that begins in `text` is still open at its end.
+pub(super) fn ends_in_quotation(text: &str) -> bool {
+    text.rfind('“') > text.rfind('”') || text.matches('"').count() % 2 == 1
+}
+
+/// The last whole characters that fit in `count` bytes.
+pub(super) fn last_bytes(text: &str, count: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(count))..]
 }

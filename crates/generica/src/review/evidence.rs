@@ -65,13 +65,15 @@ impl Evidence {
         may_rate: bool,
         exemplifier: &mut Exemplifier<'_>,
     ) -> Result<Self> {
+        let may_rate = may_rate && is_plain(claim) && exemplifier.knows_truth();
+        if claim.setting.bytes.is_none() || !(claim.people || may_rate) {
+            return Ok(Self::default());
+        }
         let sentence = Sentence::from(&*claim.text);
-        let statement = Statement::of(&sentence).ok();
-        let Some(statement) = statement.filter(|_| claim.setting.bytes.is_some()) else {
+        let Ok(statement) = Statement::of(&sentence) else {
             return Ok(Self::default());
         };
-        let is_checkable =
-            may_rate && is_plain(claim) && is_everyday(&statement) && exemplifier.knows_truth();
+        let is_checkable = may_rate && is_everyday(&statement);
         if !claim.people && !is_checkable {
             return Ok(Self::default());
         }
