@@ -48,7 +48,7 @@ pub fn propose(args: &Proposal) -> Result<()> {
     let models = load(false)?;
     let mut options = ExemplarOptions::default();
     options.templates = args.templates.clone();
-    let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast)?;
+    let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Int8)?;
     let mut output = csv::Writer::from_writer(std::io::stdout());
     for record in Reader::open(&args.input, &ReadOptions::default())? {
         exemplifier
@@ -66,7 +66,7 @@ fn measure() -> Result<Vec<Measured>> {
         models,
         &ExemplarOptions::default(),
         Recipe::Default,
-        Precision::Fast,
+        Precision::Int8,
     )?;
     let mut labelled: Vec<LabelledClaim> =
         csv::Reader::from_path(Path::new(ROOT).join("eval/candidates-dev.csv"))?

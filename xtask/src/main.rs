@@ -24,6 +24,8 @@ enum Task {
     MeasureExemplars(exemplars::Args),
     /// Time Generica against minicons, tuned PyTorch and the CPU's peak, and check that answers agree
     Bench(bench::Args),
+    /// Account for the time of whole commands, stage by stage, and race them against another build
+    BenchCommands(bench::commands::Args),
     /// Rebuild the WordNet index and glosses
     Wordnet(english::WordnetSource),
     /// Retrain the tagger (after the WordNet index, if that changed)
@@ -56,6 +58,7 @@ fn main() -> anyhow::Result<()> {
         Task::Confidence(args) => confidence::fit(&args),
         Task::MeasureExemplars(args) => exemplars::measure(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::BenchCommands(args) => bench::commands::run(&args),
         Task::Wordnet(source) => english::build_wordnet(&source),
         Task::Tagger(data) => english::train_tagger(&data),
         Task::Parser(data) => english::train_parser(&data),

@@ -41,11 +41,11 @@ fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
     bar
 }
 
-/// A line that shows work going on, on a terminal only, until it is dropped.
+/// A line that shows work going on, on a terminal only, until it is dropped. Its prefix is for lines above it.
 pub(crate) fn activity(message: &str) -> ProgressBar {
     styled(
         ProgressBar::new_spinner().with_message(message.to_owned()),
-        "{spinner:.cyan} {wide_msg}",
+        "{prefix}{spinner:.cyan} {wide_msg}",
     )
 }
 

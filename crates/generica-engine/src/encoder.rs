@@ -275,7 +275,12 @@ impl<B: Inference> Loaded<B> {
     ) -> Result<B::Tensor> {
         let mut cache = B::Cache::default();
         let mut attention = backend.attention(pass, &mut cache, false)?;
-        self.body.forward(backend, pass, &mut attention, observe)
+        #[cfg(feature = "testing")]
+        let started = std::time::Instant::now();
+        let states = self.body.forward(backend, pass, &mut attention, observe);
+        #[cfg(feature = "testing")]
+        crate::ledger::note(&self.info.name, "encode", pass, started);
+        states
     }
 
     /// A row for every token. Nothing above `layer` is computed.
@@ -302,7 +307,7 @@ impl<B: Inference> Loaded<B> {
     }
 
     fn encode_batch(&self, sequences: &[Vec<Token>], reading: Reading) -> Result<Vec<Encoded>> {
-        let backend = &self.backend.at(reading.precision);
+        let backend = &self.backend.at(reading.precision.for_scores());
         let pass = segment_pass(sequences, self.layers);
         let mut encoded = vec![Encoded::default(); sequences.len()];
         let mut to_pool = None;
@@ -437,7 +442,8 @@ impl<B: Inference> Encoder for Loaded<B> {
             });
         }
         let parts = self.in_batches(&sequences, |batch| {
-            let values = self.states_after(&self.backend.at(precision), batch, layer)?;
+            let values =
+                self.states_after(&self.backend.at(precision.for_scores()), batch, layer)?;
             self.info.check_finite(values.iter().copied())?;
             let inner = |mut rows: std::slice::Chunks<f32>| {
                 rows.next_back();

@@ -31,16 +31,22 @@ pub(crate) trait Inference:
         bias: Option<&Self::Vector>,
         asked: &[Asked],
     ) -> Result<Vec<Prediction>>;
+
+    /// Lets a back end that rounds coarsely see the model `read` a text, on another of its choosing.
+    fn calibrate(&self, _read: impl FnOnce(Self) -> Result<()>) -> Result<()> {
+        Ok(())
+    }
+    /// The cache, if it is in this computer's memory.
+    fn in_memory(_cache: &mut Self::Cache) -> Option<&mut KeyValueCache> {
+        None
+    }
 }
 
 impl Inference for Cpu {
     type Cache = KeyValueCache;
 
     fn at(&self, precision: Precision) -> Self {
-        self.with(match precision {
-            Precision::Fast => Precision::Fast,
-            Precision::Exact | Precision::Server => Precision::Exact,
-        })
+        self.with(precision)
     }
 
     fn precision(&self) -> Precision {
@@ -68,12 +74,14 @@ impl Inference for Cpu {
         bias: Option<&Self::Vector>,
         asked: &[Asked],
     ) -> Result<Vec<Prediction>> {
-        Ok(cpu::predict(
-            self,
-            x,
-            weight,
-            bias.map(Vec::as_slice),
-            asked,
-        ))
+        cpu::predict(self, x, weight, bias.map(Vec::as_slice), asked)
+    }
+
+    fn calibrate(&self, read: impl FnOnce(Self) -> Result<()>) -> Result<()> {
+        Self::calibrate(self, read)
+    }
+
+    fn in_memory(cache: &mut KeyValueCache) -> Option<&mut KeyValueCache> {
+        Some(cache)
     }
 }

@@ -9,11 +9,12 @@
 //!
 //! | Modules | Job |
 //! |---|---|
-//! | `causal`, `encoder`, `tuner`, [`remote`] | Models that answer questions, or learn |
+//! | `causal`, `session`, `encoder`, `tuner`, [`remote`] | Models that answer questions, or learn |
 //! | `runtime`, `inference` | The choice of a back end, and its threads |
 //! | `arch` | Each architecture, written once against `backend` |
 //! | `cpu`, `candle` | The arithmetic |
 //! | `format`, `gguf`, `tokenizer`, `config`, `checkpoint` | Reading a model's files |
+//! | `disk_cache` | Keeping what was computed from them |
 //! | [`hub`] | Finding and downloading them |
 //!
 //! This crate serves the crate `generica`, and has no stable interface of its own.
@@ -26,6 +27,7 @@ mod causal;
 mod checkpoint;
 mod config;
 mod cpu;
+mod disk_cache;
 mod encoder;
 mod error;
 mod format;
@@ -33,12 +35,15 @@ mod gguf;
 pub mod hub;
 mod inference;
 mod interrupt;
+#[cfg(feature = "testing")]
+mod ledger;
 mod memory;
 mod model;
 #[cfg(test)]
 mod naive;
 pub mod remote;
 mod runtime;
+mod session;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod tokenizer;
@@ -47,6 +52,7 @@ mod tree;
 mod tuner;
 
 pub use causal::CausalModel;
+pub use disk_cache::DiskCache;
 pub use encoder::{Encoded, Encoder, Reading, RobertaEncoder, TokenStates};
 pub use error::{EngineError, Result};
 pub use interrupt::interruptible;

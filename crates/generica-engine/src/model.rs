@@ -86,6 +86,28 @@ pub enum Precision {
     Fast,
     /// Whatever a server computes in, often bf16. Only ever reported: asking for it gives exact.
     Server,
+    /// Products of 8-bit integers, where the CPU has them. They serve proposals and probes, and are
+    /// too coarse for [scores](Self::for_scores).
+    Int8,
+    /// Never reported: a workbench takes `Int8` where that is known to do no harm. Otherwise exact.
+    Auto,
+}
+
+impl Precision {
+    /// What takes its place where a model's own numbers are the result.
+    #[must_use]
+    pub fn for_scores(self) -> Self {
+        match self {
+            Self::Int8 | Self::Auto => Self::Exact,
+            fine => fine,
+        }
+    }
+
+    /// `chosen`, if the choice was left open.
+    #[must_use]
+    pub fn or(self, chosen: Self) -> Self {
+        if self == Self::Auto { chosen } else { self }
+    }
 }
 
 impl std::str::FromStr for Precision {
@@ -95,8 +117,10 @@ impl std::str::FromStr for Precision {
         match name {
             "exact" => Ok(Self::Exact),
             "fast" => Ok(Self::Fast),
+            "int8" => Ok(Self::Int8),
+            "auto" => Ok(Self::Auto),
             _ => Err(EngineError::BadRequest(
-                "the precisions are exact and fast".into(),
+                "the precisions are auto, exact, fast and int8".into(),
             )),
         }
     }
@@ -202,8 +226,19 @@ pub trait Session: Send {
         ))
     }
 
-    /// Remembers `prefix` as far up as `layers` reach, for hidden states behind it. Work at any other
-    /// depth may make the session forget it.
+    /// Remembers `prefix`, which is the fixed start of a prompt. Its states may be kept on disk, so
+    /// it must hold no text of a user's.
+    fn prepare(&mut self, prefix: &[Token]) -> Result<()> {
+        let query = Query {
+            prefix,
+            chosen: &[],
+            top: 0,
+        };
+        self.predict(&[query]).map(drop)
+    }
+
+    /// As [`Session::prepare`], only as far up as `layers` reach, for hidden states behind it. Work at
+    /// any other depth may make the session forget it.
     fn prepare_states(&mut self, _prefix: &[Token], _layers: &[usize]) -> Result<()> {
         Ok(())
     }

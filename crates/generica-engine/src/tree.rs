@@ -27,6 +27,16 @@ impl PrefixTree {
         slot
     }
 
+    /// Adds the nodes of `prefix`, and returns how many of them were known.
+    pub fn insert(&mut self, prefix: &[Token]) -> usize {
+        let known = self.slots_along(&[prefix]);
+        let mut node = known.last().copied();
+        for &token in &prefix[known.len()..] {
+            node = Some(self.push(node, token));
+        }
+        known.len()
+    }
+
     /// Forgets the nodes from `length` on.
     pub fn truncate(&mut self, length: usize) {
         for slot in length..self.len() {

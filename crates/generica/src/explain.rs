@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::exemplars::Exemplars;
+use crate::models::Precision;
 use crate::prevalence::{Assessment, Prevalence, Ruling};
 use crate::quantify::Quantification;
 use crate::{Outcome, Status};
@@ -25,6 +26,10 @@ pub struct Explanation {
     /// Where it holds and fails; empty if it may have none, as when it is about people.
     #[serde(flatten)]
     pub exemplars: Exemplars,
+    /// The row's `precision`, where there is no strength to hold it.
+    #[serde(rename = "precision", skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    lone_precision: Option<Precision>,
 }
 
 impl Explanation {
@@ -45,6 +50,16 @@ impl Explanation {
         exemplars: Outcome<Exemplars>,
     ) -> Outcome<Self> {
         Self::join(strength, prevalence.map(|it| (None, Some(it))), exemplars)
+    }
+
+    /// Says so if 8-bit products gave the verdict and the exemplars. Strength is then exact.
+    pub(crate) fn found_at(mut self, precision: Precision) -> Self {
+        match &mut self.quantification {
+            _ if precision != Precision::Int8 => {}
+            Some(strength) => strength.precision = precision,
+            None => self.lone_precision = Some(precision),
+        }
+        self
     }
 
     fn join(
@@ -87,6 +102,7 @@ impl Explanation {
             quantification: strength.answer,
             prevalence,
             exemplars: exemplars.answer.unwrap_or_default(),
+            lone_precision: None,
         };
         Outcome::ok(explanation, Vec::from_iter(IndexSet::<_>::from_iter(notes)))
     }

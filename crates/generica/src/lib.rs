@@ -62,6 +62,7 @@ mod error;
 pub mod exemplars;
 mod explain;
 pub mod generic;
+mod home;
 mod identity;
 pub mod judge;
 mod knowledge;

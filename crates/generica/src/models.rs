@@ -10,7 +10,8 @@ use generica_engine::remote::RemoteModel;
 pub use generica_engine::remote::{Endpoint, EndpointOptions, Generator};
 use generica_engine::{CausalModel, RobertaEncoder};
 pub use generica_engine::{
-    Device, Encoder, EngineError, LanguageModel, ModelInfo, Precision, Runtime, interruptible,
+    Device, DiskCache, Encoder, EngineError, LanguageModel, ModelInfo, Precision, Runtime,
+    interruptible,
 };
 
 use crate::OptionError;
@@ -22,6 +23,10 @@ pub const SERVED_MODEL: &str = "(served)";
 /// The encoder that the embedded heads were fitted on, as `ID@REVISION`.
 pub const NLI_MODEL: &str =
     "FacebookAI/roberta-large-mnli@2a8f12d27941090092df78e4ba6f0928eb5eac98";
+
+const CACHE_VARIABLE: &str = "GENERICA_CACHE_GB";
+/// Holds the usual and the small set, which take 2.6 GB.
+const CACHE_GIGABYTES: f64 = 3.0;
 
 /// A job that a model does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +92,7 @@ impl Role {
 pub struct Models {
     hub: Hub,
     runtime: Runtime,
+    computed: Option<DiskCache>,
     endpoint: Option<Arc<Endpoint>>,
     language_models: Loaded<dyn LanguageModel>,
     encoders: Loaded<dyn Encoder>,
@@ -127,6 +133,7 @@ impl Models {
         Ok(Self {
             hub: Hub::from_env(),
             runtime: Runtime::new(threads)?,
+            computed: disk_cache()?,
             endpoint: None,
             language_models: Loaded::new(),
             encoders: Loaded::new(),
@@ -154,6 +161,11 @@ impl Models {
     /// The Hub and its cache.
     pub fn hub(&self) -> &Hub {
         &self.hub
+    }
+
+    /// Where what is computed from models is kept for later processes; `None` if there is no home folder.
+    pub fn computed(&self) -> Option<&DiskCache> {
+        self.computed.as_ref()
     }
 
     /// The device and threads that the models run on.
@@ -208,7 +220,8 @@ impl Models {
             }
             self.runtime.check_fits(spec, self.check(spec, false)?)?;
             let files = self.hub.locate(spec, on_download)?;
-            Ok(Arc::new(CausalModel::load(&files, &self.runtime)?))
+            let model = CausalModel::load_with(&files, &self.runtime, self.computed())?;
+            Ok(Arc::new(model))
         })
     }
 
@@ -224,6 +237,21 @@ impl Models {
             Ok(Arc::new(RobertaEncoder::load(&files, &self.runtime)?))
         })
     }
+}
+
+fn disk_cache() -> Result<Option<DiskCache>> {
+    let stated = std::env::var(CACHE_VARIABLE).unwrap_or_default();
+    let gigabytes = match stated.trim().parse::<f64>() {
+        Ok(gigabytes) if gigabytes >= 0.0 => gigabytes,
+        _ if stated.is_empty() => CACHE_GIGABYTES,
+        _ => {
+            let cause = format!("{CACHE_VARIABLE} is {stated:?}, not a number of gigabytes");
+            return Err(OptionError::general(cause).into());
+        }
+    };
+    let within =
+        |home: std::path::PathBuf| DiskCache::new(home.join("computed"), (gigabytes * 1e9) as u64);
+    Ok(crate::home::folder().map(within))
 }
 
 /// Threads for work that needs no model; by default, one for each core.

@@ -59,23 +59,13 @@ impl<'m> Prompter<'m> {
 
     /// Computes those of `preambles` that are new, and keeps them for good.
     pub fn keep(&mut self, preambles: &[&str]) -> Result<()> {
-        let mut new = preambles
-            .iter()
-            .map(|text| self.encode(text))
-            .collect::<Result<Vec<_>>>()?;
-        new.sort();
-        new.dedup();
-        new.retain(|tokens| !self.preambles.contains(tokens));
-        self.session.predict(
-            &new.iter()
-                .map(|prefix| Query {
-                    prefix,
-                    chosen: &[],
-                    top: 0,
-                })
-                .collect::<Vec<_>>(),
-        )?;
-        self.preambles.extend(new);
+        for text in preambles {
+            let tokens = self.encode(text)?;
+            if !self.preambles.contains(&tokens) {
+                self.session.prepare(&tokens)?;
+                self.preambles.push(tokens);
+            }
+        }
         Ok(())
     }
 

@@ -8,9 +8,9 @@ pub fn device(_: &mut SchemaGenerator) -> Schema {
 
 /// As it is reported.
 pub fn precision(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "string", "enum": ["exact", "fast", "server"]})
+    json_schema!({"type": "string", "enum": ["exact", "fast", "int8", "server"]})
 }
 
 pub fn asked_precision(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "string", "enum": ["exact", "fast"]})
+    json_schema!({"type": "string", "enum": ["auto", "exact", "fast", "int8"]})
 }

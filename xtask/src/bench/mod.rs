@@ -1,8 +1,10 @@
 //! Times Generica against minicons, tuned PyTorch and `transformers`, on the same input and threads.
 
+pub mod commands;
 mod footprint;
 mod race;
 mod rivals;
+mod stages;
 mod workloads;
 
 use std::num::NonZeroUsize;

@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Result<()> {
     let probe = args.probe.held_out_probe()?;
     models.probe = Some(probe.clone());
     (options.templates, options.top) = (vec![Template::T4, Template::T5], 10.try_into()?);
-    let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Fast)?;
+    let mut exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Int8)?;
     let mut agreed = 0;
     let mut rated = 0;
     let mut found = 0;

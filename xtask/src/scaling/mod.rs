@@ -1,7 +1,7 @@
 //! Shows that ten times the input takes ten times as long, and no more memory.
 
 mod inputs;
-mod usage;
+pub mod usage;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

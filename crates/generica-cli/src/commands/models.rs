@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use console::style;
 use generica::models::{Models, Role};
 use indicatif::DecimalBytes;
@@ -35,24 +35,35 @@ enum Action {
         #[arg(value_name = "MODEL", required = true)]
         models: Vec<String>,
     },
+    /// Delete what was computed from models to start faster; the models stay
+    Clean,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     match &args.action {
         None | Some(Action::List) => list(&Models::new(None)?),
         Some(Action::Download { models, small }) if models.is_empty() => {
-            let roles = [Role::Score, Role::Rank]
-                .into_iter()
-                .chain((!small).then_some(Role::Nli));
-            download(roles.map(|role| role.default_model(*small)))
+            download([Role::Score, Role::Rank].map(|role| role.default_model(*small)))
         }
         Some(Action::Download { models, .. }) => download(models.iter().map(String::as_str)),
         Some(Action::Remove { models }) => models.iter().try_for_each(|name| {
-            let freed = Models::new(None)?.hub().remove(name)?;
+            let models = Models::new(None)?;
+            let freed = clear(&models, Some(name))? + models.hub().remove(name)?;
             progress::report(&format!("Removed {name} ({})", DecimalBytes(freed)));
             Ok(())
         }),
+        Some(Action::Clean) => {
+            let freed = DecimalBytes(clear(&Models::new(None)?, None)?);
+            progress::report(&format!("Removed {freed} that was computed from models"));
+            Ok(())
+        }
     }
+}
+
+fn clear(models: &Models, name: Option<&str>) -> Result<u64> {
+    models.computed().map_or(Ok(0), |cache| {
+        (cache.clear(name)).with_context(|| format!("cannot empty {}", cache.folder().display()))
+    })
 }
 
 fn download<'a>(specs: impl IntoIterator<Item = &'a str>) -> Result<()> {
@@ -139,9 +150,13 @@ fn list(models: &Models) -> Result<()> {
             line(name, &state, revision, &jobs.join("; ")).trim_end()
         )?;
     }
-    Ok(writeln!(
-        screen,
-        "\nCache: {}",
-        hub.cache_folder()?.display()
-    )?)
+    writeln!(screen, "\nCache: {}", hub.cache_folder()?.display())?;
+    if let Some(cache) = models.computed().filter(|cache| cache.bytes() > 0) {
+        let (bytes, folder) = (DecimalBytes(cache.bytes()), cache.folder().display());
+        writeln!(
+            screen,
+            "Computed from them: {bytes} in {folder}; `generica models clean` deletes it"
+        )?;
+    }
+    Ok(())
 }

@@ -57,7 +57,7 @@ impl<R: clap::Args + View> SentenceArgs<R> {
         self.output.check(&self.inputs())?;
         let units = request.open(input, &self.reading)?;
         let tally = if self.output.is_table() {
-            screen::show(request, bench, units, self.sentences.is_empty())?
+            screen::show(request, bench, units, &self.sentences)?
         } else {
             let worker = request.start(&bench)?;
             // The documents count by their content, as an input, and not by their name.

@@ -13,16 +13,18 @@ use serde_json::json;
 use crate::progress;
 use crate::view::{self, View};
 
-/// A file's rows get a line each if their answers fit on one, and any others a card.
+/// A file's rows get a line each if their answers fit on one, and any others a card. Without a file,
+/// the rows are the `sentences`.
 pub(super) fn show<R: View>(
     request: &R,
     bench: Workbench,
     units: Units,
-    is_file: bool,
+    sentences: &[String],
 ) -> Result<Tally> {
     let activity = Activity::default();
-    let worker = request.start(&activity.watch(bench))?;
-    let header = request.table_header().filter(|_| is_file);
+    let bench = with_foretaste(request, activity.watch(bench), sentences);
+    let worker = request.start(&bench)?;
+    let header = request.table_header().filter(|_| sentences.is_empty());
     let mut answers = Answers::new(worker, units, if header.is_some() { R::BATCH } else { 1 });
     let mut screen = std::io::stdout();
     let mut tally = Tally::default();
@@ -52,6 +54,17 @@ pub(super) fn show<R: View>(
     Ok(tally)
 }
 
+fn with_foretaste<R: View>(request: &R, bench: Workbench, sentences: &[String]) -> Workbench {
+    let (request, sentences) = (request.clone(), sentences.to_vec());
+    bench.clone().reporting(move |progress| {
+        if let Progress::CanScore = progress
+            && let Some(text) = request.foretaste(&bench, &sentences)
+        {
+            progress::report(&text);
+        }
+    })
+}
+
 fn line<R: View>(request: &R, record: &Record, outcome: &R::Row) -> String {
     let line = match &outcome.answer {
         Some(answer) => request.table_line(record, answer),
@@ -70,24 +83,43 @@ fn card<R: View>(request: &R, record: &Record, outcome: &R::Row) -> String {
     }
 }
 
-/// The line that shows a slow row's stage, and its verdict as soon as there is one.
+/// The lines that show a slow row's stage, below its verdict as soon as there is one. Its card
+/// takes their place.
 #[derive(Clone, Default)]
-struct Activity(Arc<Mutex<Option<ProgressBar>>>);
+struct Activity(Arc<Mutex<Option<Shown>>>);
+
+struct Shown {
+    lines: ProgressBar,
+    /// What stages open with, and is shown above them.
+    summary: String,
+}
 
 impl Activity {
     fn watch(&self, bench: Workbench) -> Workbench {
         let activity = self.clone();
         bench.reporting(move |progress| {
-            let line = activity.0.lock().unwrap_or_else(PoisonError::into_inner);
-            if let (Progress::Stage(stage), Some(line)) = (progress, &*line) {
-                line.set_message(view::printable(stage));
+            let mut shown = activity.0.lock().unwrap_or_else(PoisonError::into_inner);
+            match (progress, &mut *shown) {
+                (Progress::Verdict(found), Some(shown)) => {
+                    let card = view::verdict_card(&found.ruling, found.prevalence.as_ref());
+                    shown.lines.set_prefix(card + "\n");
+                    shown.summary.clone_from(&found.ruling.summary);
+                }
+                (Progress::Stage(stage), Some(Shown { lines, summary })) => {
+                    let stage = stage.strip_prefix(&**summary).unwrap_or(stage);
+                    lines.set_message(view::printable(stage.trim_start()));
+                }
+                _ => {}
             }
         })
     }
 
     fn during<T>(&self, work: impl FnOnce() -> T) -> T {
-        let set = |line| *self.0.lock().unwrap_or_else(PoisonError::into_inner) = line;
-        set(Some(progress::activity("Reading the sentence")));
+        let set = |shown| *self.0.lock().unwrap_or_else(PoisonError::into_inner) = shown;
+        set(Some(Shown {
+            lines: progress::activity("Reading the sentence"),
+            summary: String::new(),
+        }));
         let result = work();
         set(None);
         result

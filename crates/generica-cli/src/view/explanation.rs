@@ -1,7 +1,7 @@
 //! The verdict first, then what bears it out, and strength last.
 
 use generica::Explanation;
-use generica::workbench::Explain;
+use generica::workbench::{Explain, Input, Quantify, Workbench};
 use generica_tables::records::Record;
 
 use super::{View, exemplars, prevalence, quantification};
@@ -19,5 +19,22 @@ impl View for Explain {
             answer.quantification.as_ref().map(quantification::card),
         ];
         parts.into_iter().flatten().collect()
+    }
+
+    fn foretaste(&self, bench: &Workbench, sentences: &[String]) -> Option<String> {
+        let mut request = Quantify::default();
+        (request.recipe, request.scoring) = (self.exemplars.recipe, self.scoring.clone());
+        // Whatever fails here is reported when the explanation meets it.
+        let strengths = bench.run(&request, Input::Texts(sentences.into())).ok()?;
+        let cards = sentences
+            .iter()
+            .zip(strengths)
+            .filter_map(|(text, strength)| {
+                Some(super::title(text) + &quantification::card(&strength.answer?))
+            });
+        let cards = cards.reduce(|first, next| first + "\n" + &next)?;
+        Some(format!(
+            "\n{cards}\nThe verdict and the exemplars need the next model."
+        ))
     }
 }

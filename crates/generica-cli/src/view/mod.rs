@@ -11,10 +11,11 @@ mod rating;
 mod report;
 
 use console::{Alignment, pad_str, style};
-use generica::workbench::Request;
+use generica::workbench::{Request, Workbench};
 use generica::{Outcome, Status};
 use generica_tables::records::Record;
 
+pub use self::prevalence::card as verdict_card;
 pub use self::report::ReportFormat;
 
 const SENTENCE_WIDTH: usize = 44;
@@ -25,6 +26,11 @@ pub trait View: Request<Row = Outcome<<Self as View>::Answer>> {
 
     /// One answer in full, below its sentence.
     fn card(&self, record: &Record, answer: &Self::Answer) -> String;
+
+    /// What can be said of `sentences` while a model other than the one that scores is fetched.
+    fn foretaste(&self, _bench: &Workbench, _sentences: &[String]) -> Option<String> {
+        None
+    }
 
     /// The header of a table with one line for each row, if answers fit on a line.
     fn table_header(&self) -> Option<String> {

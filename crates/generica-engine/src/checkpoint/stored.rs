@@ -61,6 +61,13 @@ impl Stored {
         values
     }
 
+    /// Frees its memory until it is next read, if it lies in a file.
+    pub fn release(&self) {
+        if let Some(file) = &self.file {
+            file.release(self.offset..self.offset + self.bytes().len());
+        }
+    }
+
     /// A transposed copy of a matrix that is not quantised.
     pub(super) fn transposed(&self) -> Result<Self> {
         self.rearranged(self.columns, self.rows, |copy| match self.element {
@@ -98,9 +105,7 @@ impl Stored {
         #[cfg(target_os = "linux")]
         let _ = copy.advise(memmap2::Advice::HugePage);
         fill(&mut copy);
-        if let Some(file) = &self.file {
-            file.release(self.offset..self.offset + self.bytes().len());
-        }
+        self.release();
         let map = Arc::new(copy.make_read_only().map_err(no_memory)?);
         Ok(Self {
             map,

@@ -34,6 +34,27 @@ impl KeyValueCache {
         }
         self.slots = slots.len();
     }
+
+    /// The keys and values of `slots`, as `[slots, layers, width]`.
+    pub fn export(&self, slots: &[u32]) -> Vec<f32> {
+        let mut values = Vec::new();
+        for &slot in slots {
+            for layer in &self.layers {
+                let width = layer.len() / self.slots;
+                values.extend_from_slice(&layer[slot as usize * width..][..width]);
+            }
+        }
+        values
+    }
+
+    /// Appends one slot, as [`Self::export`] gave it.
+    pub fn import(&mut self, layers: usize, slot: &[f32]) {
+        self.layers.resize(layers, Vec::new());
+        for (layer, values) in self.layers.iter_mut().zip(slot.chunks(slot.len() / layers)) {
+            layer.extend_from_slice(values);
+        }
+        self.slots += 1;
+    }
 }
 
 /// A slot, and a bit for each lane of a block that sees it.

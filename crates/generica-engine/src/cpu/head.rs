@@ -10,7 +10,7 @@ use super::linear::{Factors, OUTPUT_UNIT, block_groups};
 use super::pointwise::exp_flushed;
 use super::tiles::{LANES, Lanes, Tiles};
 use super::{Cpu, Weights};
-use crate::{Prediction, Token};
+use crate::{Prediction, Result, Token};
 
 /// Logits held at a time for each row. Fixed, so that sums do not depend on the thread count.
 const CHUNK: usize = 16 * OUTPUT_UNIT;
@@ -44,9 +44,9 @@ pub(crate) fn predict(
     weights: &Weights,
     bias: Option<&[f32]>,
     asked: &[Asked],
-) -> Vec<Prediction> {
+) -> Result<Vec<Prediction>> {
     let weight = &weights.stored;
-    let factors = Factors::new(cpu, x, weights);
+    let factors = Factors::new(cpu, x, weights)?;
     let share = weight
         .rows
         .div_ceil(4 * rayon::current_num_threads())
@@ -99,10 +99,8 @@ pub(crate) fn predict(
         let row = |(row, asked)| conclude(asked, shares.iter().map(|share| &share[row]));
         asked.iter().enumerate().map(row).collect::<Vec<_>>()
     };
-    block_groups(x.block_count())
-        .into_par_iter()
-        .flat_map_iter(group)
-        .collect()
+    let groups = block_groups(x.block_count()).into_par_iter();
+    Ok(groups.flat_map_iter(group).collect())
 }
 
 fn conclude<'a>(asked: &Asked, shares: impl Iterator<Item = &'a Findings> + Clone) -> Prediction {

@@ -13,12 +13,10 @@ use rten_simd::{Isa, Simd, SimdOp};
 
 use super::Instructions;
 use super::kernel::{Arithmetic, Product};
+use super::pointwise::ROUNDING_SHIFT;
 use super::tiles::{LANES, Lanes, Tiles};
 use super::weights::Weights;
 use crate::checkpoint::Stored;
-
-/// Adding 1.5 × 2²³ to a number leaves the nearest integer in its low bits.
-const ROUNDING_SHIFT: f32 = 12_582_912.0;
 
 /// The unit that makes integers of `count` values with these `squares` and this `peak` magnitude.
 #[inline(always)]

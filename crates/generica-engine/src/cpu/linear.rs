@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use super::kernel::{ExactProduct, Product};
 use super::tiles::{Lanes, Tiles};
-use super::{Cpu, Instructions, Weights};
+use super::{Cpu, Instructions, Weights, int8};
 use crate::checkpoint::Stored;
+use crate::{Precision, Result};
 
 /// The most blocks of tokens that share one reading of the weights.
 const GROUP_BLOCKS: usize = 24;
@@ -32,18 +33,30 @@ pub(super) enum Factors<'a> {
     Exact(Instructions, &'a Tiles, &'a Stored),
     #[cfg(target_arch = "x86_64")]
     Integers(super::integer::Rounded<'a>),
+    Bytes(int8::Rounded<'a>),
 }
 
 impl<'a> Factors<'a> {
-    pub fn new(cpu: &Cpu, x: &'a Tiles, weights: &'a Weights) -> Self {
+    pub fn new(cpu: &Cpu, x: &'a Tiles, weights: &'a Weights) -> Result<Self> {
         assert_eq!(x.features, weights.stored.columns);
         #[cfg(feature = "testing")]
         super::peak::count_multiply_adds(x.rows * x.features * weights.stored.rows);
-        #[cfg(target_arch = "x86_64")]
-        if cpu.precision == crate::Precision::Fast && x.features.is_multiple_of(2) {
-            return Self::Integers(super::integer::Rounded::new(cpu.instructions, x, weights));
+        if let Some(survey) = &cpu.survey {
+            survey.note(weights.number, x);
         }
-        Self::Exact(cpu.instructions, x, &weights.stored)
+        if let (Precision::Int8, Some(kernel)) = (cpu.precision, int8::Kernel::of(cpu.instructions))
+        {
+            return int8::Rounded::new(kernel, cpu, x, weights).map(Self::Bytes);
+        }
+        #[cfg(target_arch = "x86_64")]
+        if cpu.precision == Precision::Fast && x.features.is_multiple_of(2) {
+            return Ok(Self::Integers(super::integer::Rounded::new(
+                cpu.instructions,
+                x,
+                weights,
+            )));
+        }
+        Ok(Self::Exact(cpu.instructions, x, &weights.stored))
     }
 
     /// Computes `outputs` for the blocks from `first_block` on, one for each slice of `y`.
@@ -68,13 +81,19 @@ impl<'a> Factors<'a> {
             )),
             #[cfg(target_arch = "x86_64")]
             Self::Integers(rounded) => rounded.multiply(bias, first_block, outputs, y),
+            Self::Bytes(rounded) => rounded.multiply(bias, first_block, outputs, y),
         }
     }
 }
 
 /// `x · weightᵀ + bias`
-pub(super) fn linear(cpu: &Cpu, x: &Tiles, weights: &Weights, bias: Option<&[f32]>) -> Tiles {
-    let factors = Factors::new(cpu, x, weights);
+pub(super) fn linear(
+    cpu: &Cpu,
+    x: &Tiles,
+    weights: &Weights,
+    bias: Option<&[f32]>,
+) -> Result<Tiles> {
+    let factors = Factors::new(cpu, x, weights)?;
     let weight = &weights.stored;
     let groups = block_groups(x.block_count());
     // Several tasks for each thread, so that a slow core holds nobody up.
@@ -109,5 +128,5 @@ pub(super) fn linear(cpu: &Cpu, x: &Tiles, weights: &Weights, bias: Option<&[f32
         .for_each(|(first_block, outputs, mut targets)| {
             factors.multiply(bias, first_block, outputs, &mut targets);
         });
-    y
+    Ok(y)
 }

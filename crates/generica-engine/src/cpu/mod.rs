@@ -5,6 +5,7 @@
 
 mod attention;
 mod head;
+mod int8;
 #[cfg(target_arch = "x86_64")]
 mod integer;
 mod kernel;
@@ -16,6 +17,8 @@ mod simd;
 mod tiles;
 mod weights;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 pub(crate) use self::attention::{KeyValueCache, PassAttention};
@@ -25,15 +28,18 @@ pub(crate) use self::tiles::Tiles;
 pub(crate) use self::weights::Weights;
 use crate::backend::{Activation, Backend, Heads};
 use crate::checkpoint::Stored;
+use crate::disk_cache::Shelf;
 use crate::{Precision, Result};
 
 /// Lines in one task of an element-wise operation: 64 KiB.
 const TASK_LINES: usize = 1024;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Cpu {
     instructions: Instructions,
     pub precision: Precision,
+    rounder: Arc<int8::Rounder>,
+    survey: Option<Arc<int8::Survey>>,
 }
 
 impl Cpu {
@@ -41,17 +47,55 @@ impl Cpu {
         Self {
             instructions,
             precision: Precision::Exact,
+            rounder: Arc::default(),
+            survey: None,
         }
     }
 
+    pub fn instructions(&self) -> Instructions {
+        self.instructions
+    }
+
+    /// The same back end, for loading one model.
+    pub fn for_model(&self, shelf: Option<Shelf>) -> Self {
+        Self {
+            rounder: Arc::new(int8::Rounder::new(shelf)),
+            ..self.clone()
+        }
+    }
+
+    /// 8-bit products must know how large their inputs usually are. If they do not yet, `read` is
+    /// given an exact back end to read a text on.
+    pub fn calibrate(&self, read: impl FnOnce(Self) -> Result<()>) -> Result<()> {
+        if self.precision != Precision::Int8 {
+            return Ok(());
+        }
+        self.rounder.learn_inputs(|| {
+            let survey = Arc::<int8::Survey>::default();
+            read(Self {
+                survey: Some(survey.clone()),
+                ..self.with(Precision::Exact)
+            })?;
+            Ok(survey.take())
+        })
+    }
+
     /// The same back end at `precision`, or exact if it has nothing faster.
-    pub fn with(self, precision: Precision) -> Self {
-        let precision = if self.instructions.has_integer_products() {
+    pub fn with(&self, precision: Precision) -> Self {
+        let is_at_hand = match precision {
+            Precision::Fast => self.instructions.has_integer_products(),
+            Precision::Int8 => int8::Kernel::of(self.instructions).is_some(),
+            _ => false,
+        };
+        let precision = if is_at_hand {
             precision
         } else {
             Precision::Exact
         };
-        Self { precision, ..self }
+        Self {
+            precision,
+            ..self.clone()
+        }
     }
 }
 
@@ -62,7 +106,7 @@ impl Backend for Cpu {
     type Attention<'a> = PassAttention<'a>;
 
     fn matrix(&self, _name: &str, stored: Stored) -> Result<Weights> {
-        Ok(Weights::new(stored))
+        Ok(Weights::new(stored, self.rounder.next_number()))
     }
 
     fn balance(&self, matrix: &mut Weights, norm_scale: &Vec<f32>) {
@@ -100,7 +144,7 @@ impl Backend for Cpu {
     }
 
     fn linear(&self, x: &Tiles, weight: &Weights, bias: Option<&Vec<f32>>) -> Result<Tiles> {
-        Ok(linear::linear(self, x, weight, bias.map(Vec::as_slice)))
+        linear::linear(self, x, weight, bias.map(Vec::as_slice))
     }
 
     fn add(&self, mut x: Tiles, y: &Tiles) -> Result<Tiles> {

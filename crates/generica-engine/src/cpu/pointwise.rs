@@ -7,6 +7,9 @@ use rten_vecmath::{ApproxGelu, Gelu, Silu, Tanh};
 use super::tiles::{LANES, Lanes};
 use crate::backend::Activation;
 
+/// Adding 1.5 × 2²³ to a number leaves the nearest integer in its low bits.
+pub(super) const ROUNDING_SHIFT: f32 = 12_582_912.0;
+
 pub(super) struct Add<'a> {
     pub x: &'a mut [Lanes],
     pub y: &'a [Lanes],

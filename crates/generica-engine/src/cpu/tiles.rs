@@ -8,14 +8,13 @@ use rayon::prelude::*;
 pub(crate) const LANES: usize = 16;
 
 /// One feature of a block's tokens: a cache line.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Lanes(pub [f32; LANES]);
 
 impl Lanes {
     pub fn flat(lines: &mut [Self]) -> &mut [f32] {
-        // SAFETY: `Lanes` is a plain array of `f32`.
-        unsafe { lines.align_to_mut().1 }
+        bytemuck::cast_slice_mut(lines)
     }
 }
 

@@ -7,10 +7,11 @@ use rten_simd::{Isa, SimdOp};
 
 use super::Instructions;
 use crate::checkpoint::{Element, Stored};
+use crate::disk_cache::Kept;
 
 pub(crate) struct Weights {
     pub(super) stored: Stored,
-    /// Before rounding, each column is multiplied by its entry here and the matching input is divided by it.
+    /// Before rounding to 16 bits, each column is multiplied by its entry here and the matching input is divided by it.
     pub(super) balance: Option<Vec<f32>>,
     /// What one unit stands for when each row is rounded to integers. Found on first use.
     #[cfg_attr(
@@ -18,14 +19,19 @@ pub(crate) struct Weights {
         expect(dead_code, reason = "only x86 has integer products")
     )]
     pub(super) units: OnceLock<Vec<f32>>,
+    /// Its place among the model's matrices.
+    pub(super) number: usize,
+    pub(super) in_8_bits: OnceLock<Kept>,
 }
 
 impl Weights {
-    pub(super) fn new(stored: Stored) -> Self {
+    pub(super) fn new(stored: Stored, number: usize) -> Self {
         Self {
             stored,
             balance: None,
             units: OnceLock::new(),
+            number,
+            in_8_bits: OnceLock::new(),
         }
     }
 

@@ -127,7 +127,11 @@ fn decoders_match_the_naive_twin() {
 
         for runtime in runtimes() {
             let model = CausalModel::load(&files, &runtime).unwrap();
-            for (precision, tolerance) in [(Precision::Exact, 1e-4), (Precision::Fast, 0.01)] {
+            for (precision, tolerance) in [
+                (Precision::Exact, 1e-4),
+                (Precision::Fast, 0.01),
+                (Precision::Int8, 0.8),
+            ] {
                 let answers = model.session(precision).peek(&queries(&prefixes)).unwrap();
                 for ((answer, query), expected) in
                     answers.into_iter().zip(queries(&prefixes)).zip(&expected)
@@ -179,7 +183,7 @@ fn an_answer_never_depends_on_its_company_the_cache_or_the_threads() {
     // Enough for several passes.
     let prefixes = branching(&mut random, 700);
     let queries = queries(&prefixes);
-    for precision in [Precision::Exact, Precision::Fast] {
+    for precision in [Precision::Exact, Precision::Fast, Precision::Int8] {
         let alone: Vec<Prediction> = queries
             .iter()
             .flat_map(|query| single.session(precision).peek(&[*query]).unwrap())

@@ -7,6 +7,7 @@ mod shared;
 mod tiny;
 
 pub use crate::cpu::peak::{multiply_adds, peak_multiply_adds};
+pub use crate::ledger::{Expense, take_expenses};
 pub use fake::FakeModel;
 pub use served::{Engine, ServedModel};
 pub use server::{Reply, Request, Server};

@@ -1,7 +1,5 @@
 //! Installs and removes data sets.
 
-use std::env;
-use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -38,7 +36,7 @@ impl DataStore {
     /// `data` under `GENERICA_HOME`, or else under `generica` in the platform's cache folder.
     /// Data sets on the Hugging Face Hub come from `HF_ENDPOINT`, if that is set.
     pub fn from_env() -> Result<Self, DataError> {
-        let home = generica_home(env::consts::OS, env::home_dir(), |name| env::var_os(name));
+        let home = crate::home::folder();
         Ok(Self {
             folder: home.ok_or(DataError::NoFolder)?.join("data"),
             endpoint: HubSettings::from_env().endpoint,
@@ -234,55 +232,4 @@ fn locate(set: &DataSet, part: &Part, source: &str) -> Result<String, DataError>
             name: set.name,
             file: part.published,
         })
-}
-
-fn generica_home(
-    system: &str,
-    home: Option<PathBuf>,
-    variable: impl Fn(&str) -> Option<OsString>,
-) -> Option<PathBuf> {
-    let path = |name| {
-        variable(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    path("GENERICA_HOME").or_else(|| {
-        let caches = match system {
-            "windows" => path("LOCALAPPDATA"),
-            "macos" => home.map(|home| home.join("Library/Caches")),
-            _ => path("XDG_CACHE_HOME").or(home.map(|home| home.join(".cache"))),
-        };
-        Some(caches?.join("generica"))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_folder_follows_the_platform_unless_it_is_set() {
-        for (system, home, variable, expected) in [
-            ("linux", None, "GENERICA_HOME", Some("/set")),
-            (
-                "linux",
-                Some("/me"),
-                "XDG_CACHE_HOME",
-                Some("/set/generica"),
-            ),
-            ("linux", Some("/me"), "", Some("/me/.cache/generica")),
-            (
-                "macos",
-                Some("/me"),
-                "",
-                Some("/me/Library/Caches/generica"),
-            ),
-            ("windows", None, "LOCALAPPDATA", Some("/set/generica")),
-            ("linux", None, "", None),
-        ] {
-            let variables = |name: &str| (name == variable).then(|| "/set".into());
-            let folder = generica_home(system, home.map(PathBuf::from), variables);
-            assert_eq!(folder, expected.map(PathBuf::from));
-        }
-    }
 }

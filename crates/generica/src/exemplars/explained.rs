@@ -13,6 +13,16 @@ impl Exemplifier<'_> {
         sentence: &Sentence,
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<(Outcome<Assessment>, Outcome<Exemplars>)> {
+        self.explain_early(sentence, &mut |_| {}, on_stage)
+    }
+
+    /// As [`Self::explain`]; `on_verdict` gets the verdict before any exemplar is looked for.
+    pub(crate) fn explain_early(
+        &mut self,
+        sentence: &Sentence,
+        on_verdict: &mut dyn FnMut(&Assessment),
+        on_stage: &mut dyn FnMut(&str),
+    ) -> Result<(Outcome<Assessment>, Outcome<Exemplars>)> {
         let topic = Topic::new(sentence, &self.options, self.recipe);
         let statement = match self.admit(sentence)? {
             Ok(statement) => statement,
@@ -36,10 +46,8 @@ impl Exemplifier<'_> {
         let is_conclusive = self.recipe == Recipe::Default
             && (!statement.is_quantified()
                 || (topic.wants(Template::T4) && topic.wants(Template::T5)));
-        let summary = assess(None)
-            .answer
-            .map(|it| it.ruling.summary + " ")
-            .unwrap_or_default();
+        let early = assess(None).answer.inspect(|it| on_verdict(it));
+        let summary = early.map(|it| it.ruling.summary + " ").unwrap_or_default();
         let on_stage = &mut |stage: &str| on_stage(&format!("{summary}{stage}"));
         let found = self.find(topic, &statement, finding.as_ref(), on_stage)?;
         let cases = found

@@ -191,6 +191,10 @@ impl<'m> Exemplifier<'m> {
         self.knowledge.is_fitted()
     }
 
+    pub(crate) fn precision(&self) -> Precision {
+        self.precision
+    }
+
     pub(crate) fn knowledge(&mut self) -> &mut Knowledge<'m> {
         &mut self.knowledge
     }

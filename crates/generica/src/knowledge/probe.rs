@@ -247,7 +247,15 @@ impl Probe {
     }
 
     fn reads(&self, model: &dyn LanguageModel) -> bool {
-        let revisions = (self.model.revision.as_ref()).zip(model.info().revision.as_ref());
+        let info = model.info();
+        // A commit fixes the weights, and the fingerprint would cost a pass in exact precision.
+        if self.file.is_none()
+            && info.revision.is_some()
+            && self.model() == identity::spec(&info.name, info.revision.as_deref())
+        {
+            return true;
+        }
+        let revisions = (self.model.revision.as_ref()).zip(info.revision.as_ref());
         revisions.is_none_or(|(own, given)| own == given)
             && reader::identify(model, self.view.top_layer()).is_ok_and(|(given, width)| {
                 width * self.view.states() == self.share.0.len() && self.model.resembles(&given)

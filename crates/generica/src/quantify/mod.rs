@@ -54,7 +54,7 @@ impl Quantifier {
         Ok(Self {
             model,
             options: options.resolve(recipe)?,
-            precision,
+            precision: precision.for_scores(),
         })
     }
 

@@ -90,6 +90,10 @@ pub struct Reviewed {
     pub source_text: Option<String>,
     /// How it is wider than that sentence.
     pub widenings: Vec<WideningKind>,
+    /// The precision of the model that checks claims; `None` if there is none.
+    #[schemars(schema_with = "crate::schemas::precision")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub precision: Option<crate::models::Precision>,
 }
 
 impl Reviewed {
@@ -160,6 +164,7 @@ impl Reviewer {
         let comparison = (self.source.as_ref()).and_then(|it| compare(&claim, sentence, it));
         // A source knows better than a model.
         let may_rate = comparison.is_none();
+        let precision = exemplifier.as_ref().map(|it| it.precision());
         let evidence = match exemplifier {
             Some(exemplifier) => Evidence::of(&claim, paragraph, may_rate, exemplifier)?,
             None => Evidence::default(),
@@ -173,6 +178,7 @@ impl Reviewer {
             suggestions: Vec::new(),
             source_text: None,
             widenings: Vec::new(),
+            precision,
         };
         let rewording = Rewording::of(&claim);
         let is_absolute = ABSOLUTE.contains(&&*claim.quantifier) && claim.hedge.is_none();

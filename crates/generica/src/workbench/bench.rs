@@ -25,11 +25,11 @@ struct Loaded {
 }
 
 impl Default for Workbench {
-    /// The default models, in exact precision. It says nothing while it works.
+    /// The default models, at [`Precision::Auto`]. It says nothing while it works.
     fn default() -> Self {
         Self {
             resources: Resources::default(),
-            precision: Precision::default(),
+            precision: Precision::Auto,
             loaded: Arc::default(),
             permitted: None,
             on_warning: |_| {},

@@ -18,6 +18,7 @@ pub(super) struct Loader<'a> {
     bench: &'a Workbench,
     models: Arc<Models>,
     provenance: Provenance,
+    precision: Precision,
 }
 
 impl Workbench {
@@ -116,9 +117,10 @@ impl Workbench {
 
 impl<'a> Loader<'a> {
     pub fn new(command: &str, bench: &'a Workbench, models: Arc<Models>) -> Self {
-        let provenance = Provenance::new(command).setting("precision", bench.precision());
+        let provenance = Provenance::new(command);
         Self {
             provenance: bench.resources().hardware.add_to(provenance),
+            precision: bench.precision().for_scores(),
             bench,
             models,
         }
@@ -153,6 +155,14 @@ impl<'a> Loader<'a> {
         let model = self.models.language_model(spec, on_download)?;
         self.note_model(option, model.info());
         Ok(model)
+    }
+
+    /// Tells whoever waits that strength can be given, if the `next` model must still be fetched.
+    pub fn offer_strength(&self, next: &str) -> Result<()> {
+        if self.models.download_size(next, Role::Rank)? > 0 {
+            (self.bench.on_progress)(&Progress::CanScore);
+        }
+        Ok(())
     }
 
     pub fn encoder(&mut self, option: &str, spec: &str) -> Result<Arc<dyn Encoder>> {
@@ -191,13 +201,35 @@ impl<'a> Loader<'a> {
         self.provenance = add(self.provenance.clone());
     }
 
-    /// The precision that its models have, which may not be the one that was asked for.
+    /// Says that `model` proposes or is probed, which 8 bits may do. Unasked, they do it only for the
+    /// models on which their effect was measured.
+    pub fn allow_8_bits(&mut self, model: &ModelInfo) {
+        let spec = crate::identity::spec(&model.name, model.revision.as_deref());
+        let is_measured = [false, true]
+            .iter()
+            .any(|&small| Role::Rank.default_model(small) == spec);
+        let usual = if is_measured {
+            Precision::Int8
+        } else {
+            Precision::Exact
+        };
+        self.precision = self.bench.precision().or(usual);
+    }
+
+    /// The coarsest precision that its models have, which may not be the one that was asked for.
     pub fn precision(&self) -> Precision {
-        self.models.runtime().precision(self.bench.precision())
+        self.models.runtime().precision(self.precision)
     }
 
     /// All that was loaded, with the command's own `settings`.
     pub fn into_provenance(self, settings: &impl serde::Serialize) -> Provenance {
-        self.provenance.settings(settings)
+        // Rows in 8 bits must not be resumed on a CPU that lacks them.
+        let precision = match self.precision {
+            Precision::Int8 => self.precision(),
+            asked => asked,
+        };
+        self.provenance
+            .setting("precision", precision)
+            .settings(settings)
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::models::DownloadEvent;
+use crate::prevalence::Assessment;
 
 /// Something that a [`Workbench`](super::Workbench) is doing.
 #[derive(Debug)]
@@ -21,6 +22,10 @@ pub enum Progress<'a> {
     },
     /// A model is being fetched.
     Download(DownloadEvent),
+    /// The model that scores is loaded, and another is about to be fetched.
+    CanScore,
+    /// A row's verdict is known. Its exemplars may yet complete the summary, or settle a quantifier.
+    Verdict(&'a Assessment),
     /// A slow row has reached this stage, in a few words. They open with its verdict once there is one.
     Stage(&'a str),
     /// A study is at work. Everything counted as done is safe on disk.

@@ -102,18 +102,26 @@ pub struct ServerSettings {
 }
 
 /// How models multiply. Unlike [`Resources`], a server's clients may choose it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Models", about = None, long_about = None))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Arithmetic {
-    /// exact: 32-bit floats; fast: 16-bit products where the CPU has them
+    /// exact: 32-bit floats; fast: 16-bit products; int8: 8-bit ones for verdicts and exemplars, and exact for the rest; auto: int8 on the default models
     #[cfg_attr(
         feature = "clap",
-        arg(long, default_value = "exact", value_name = "exact|fast")
+        arg(long, default_value = "auto", value_name = "auto|exact|fast|int8")
     )]
     #[schemars(schema_with = "schemas::asked_precision")]
     pub precision: Precision,
+}
+
+impl Default for Arithmetic {
+    fn default() -> Self {
+        Self {
+            precision: Precision::Auto,
+        }
+    }
 }
 
 impl Resources {

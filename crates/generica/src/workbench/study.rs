@@ -8,6 +8,7 @@ use super::bench::Workbench;
 use super::input::Input;
 use super::progress::Progress;
 use crate::data::{DataSet, DataStore};
+use crate::models::Precision;
 use crate::models::SERVED_MODEL;
 use crate::study::{self, Study, StudyError, StudyOptions, Summary};
 use crate::{OptionError, Result};
@@ -84,7 +85,7 @@ impl Workbench {
             return study::redraw(study, &request.output);
         }
         let mut options = std::mem::take(&mut request.options);
-        options.precision = self.precision();
+        options.precision = self.precision().or(Precision::Exact);
         options.check(study)?;
         let hardware = &self.resources().hardware;
         if !study.only_scores() {

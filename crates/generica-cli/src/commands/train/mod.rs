@@ -239,7 +239,7 @@ impl Args {
                 let encoder = models.encoder(self.model(), on_download)?;
                 let mut options = HeadOptions::default();
                 (options.layer, options.precision) =
-                    (self.layer, self.compute.arithmetic.precision);
+                    (self.layer, self.compute.arithmetic.precision.for_scores());
                 train::fit_head(&*encoder, split, &options, destination, &mut reporter())?
             }
             Method::FineTune => {

@@ -59,7 +59,7 @@ pub(super) fn run(args: &Args, destination: &ModelFolder) -> Result<()> {
     let model = args.compute.workbench().language_model(spec)?;
     let mut options = ProbeOptions::default();
     (options.layer, options.seed) = (args.layer, args.seed);
-    options.precision = args.compute.arithmetic.precision;
+    options.precision = args.compute.arithmetic.precision.or(options.precision);
     let report = train::fit_probe(&*model, &data, &options, destination, &mut reporter())?;
     if let [first, ..] = &report.left_out[..] {
         progress::report_warning(&format!(

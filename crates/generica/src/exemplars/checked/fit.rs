@@ -89,7 +89,7 @@ impl Exemplifier<'_> {
         let mut statement = Statement::of(&sentence).map_err(|it| refuse(generic, it))?;
         self.knowledge.settle_sense(&mut statement)?;
         topic.sense = statement.sense;
-        let claims = self.propose(&mut topic)?;
+        let claims = self.propose(&mut topic, &mut |_| {})?;
         self.tidy();
         let candidate = |claim: Claim| LabelledClaim {
             generic: generic.into(),

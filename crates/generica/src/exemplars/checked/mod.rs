@@ -29,8 +29,7 @@ impl Exemplifier<'_> {
         if topic.templates.is_empty() {
             return Ok(Vec::new());
         }
-        on_stage("Proposing exemplars");
-        let claims = self.propose(topic)?;
+        let claims = self.propose(topic, on_stage)?;
         on_stage("Checking which are true");
         let judge = self.checker.clone().transpose().unwrap_or_else(|note| {
             topic.notes.push(note);

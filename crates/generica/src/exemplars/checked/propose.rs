@@ -63,7 +63,12 @@ fn listing(prompt: String, width: usize) -> Listing {
 impl Exemplifier<'_> {
     /// Candidates for the topic's templates. A subtype that may lack or have the property is offered
     /// once, as t4 if that is wanted, and the evidence decides.
-    pub(in crate::exemplars) fn propose(&mut self, topic: &mut Topic) -> Result<Vec<Claim>> {
+    pub(in crate::exemplars) fn propose(
+        &mut self,
+        topic: &mut Topic,
+        on_stage: &mut dyn FnMut(&str),
+    ) -> Result<Vec<Claim>> {
+        on_stage("Proposing subtypes");
         let budget = Budget::new(self.options.effort, topic);
         self.rank.keep(
             &topic
@@ -97,6 +102,7 @@ impl Exemplifier<'_> {
                 property: None,
             }));
         }
+        on_stage("Proposing other properties");
         claims.extend(self.with_other_properties(topic, &found, budget)?);
         Ok(claims)
     }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::data::ConceptNet;
-use crate::exemplars::{ExemplarModels, ExemplarOptions, Exemplars, Exemplifier, Source, Template};
+use crate::exemplars::{ExemplarModels, ExemplarOptions, Exemplars, Exemplifier, Source};
 use crate::judge::Task;
 use crate::knowledge::{Guard, Probe};
 use crate::models::Role;
@@ -107,11 +107,15 @@ impl Exemplify {
 
         let mut models = match generator.clone().filter(|_| server_suffices) {
             Some(served) => ExemplarModels::new(served.clone(), served),
-            None => ExemplarModels::new(
-                loader.language_model("model", score)?,
-                loader.language_model("rank_model", &rank)?,
-            ),
+            None => {
+                let score = loader.language_model("model", score)?;
+                loader.offer_strength(&rank)?;
+                ExemplarModels::new(score, loader.language_model("rank_model", &rank)?)
+            }
         };
+        if self.recipe == Recipe::Default {
+            loader.allow_8_bits(models.rank.info());
+        }
         if let Some(served) = &generator {
             loader.note_model("endpoint", crate::models::LanguageModel::info(&**served));
         }
@@ -128,7 +132,7 @@ impl Exemplify {
         models.probe = probe;
         models.conceptnet = conceptnet;
         OwningExemplifier::try_new(models, |models| {
-            Exemplifier::new(models, &self.options, self.recipe, bench.precision())
+            Exemplifier::new(models, &self.options, self.recipe, loader.precision())
         })
     }
 
@@ -136,10 +140,7 @@ impl Exemplify {
         let is_asked = resources.nli_model.is_some()
             || resources.discriminator.is_some()
             || self.options.nli_filter.is_some();
-        let templates = self.options.templates_for(self.options.category);
-        let changes_property = |template| ![Template::T4, Template::T5].contains(template);
-        let would_help = templates.iter().any(changes_property);
-        self.recipe != Recipe::Default || is_asked || (would_help && !resources.small)
+        self.recipe != Recipe::Default || is_asked
     }
 
     fn conceptnet(&self) -> Result<Option<ConceptNet>> {

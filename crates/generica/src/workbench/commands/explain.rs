@@ -59,16 +59,20 @@ impl Request for Explain {
             exemplifier,
             sense: self.exemplars.options.sense.clone(),
         };
+        let precision = loader.precision();
         let provenance = loader.into_provenance(&self.exemplars).settings(&scoring);
         let on_progress = bench.on_progress.clone();
         Ok(Worker::of_rows(provenance, move |records| {
-            let on_stage = &mut |stage: &str| on_progress(&Progress::Stage(stage));
-            let strengths = quantifier.quantify(&scoring.sentences(records))?;
-            let explain = |(record, strength): (&&Record, _)| {
-                let (assessment, exemplars) = explainer.verdict_and_exemplars(record, on_stage)?;
-                Ok(Explanation::with_verdict(strength, assessment, exemplars))
+            let explain = |record: &&Record| {
+                let (assessment, exemplars) =
+                    explainer.verdict_and_exemplars(record, &*on_progress)?;
+                let strength = quantifier
+                    .quantify(&scoring.sentences(&[record]))?
+                    .remove(0);
+                let explanation = Explanation::with_verdict(strength, assessment, exemplars);
+                Ok(explanation.map(|it| it.found_at(precision)))
             };
-            records.iter().zip(strengths).map(explain).collect()
+            records.iter().map(explain).collect()
         }))
     }
 
@@ -98,7 +102,7 @@ fn estimator_apart(
     }
     loader.note_probe(probe.as_ref());
     let models = exemplifier.borrow_owner();
-    let on = |model| Estimator::new(Arc::clone(model), probe.clone(), bench.precision());
+    let on = |model| Estimator::new(Arc::clone(model), probe.clone(), loader.precision());
     let estimator = on(&models.score).or_else(|cause| on(&models.rank).or(Err(cause)));
     let guard =
         (models.guard.clone()).or_else(|| crate::knowledge::Guard::new(models.rank.clone()).ok());
@@ -109,15 +113,18 @@ impl Explainer {
     fn verdict_and_exemplars(
         &mut self,
         record: &Record,
-        on_stage: &mut dyn FnMut(&str),
+        on_progress: &dyn Fn(&Progress<'_>),
     ) -> Result<(Outcome<Assessment>, Outcome<Exemplars>)> {
         let sentence = in_sense(record, &self.sense);
+        let on_stage = &mut |stage: &str| on_progress(&Progress::Stage(stage));
+        let on_verdict = &mut |found: &Assessment| on_progress(&Progress::Verdict(found));
         self.exemplifier.with_dependent_mut(|_, exemplifier| {
             let assessment = match &self.apart {
-                None => return exemplifier.explain(&sentence, on_stage),
+                None => return exemplifier.explain_early(&sentence, on_verdict, on_stage),
                 Some(Ok(estimator)) => estimator.assess(std::slice::from_ref(&sentence))?.remove(0),
                 Some(Err(cause)) => Outcome::skipped(cause),
             };
+            assessment.answer.iter().for_each(on_verdict);
             Ok((assessment, exemplifier.exemplify(&sentence, on_stage)?))
         })
     }

@@ -129,6 +129,10 @@ impl Request for Rate {
         let method = match rank {
             Some(spec) => {
                 let model = loader.language_model("rank_model", &spec)?;
+                // The encoder takes most of the time, so 8 bits would gain little unasked.
+                if bench.precision() == Precision::Int8 {
+                    loader.allow_8_bits(model.info());
+                }
                 Method::Truth(
                     Referee::new(judge.clone(), model, probe)?
                         .guarded_by(guard)

@@ -52,7 +52,8 @@ impl Request for Assess {
         loader.announce(&[(Role::Rank, Some(&spec)), (Role::Guard, guard)])?;
         let model = loader.language_model("model", &spec)?;
         loader.note_probe(probe.as_ref());
-        let estimator = Estimator::new(model, probe, bench.precision())?;
+        loader.allow_8_bits(model.info());
+        let estimator = Estimator::new(model, probe, loader.precision())?;
         let estimator = estimator.guarded_by(loader.guard(guard)?);
 
         let precision = loader.precision();

@@ -104,6 +104,8 @@ impl Request for Review {
         let miner = Mine::default().encoder_miner(bench, &mut loader)?;
         let model = loader.language_model("rank_model", &spec)?;
         loader.note_probe(probe.as_ref());
+        loader.allow_8_bits(model.info());
+        let precision = loader.precision();
         let mut models = ExemplarModels::new(model.clone(), model);
         models.probe = probe;
         // The exceptions that a model thinks of unprompted are those that readers know.
@@ -114,7 +116,7 @@ impl Request for Review {
             ..ExemplarOptions::default()
         };
         let mut exemplifier = OwningExemplifier::try_new(models, |models| {
-            Exemplifier::new(models, &options, Recipe::Default, bench.precision())
+            Exemplifier::new(models, &options, Recipe::Default, precision)
         })?;
         let reviewer = Reviewer::new(self.source.as_deref())?;
 
