@@ -29,6 +29,57 @@ pub(crate) struct Listing {
     pub most_tokens: usize,
 }
 
+/// A request for the likeliest of `phrases` to follow `prompt`.
+pub(crate) struct Choice<'a> {
+    pub prompt: String,
+    pub phrases: &'a [&'a str],
+    /// How many beginnings to follow at a time, and how many phrases to return.
+    pub width: usize,
+}
+
+/// A [`Choice`] under way.
+struct Shortlist {
+    /// Each phrase's index, its tokens behind the prompt's, and the log-probability of the first `length`.
+    live: Vec<(usize, Vec<Token>, f64)>,
+    length: usize,
+    width: usize,
+    found: Vec<(usize, f64)>,
+}
+
+impl Shortlist {
+    /// Takes the log-probability of each live phrase's next token, and drops those that fell behind.
+    fn advance(&mut self, scores: impl Iterator<Item = f32>) {
+        self.length += 1;
+        let Self {
+            live,
+            length,
+            width,
+            found,
+        } = self;
+        let (length, width) = (*length, *width);
+        for ((_, _, sum), score) in live.iter_mut().zip(scores) {
+            *sum += f64::from(score);
+        }
+        let whole = live.extract_if(.., |(_, tokens, _)| tokens.len() == length);
+        found.extend(whole.map(|(index, _, score)| (index, score)));
+        found.sort_by(|a, b| b.1.total_cmp(&a.1));
+        found.truncate(width);
+        let bar = found
+            .get(width - 1)
+            .map_or(f64::NEG_INFINITY, |last| last.1);
+        live.sort_by(|a, b| b.2.total_cmp(&a.2).then_with(|| a.1.cmp(&b.1)));
+        let beginnings = live
+            .chunk_by(|a, b| a.1[..length] == b.1[..length])
+            .take(width);
+        live.truncate(
+            beginnings
+                .take_while(|same| same[0].2 > bar)
+                .map(<[_]>::len)
+                .sum(),
+        );
+    }
+}
+
 /// A phrase and its weight: for a local model, the log-probability that it comes next and then ends.
 pub(crate) type Listed = (String, f64);
 
@@ -161,63 +212,44 @@ impl<'m> Prompter<'m> {
         Ok(found)
     }
 
-    /// The likeliest of `phrases` to follow `prompt` and come before `end`, as indices with their
-    /// log-probabilities, best first. Only the `width` best beginnings are followed at each token, so
+    /// For each choice, its likeliest phrases to come before `end`, as indices with their
+    /// log-probabilities, best first. Only the best beginnings are followed at each token, so
     /// thousands of phrases cost little more than a few.
-    pub fn choose(
-        &mut self,
-        prompt: &str,
-        phrases: &[&str],
-        end: &str,
-        width: usize,
-    ) -> Result<Vec<(usize, f64)>> {
-        let prompt = self.encode(prompt)?;
-        let mut live = Vec::new();
-        for (index, phrase) in phrases.iter().enumerate() {
-            let tokens = self
-                .model
-                .tokenizer()
-                .encode(&format!(" {phrase}{end}"))?
-                .tokens;
-            live.push((index, [&prompt[..], &tokens].concat(), 0.0));
-        }
-        let mut found = Vec::new();
-        let mut length = prompt.len();
-        while !live.is_empty() {
-            let queries: Vec<_> = live
-                .iter()
-                .map(|(_, tokens, _)| Query {
-                    prefix: &tokens[..length],
-                    chosen: &tokens[length..=length],
-                    top: 0,
-                })
-                .collect();
-            let predictions = self.session.predict(&queries)?;
-            length += 1;
-            for ((_, _, score), prediction) in live.iter_mut().zip(predictions) {
-                *score += f64::from(prediction.chosen[0]);
+    pub fn choose(&mut self, choices: &[Choice<'_>], end: &str) -> Result<Vec<Vec<(usize, f64)>>> {
+        let mut shortlists = Vec::new();
+        for choice in choices {
+            let prompt = self.encode(&choice.prompt)?;
+            let mut live = Vec::new();
+            for (index, phrase) in choice.phrases.iter().enumerate() {
+                let encoding = self.model.tokenizer().encode(&format!(" {phrase}{end}"))?;
+                live.push((index, [&prompt[..], &encoding.tokens].concat(), 0.0));
             }
-            found.extend(
-                live.extract_if(.., |(_, tokens, _)| tokens.len() == length)
-                    .map(|(index, _, score)| (index, score)),
-            );
-            found.sort_by(|a: &(usize, f64), b| b.1.total_cmp(&a.1));
-            found.truncate(width);
-            let bar = found
-                .get(width - 1)
-                .map_or(f64::NEG_INFINITY, |last| last.1);
-            live.sort_by(|a, b| b.2.total_cmp(&a.2).then_with(|| a.1.cmp(&b.1)));
-            let beginnings = live
-                .chunk_by(|a, b| a.1[..length] == b.1[..length])
-                .take(width);
-            live.truncate(
-                beginnings
-                    .take_while(|same| same[0].2 > bar)
-                    .map(<[_]>::len)
-                    .sum(),
-            );
+            shortlists.push(Shortlist {
+                live,
+                length: prompt.len(),
+                width: choice.width,
+                found: Vec::new(),
+            });
         }
-        Ok(found)
+        while shortlists.iter().any(|each| !each.live.is_empty()) {
+            let queries = shortlists.iter().flat_map(
+                |&Shortlist {
+                     ref live, length, ..
+                 }| {
+                    live.iter().map(move |(_, tokens, _)| Query {
+                        prefix: &tokens[..length],
+                        chosen: &tokens[length..=length],
+                        top: 0,
+                    })
+                },
+            );
+            let predictions = self.session.predict(&Vec::from_iter(queries))?;
+            let mut scores = predictions.iter().map(|prediction| prediction.chosen[0]);
+            shortlists
+                .iter_mut()
+                .for_each(|each| each.advance(&mut scores));
+        }
+        Ok(shortlists.into_iter().map(|each| each.found).collect())
     }
 
     /// Adds the extensions of `branch` to `grown`, and returns its phrase if that may end here.

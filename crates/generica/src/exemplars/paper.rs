@@ -11,6 +11,7 @@ use crate::Result;
 use crate::decode::{self, Constraints, DecodeOptions, Ending, Strategy};
 use crate::generic::{Polarity, Pos};
 use crate::judge::Task;
+use crate::prompter::Choice;
 
 const PROMPTS_PER_TEMPLATE: usize = 10;
 const OUTPUTS_PER_TEMPLATE: usize = 10;
@@ -227,9 +228,12 @@ impl Exemplifier<'_> {
                 topic.generic(),
                 topic.opening(topic.frame.kind(), Polarity::Same)
             );
-            let likeliest = self
-                .score
-                .choose(&prompt, &phrases, ".", MOST_PROPERTY_SUBTYPES)?;
+            let choice = Choice {
+                prompt,
+                phrases: &phrases,
+                width: MOST_PROPERTY_SUBTYPES,
+            };
+            let likeliest = self.score.choose(&[choice], ".")?.remove(0);
             lexis.narrower = forms(likeliest.iter().map(|&(index, _)| &lemmas[index]), head.pos);
             lexis.head = with_synonyms(&head.lemma, head.pos);
         }

@@ -7,7 +7,7 @@ use super::*;
 use crate::Status;
 use crate::generic::Generic;
 use crate::judge::tests as tiny;
-use crate::prompter::Listing;
+use crate::prompter::{Choice, Listing};
 
 const PIECES: &[&str] = &[
     " penguins",
@@ -544,9 +544,15 @@ fn searching_finds_what_scoring_everything_finds() {
         expected.sort_by(|a, b| b.1.total_cmp(&a.1));
 
         // At this width no beginning is lost, so only the early stop could change the best.
+        let choices = [1, 32].map(|width| Choice {
+            prompt: ":".into(),
+            phrases: &phrases,
+            width,
+        });
         let chosen = prompter
-            .choose(":", &phrases, ",", 32)
+            .choose(&choices, ",")
             .unwrap()
+            .remove(1)
             .into_iter()
             .map(|(index, score)| (phrases[index].to_owned(), score));
         let listed = prompter

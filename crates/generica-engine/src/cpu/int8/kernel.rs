@@ -19,6 +19,8 @@ pub(super) struct Product<'a, 'b> {
     /// `[panels, groups]`
     pub weights: &'a [WeightGroup],
     pub groups: usize,
+    /// How many of the blocks' lanes are in use.
+    pub tokens: usize,
     /// For each block, a line for each row of the panels. The last panel may have fewer.
     pub y: &'a mut [&'b mut [Lanes]],
 }
@@ -65,10 +67,11 @@ pub(super) trait Sums: Copy {
 }
 
 impl Product<'_, '_> {
-    /// Takes `MANY` vectors of tokens at a time while there are as many, and then a block of `FEW`.
+    /// Takes `MANY` vectors of tokens at a time while there are as many, then a block of `FEW`, and
+    /// a last block that is mostly empty as `FEWEST`.
     /// Groups are added in order, so the result does not depend on the tiling.
     #[inline(always)]
-    pub unsafe fn run<S: Sums, const MANY: usize, const FEW: usize>(mut self) {
+    pub unsafe fn run<S: Sums, const MANY: usize, const FEW: usize, const FEWEST: usize>(mut self) {
         let blocks = self.y.len();
         let deepest = (CACHED_GROUPS / blocks).clamp(1, PANEL_GROUPS);
         // A single block is bound by memory, which is quickest read in order.
@@ -83,6 +86,9 @@ impl Product<'_, '_> {
                     block += unsafe {
                         if MANY > FEW && blocks - block >= MANY / FEW {
                             self.tile::<S, MANY>(weights, first, panel, block)
+                        } else if FEW > FEWEST && self.tokens <= block * LANES + FEWEST * S::TOKENS
+                        {
+                            self.tile::<S, FEWEST>(weights, first, panel, block)
                         } else {
                             self.tile::<S, FEW>(weights, first, panel, block)
                         }
@@ -169,7 +175,7 @@ impl Product<'_, '_> {
                 }
             }
         }
-        VECTORS * S::TOKENS / LANES
+        (VECTORS * S::TOKENS).div_ceil(LANES)
     }
 }
 
@@ -185,17 +191,17 @@ mod x86 {
 
     #[target_feature(enable = "avx2,fma")]
     pub unsafe fn on_avx2(product: Product<'_, '_>) {
-        product.run::<Avx2, 2, 2>();
+        product.run::<Avx2, 2, 2, 1>();
     }
 
     #[target_feature(enable = "avx2,avxvnni,fma")]
     pub unsafe fn on_avx_vnni(product: Product<'_, '_>) {
-        product.run::<AvxVnni, 2, 2>();
+        product.run::<AvxVnni, 2, 2, 1>();
     }
 
     #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
     pub unsafe fn on_avx512(product: Product<'_, '_>) {
-        product.run::<Avx512Vnni, 3, 1>();
+        product.run::<Avx512Vnni, 3, 1, 1>();
     }
 
     /// Two sums of 16 bits for each token. They wrap on the way, and end within range.
@@ -292,7 +298,7 @@ mod arm {
 
     #[target_feature(enable = "neon,dotprod")]
     pub unsafe fn on_neon(product: Product<'_, '_>) {
-        product.run::<Neon, 4, 4>();
+        product.run::<Neon, 4, 4, 2>();
     }
 
     #[derive(Clone, Copy)]

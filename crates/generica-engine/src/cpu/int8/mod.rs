@@ -111,6 +111,7 @@ impl<'a> Rounded<'a> {
             inputs: &inputs[first_block * self.groups..],
             weights: &self.weights[panels.start * self.groups..panels.end * self.groups],
             groups: self.groups,
+            tokens: self.inputs.rows - first_block * LANES,
             y,
         });
     }

@@ -41,7 +41,7 @@ impl Sums for Wide {
 
 fn kernels() -> Vec<(Instructions, Kernel)> {
     // SAFETY: `Wide` needs no instructions.
-    let wide = Kernel(|product: Product<'_, '_>| unsafe { product.run::<Wide, 3, 1>() });
+    let wide = Kernel(|product: Product<'_, '_>| unsafe { product.run::<Wide, 3, 1, 1>() });
     let own = Instructions::available()
         .into_iter()
         .filter_map(|it| Some((it, Kernel::of(it)?)));

@@ -9,7 +9,7 @@ use crate::exemplars::template::Completion;
 use crate::exemplars::topic::{Claim, Topic};
 use crate::exemplars::{Effort, Exemplifier, Source, Template};
 use crate::generic::Polarity;
-use crate::prompter::{Listed, Listing};
+use crate::prompter::{Choice, Listed, Listing};
 
 /// The most tokens of a proposed subtype or property.
 const PHRASE_TOKENS: usize = 6;
@@ -172,20 +172,16 @@ impl Exemplifier<'_> {
                 &mut subjects.having,
             ),
         ];
-        for (_, polarity, count, found) in wanted.into_iter().filter(|each| each.0) {
-            let count = budget.of(count);
-            let chosen = self.score.choose(
-                &prompts::list(topic, polarity),
-                &phrases,
-                ",",
-                count.max(SHORTLIST_WIDTH),
-            )?;
-            found.extend(
-                chosen
-                    .iter()
-                    .take(count)
-                    .map(|&(index, _)| lexical[index].clone()),
-            );
+        let wanted = Vec::from_iter(wanted.into_iter().filter(|each| each.0));
+        let choices = wanted.iter().map(|&(_, polarity, count, _)| Choice {
+            prompt: prompts::list(topic, polarity),
+            phrases: &phrases,
+            width: budget.of(count).max(SHORTLIST_WIDTH),
+        });
+        let chosen = self.score.choose(&Vec::from_iter(choices), ",")?;
+        for ((_, _, count, found), chosen) in wanted.into_iter().zip(chosen) {
+            let chosen = chosen.into_iter().take(budget.of(count));
+            found.extend(chosen.map(|(index, _)| lexical[index].clone()));
         }
 
         let mut either = Vec::new();
@@ -297,15 +293,18 @@ impl Exemplifier<'_> {
                 .map(|(lemma, _)| head.substitute(lemma))
                 .collect();
             let phrases: Vec<_> = properties.iter().map(String::as_str).collect();
-            for (opening, _) in narrowing {
-                self.score.keep(&[prompts::preamble(opening.template)])?;
-                let count = budget.of(if self.uses(Source::Lm) { 1 } else { 3 });
-                let chosen = self.score.choose(
-                    &prompts::before_property(topic, opening),
-                    &phrases,
-                    ".",
-                    count.max(SHORTLIST_WIDTH / 2),
-                )?;
+            let preambles = narrowing
+                .iter()
+                .map(|(opening, _)| prompts::preamble(opening.template));
+            self.score.keep(&Vec::from_iter(preambles))?;
+            let count = budget.of(if self.uses(Source::Lm) { 1 } else { 3 });
+            let choices = narrowing.iter().map(|(opening, _)| Choice {
+                prompt: prompts::before_property(topic, opening),
+                phrases: &phrases,
+                width: count.max(SHORTLIST_WIDTH / 2),
+            });
+            let chosen = self.score.choose(&Vec::from_iter(choices), ".")?;
+            for ((opening, _), chosen) in narrowing.into_iter().zip(chosen) {
                 let claim = |&(index, _): &(usize, f64)| Claim {
                     property: Some((properties[index].clone(), lemmas[index].1)),
                     ..opening.clone()
