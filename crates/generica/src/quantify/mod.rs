@@ -1,6 +1,7 @@
 //! p-acceptability (Cilleruelo, Allaway, Haddow and Birch 2025): which quantifier makes a generic's
 //! property least surprising to a language model.
 
+mod context;
 mod options;
 mod result;
 #[cfg(test)]
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use generica_engine::{LanguageModel, Precision};
 use indexmap::IndexMap;
 
+use self::context::Context;
 pub use self::options::{Case, FinalPunctuation, GENERIC, QuantifyOptions, Span, Split};
 pub use self::result::{Piece, Quantification};
 use self::result::{best, token_pieces, word_pieces};
@@ -39,6 +41,8 @@ pub struct Quantifier {
 /// A sentence, ready to be scored.
 struct Prepared {
     bare: Bare,
+    /// Whether the start of its context was too far back to be counted.
+    has_unread_context: bool,
     /// The variants under the chosen setting, then under each setting that stability tries.
     settings: Vec<Variants>,
 }
@@ -134,7 +138,11 @@ impl Quantifier {
             .as_deref()
             .filter(|context| !context.trim().is_empty())
             .map(generica_english::spelling::without_ligatures);
-        let context = context.as_deref();
+        let window = self.model.info().window;
+        let context = (context.as_deref())
+            .map(|text| Context::within(window, text, self.model.tokenizer()))
+            .transpose()
+            .map_err(Refusal::error)?;
         let variants =
             |setting, whole| tokenise(&*self.model, &bare, context, setting, &self.options, whole);
         let mut settings = vec![variants(self.setting(), self.options.tokens)?];
@@ -142,7 +150,11 @@ impl Quantifier {
             // A setting that cannot be scored, say for lack of a BOS, has no vote.
             settings.extend(Setting::every().flat_map(|setting| variants(setting, false)));
         }
-        Ok(Prepared { bare, settings })
+        Ok(Prepared {
+            bare,
+            has_unread_context: context.is_some_and(|it| it.has_unread),
+            settings,
+        })
     }
 
     fn score(&self, sentences: &[&Prepared], precision: Precision) -> Result<Vec<Quantification>> {
@@ -227,8 +239,13 @@ impl Prepared {
     fn notes(&self) -> Vec<String> {
         let mut notes: Vec<_> = self.bare.notes().iter().map(ToString::to_string).collect();
         if let dropped @ 1.. = self.settings[0].context_tokens_dropped {
+            let which = if self.has_unread_context {
+                "more than"
+            } else {
+                "the first"
+            };
             notes.push(format!(
-                "the first {dropped} tokens of the context did not fit the model's window"
+                "{which} {dropped} tokens of the context did not fit the model's window"
             ));
         }
         notes

@@ -10,6 +10,8 @@ use crate::{OptionError, Recipe, Result};
 /// The name of the bare generic among the quantifiers.
 pub const GENERIC: &str = "gen";
 const DEFAULT_QUANTIFIERS: [&str; 4] = [GENERIC, "all", "most", "some"];
+/// In characters. Each is tokenised again for every sentence.
+const LONGEST_QUANTIFIER: usize = 200;
 
 /// How variants are capitalised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -131,6 +133,9 @@ impl QuantifyOptions {
         let refuse = |problem: String| Err(OptionError::new("quantifiers", problem).into());
         let mut quantifiers: Vec<String> = Vec::new();
         for given in &self.quantifiers {
+            if given.chars().nth(LONGEST_QUANTIFIER).is_some() {
+                return refuse(format!("has one of over {LONGEST_QUANTIFIER} characters"));
+            }
             let phrase = given.split_whitespace().collect::<Vec<_>>().join(" ");
             if phrase.is_empty() {
                 return refuse(format!(

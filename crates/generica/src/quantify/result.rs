@@ -37,6 +37,7 @@ pub struct Quantification {
     /// Whether a beginning-of-text token came first.
     pub bos: bool,
     /// How many tokens were cut from the start of the context to fit the model's window.
+    /// Of a context of over 400 kB, only the last 400 kB or so are counted.
     pub context_tokens_dropped: usize,
     /// On request: the share of settings that agree on the winner.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use generica_engine::{Continuation, LanguageModel};
 
+use super::context::Context;
 use super::{GENERIC, QuantifyOptions, Span};
 use crate::generic::{Bare, Variant};
 use crate::outcome::Refusal;
@@ -94,7 +95,7 @@ pub(super) struct Variants {
 pub(super) fn tokenise(
     model: &dyn LanguageModel,
     bare: &Bare,
-    context: Option<&str>,
+    context: Option<Context<'_>>,
     setting: Setting,
     options: &QuantifyOptions,
     whole: bool,
@@ -102,7 +103,7 @@ pub(super) fn tokenise(
     let tokenizer = model.tokenizer();
     let window = model.info().window;
     let lead = context
-        .map(|context| format!("{context} "))
+        .map(|context| format!("{} ", context.ending))
         .unwrap_or_default();
     let bos = Vec::from_iter(setting.bos.then(|| tokenizer.bos()));
 
@@ -169,7 +170,7 @@ pub(super) fn tokenise(
     }
     Ok(Variants {
         each,
-        context_tokens_dropped: dropped,
+        context_tokens_dropped: dropped + context.map_or(0, |it| it.tokens_before),
     })
 }
 
