@@ -54,6 +54,6 @@ pub use model::{
     Continuation, Encoding, LanguageModel, ModelInfo, Precision, Prediction, Query, Session, Token,
     Tokenizer,
 };
-pub use runtime::{Device, Runtime};
+pub use runtime::{Device, Runtime, use_own_threads};
 #[cfg(feature = "train")]
 pub use tuner::FineTuner;

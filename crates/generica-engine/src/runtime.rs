@@ -1,5 +1,6 @@
 //! The device, threads and vector instructions that models run on.
 
+use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -57,6 +58,25 @@ impl std::str::FromStr for Device {
     }
 }
 
+thread_local! {
+    static OWN_POOL: RefCell<Option<Arc<rayon::ThreadPool>>> = const { RefCell::new(None) };
+}
+
+/// Starts `threads` threads, on which every model runs from now on when this thread calls it. Callers
+/// that share a runtime's threads can wait for the whole of each other's passes; one with its own cannot.
+pub fn use_own_threads(threads: Option<NonZeroUsize>) -> Result<()> {
+    OWN_POOL.set(Some(start_pool(threads)?));
+    Ok(())
+}
+
+fn start_pool(threads: Option<NonZeroUsize>) -> Result<Arc<rayon::ThreadPool>> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.map_or(0, NonZeroUsize::get))
+        .build()
+        .map(Arc::new)
+        .map_err(|cause| EngineError::Backend(format!("cannot start threads: {cause}")))
+}
+
 /// A device and a pool of threads, shared by the models that are loaded with it.
 #[derive(Clone)]
 pub struct Runtime {
@@ -76,12 +96,8 @@ impl Runtime {
     }
 
     pub(crate) fn with(threads: Option<NonZeroUsize>, instructions: Instructions) -> Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.map_or(0, NonZeroUsize::get))
-            .build()
-            .map_err(|cause| EngineError::Backend(format!("cannot start threads: {cause}")))?;
         Ok(Self {
-            pool: Arc::new(pool),
+            pool: start_pool(threads)?,
             device: Device::Cpu,
             cpu: Cpu::new(instructions),
             #[cfg(feature = "train")]
@@ -118,6 +134,28 @@ impl Runtime {
     }
 
     pub(crate) fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.install(crate::interrupt::carried(work))
+        let own = OWN_POOL.with_borrow(Clone::clone);
+        (own.as_ref().unwrap_or(&self.pool)).install(crate::interrupt::carried(work))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn a_caller_with_its_own_threads_runs_while_the_shared_ones_are_taken() {
+        let runtime = Runtime::new(NonZeroUsize::new(1)).unwrap();
+        let both = Barrier::new(2);
+        let meet = || (both.wait(), rayon::current_num_threads()).1;
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                use_own_threads(NonZeroUsize::new(3)).unwrap();
+                assert_eq!(runtime.run(meet), 3);
+            });
+            assert_eq!(runtime.run(meet), 1);
+        });
     }
 }

@@ -10,17 +10,19 @@ use axum::extract::Request;
 use http_body_util::BodyExt;
 use tokio::time::timeout;
 
+use crate::budget::{Budget, Share};
 use crate::failure::{Code, Failure};
 
 pub const LARGEST_BODY: usize = 32 << 20;
-/// For the bodies of all requests together.
-const MOST_BYTES: usize = 4 * LARGEST_BODY;
 const UPLOAD_TIME: Duration = Duration::from_secs(120);
 /// How long a refused body is read and thrown away.
 const DRAIN_TIME: Duration = Duration::from_secs(5);
 
 pub struct Admission {
     pub limit: usize,
+    pub budget: Budget,
+    /// How long a body may stall.
+    patience: Duration,
     /// A place is free once its ticket has been dropped by the client and by the work.
     tickets: Mutex<Vec<Weak<Ticket>>>,
 }
@@ -30,7 +32,7 @@ pub struct Admission {
 pub struct Ticket {
     /// The name under which the page asks for its progress.
     name: Option<String>,
-    bytes: AtomicUsize,
+    pub share: Share,
     is_abandoned: AtomicBool,
     pub done: AtomicUsize,
     pub total: AtomicUsize,
@@ -52,8 +54,10 @@ impl Drop for Client {
 }
 
 impl Admission {
-    pub fn new(limit: NonZeroU16) -> Self {
+    pub fn new(limit: NonZeroU16, patience: Duration) -> Self {
         Self {
+            budget: Budget::default(),
+            patience,
             limit: limit.get().into(),
             tickets: Mutex::default(),
         }
@@ -71,77 +75,57 @@ impl Admission {
         (self.tickets().into_iter()).find(|ticket| ticket.name.as_deref() == Some(name))
     }
 
-    /// Gives the request a place, and reads its body.
+    /// Reads the request's body, and only then gives it a place, so that one that stalls has none.
     pub async fn admit(&self, request: Request) -> Result<(Client, Vec<u8>), Failure> {
         let name = request.headers().get("generica-request");
         let ticket = Ticket {
             name: name.and_then(|name| Some(name.to_str().ok()?.to_owned())),
+            share: self.budget.share(),
             ..Ticket::default()
         };
-        let client = Client(Arc::new(ticket));
         let mut body = request.into_body();
-        let read = async {
-            self.enter(&client.0)?;
-            self.reserve(
-                &client.0,
-                body.size_hint().lower().try_into().unwrap_or(usize::MAX),
-            )?;
-            let mut bytes = Vec::new();
-            while let Some(frame) = body.frame().await {
-                let frame = frame.map_err(|cause| {
-                    Code::BadRequest.with(format!("the body is broken: {cause}"))
-                })?;
-                bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
-                self.reserve(&client.0, bytes.len())?;
-            }
-            Ok(bytes)
-        };
-        let late = || {
-            Code::Timeout.with(format!(
-                "the body took over {} s to arrive",
-                UPLOAD_TIME.as_secs()
-            ))
-        };
-        match timeout(UPLOAD_TIME, read).await.map_err(|_| late())? {
-            Ok(bytes) => Ok((client, bytes)),
+        let read = timeout(UPLOAD_TIME, self.read(&mut body, &ticket.share)).await;
+        match read.map_err(|_| late("took over", UPLOAD_TIME))? {
+            Ok(bytes) => Ok((self.enter(ticket)?, bytes)),
             Err(refusal) => {
-                drop(client);
+                drop(ticket);
                 Err(refuse(body, refusal).await)
             }
         }
     }
 
-    fn enter(&self, ticket: &Arc<Ticket>) -> Result<(), Failure> {
+    async fn read(&self, body: &mut Body, share: &Share) -> Result<Vec<u8>, Failure> {
+        let mut bytes = Vec::new();
+        while body.size_hint().lower().saturating_add(bytes.len() as u64) <= LARGEST_BODY as u64 {
+            let frame = timeout(self.patience, body.frame()).await;
+            let Some(frame) = frame.map_err(|_| late("stalled for", self.patience))? else {
+                return Ok(bytes);
+            };
+            let broken = |cause| Code::BadRequest.with(format!("the body is broken: {cause}"));
+            let data = frame.map_err(broken)?.into_data().unwrap_or_default();
+            share.grow(data.len())?;
+            bytes.extend_from_slice(&data);
+        }
+        Err(Code::TooLarge.with(format!(
+            "the body is over {} MB; send fewer rows at a time, or use the command line",
+            LARGEST_BODY >> 20
+        )))
+    }
+
+    fn enter(&self, ticket: Ticket) -> Result<Client, Failure> {
         let mut tickets = self.places();
         tickets.retain(|ticket| ticket.strong_count() > 0);
         if tickets.len() >= self.limit {
-            return Err(busy());
+            return Err(Code::Busy.with("the server's queue is full; try again in a moment"));
         }
-        tickets.push(Arc::downgrade(ticket));
-        Ok(())
-    }
-
-    fn reserve(&self, ticket: &Ticket, bytes: usize) -> Result<(), Failure> {
-        if bytes > LARGEST_BODY {
-            return Err(Code::TooLarge.with(format!(
-                "the body is over {} MB; send fewer rows at a time, or use the command line",
-                LARGEST_BODY >> 20
-            )));
-        }
-        let held = || {
-            self.tickets()
-                .into_iter()
-                .map(|each| each.bytes.load(Relaxed))
-        };
-        if ticket.bytes.fetch_max(bytes, Relaxed) < bytes && held().sum::<usize>() > MOST_BYTES {
-            return Err(busy());
-        }
-        Ok(())
+        let ticket = Arc::new(ticket);
+        tickets.push(Arc::downgrade(&ticket));
+        Ok(Client(ticket))
     }
 }
 
-fn busy() -> Failure {
-    Code::Busy.with("the server's queue is full; try again in a moment")
+fn late(how: &str, time: Duration) -> Failure {
+    Code::Timeout.with(format!("the body {how} {} s", time.as_secs()))
 }
 
 /// Reads `body` away. Closing a connection with unread bytes resets it, and the client would never

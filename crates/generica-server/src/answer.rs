@@ -2,23 +2,23 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use generica::Error;
-use generica::workbench::{Buffer, Call, Input, Unit, Units};
+use generica::workbench::{Call, Input, Unit, Units};
 use generica_tables::records::OutputFormat;
 use generica_tables::run::Tally;
 
 use crate::admission::{LARGEST_BODY, Ticket};
 use crate::failure::{Code, Failure};
-use crate::lane::Order;
+use crate::job::{Job, Results};
 use crate::state::Server;
 
 /// A row takes far more memory than its text.
 pub const MOST_ROWS: usize = 100_000;
 /// For the rows of a file when it is unpacked.
 const MOST_ROW_BYTES: usize = 2 * LARGEST_BODY;
-const LARGEST_RESULTS: usize = 256 << 20;
+/// In bytes. Every result from a document repeats its name.
+const LONGEST_NAME: usize = 4000;
 const MOST_WARNINGS: usize = 100;
 
 pub struct Question {
@@ -49,38 +49,42 @@ pub fn too_many_rows() -> Failure {
     ))
 }
 
+/// `ask` gives the question. If it `is_bulky`, it may take long to unpack, and waits for its turn at that.
 pub async fn answer(
-    server: &Server,
-    question: Question,
+    server: &Arc<Server>,
     ticket: Arc<Ticket>,
+    is_bulky: bool,
+    ask: impl FnOnce(&Server) -> Result<Question, Failure> + Send + 'static,
 ) -> Result<Answer, Failure> {
-    let Question {
-        call,
-        mut warnings,
-        input,
-        format,
-    } = question;
-    let lane = &server.lanes[&call.cost()];
-    let results = Buffer::new(LARGEST_RESULTS);
-    let buffer = results.clone();
-    let (order, warnings) = aside(move || {
+    let reader = match is_bulky {
+        true => server.readers.clone().acquire_owned().await.ok(),
+        false => None,
+    };
+    let server = server.clone();
+    let (progress, warnings) = aside(move || {
+        let _reader = reader;
+        let Question {
+            call,
+            mut warnings,
+            input,
+            format,
+        } = ask(&server)?;
         let units = read_all(call.open(input)?, &ticket, &mut warnings)?;
-        let call = Arc::new(call);
-        Ok((
-            Order {
-                call,
-                ticket,
-                units,
-                format,
-                buffer,
-            },
-            warnings,
-        ))
+        let mut job = Job::new(call, units, format, ticket, server.memory.clone());
+        // A request with no rows still loads its models, or says why it cannot.
+        let remembered = match job.units.is_empty() {
+            true => None,
+            false => job.advance(Vec::new())?,
+        };
+        Ok((remembered.ok_or_else(|| server.turns.enter(job)), warnings))
     })
     .await?;
-    let tally = lane.answer(order).await?;
+    let Results { bytes, tally } = match progress {
+        Ok(remembered) => remembered,
+        Err(queued) => queued.await.map_err(|_| Failure::crashed())??,
+    };
     Ok(Answer {
-        bytes: results.take(),
+        bytes,
         tally,
         warnings,
     })
@@ -102,12 +106,16 @@ fn read_all(
         if units.len() == MOST_ROWS || bytes > MOST_ROW_BYTES {
             return Err(too_many_rows());
         }
+        ticket.share.grow(size_of::<Unit>() + unit.bytes())?;
+        if (unit.passage()).is_some_and(|passage| passage.doc_id().len() > LONGEST_NAME) {
+            let problem = format!("a document's name may have at most {LONGEST_NAME} bytes");
+            return Err(Code::BadInput.with(problem));
+        }
         if let Unit::Unreadable(cause) = &unit {
             warnings.push(cause.clone());
         }
         units.push_back(unit);
     }
-    ticket.total.store(units.len(), Relaxed);
     warnings.extend(opened.take_warnings());
     if let more @ 1.. = warnings.len().saturating_sub(MOST_WARNINGS) {
         warnings.truncate(MOST_WARNINGS);

@@ -1,29 +1,41 @@
 //! Generica's web page and JSON API, on a [`Workbench`].
 //!
-//! One thread speaks HTTP. It hands each request's rows to the lane for its command's cost, so that a
-//! sentence's strength never waits behind another's exemplars. Routes, options and fields all come
-//! from the library's table of commands.
+//! One thread speaks HTTP. Rows whose answers it does not remember take turns on a few seats, which
+//! `turns` gives out so that a sentence never waits for long work. Routes, options and fields all
+//! come from the library's table of commands.
 //!
 //! `generica serve` starts it. This crate has no stable interface.
 
 mod admission;
 mod answer;
+mod budget;
+mod connections;
 mod downloads;
 mod failure;
 mod guard;
-mod lane;
+mod job;
+mod limits;
+mod memory;
 mod openapi;
 mod page;
 mod policy;
 mod routes;
+mod seat;
 mod state;
+mod turns;
 
 use std::io;
 use std::net::TcpListener;
 use std::num::NonZeroU16;
 use std::sync::Arc;
+use std::time::Duration;
 
 use generica::workbench::Workbench;
+
+/// How long a client may take over a head, or go without sending its body or taking its reply.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// These read bodies. Large ones may have only a few of them.
+const MOST_THREADS_ASIDE: usize = 8;
 
 /// What a server is started with.
 pub struct Settings {
@@ -39,6 +51,10 @@ pub struct Settings {
 
 /// Answers requests until the process ends.
 pub fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> {
+    serve_with(listener, settings, PATIENCE)
+}
+
+fn serve_with(listener: TcpListener, settings: Settings, patience: Duration) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let Settings {
         bench,
@@ -46,13 +62,15 @@ pub fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> {
         token,
         queue,
     } = settings;
-    let router = routes::router(Arc::new(state::Server::start(bench, model, queue)?), token);
-    // These threads read bodies. More of them than cores would only hold more in memory.
-    let cores = std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2));
+    let server = state::Server::start(bench, model, admission::Admission::new(queue, patience))?;
+    let router = routes::router(Arc::new(server), token);
     let runtime = tokio::runtime::Builder::new_current_thread()
-        .max_blocking_threads(cores)
+        .max_blocking_threads(MOST_THREADS_ASIDE)
         .enable_all()
         .build()?;
-    runtime
-        .block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await })
+    runtime.block_on(async {
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        connections::serve(listener, router, patience).await;
+        Ok(())
+    })
 }

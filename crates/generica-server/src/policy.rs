@@ -1,13 +1,10 @@
 //! What a request may choose. Models, files and servers are fixed when the server starts.
 
-use generica::OptionError;
 use generica::workbench::{Call, Command, Options, Workbench, schema};
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Code, Failure};
-
-/// This bounds lists, such as the quantifiers, that multiply the work on each row.
-const LONGEST_LIST: usize = 64;
+use crate::limits;
 
 pub struct Policy {
     bench: Workbench,
@@ -29,14 +26,7 @@ impl Policy {
         let mut options = Options::new(options);
         let warnings = command.take_idle(&mut options);
         self.take_resources(command, &mut options)?;
-        let is_long = |value: &Value| value.to_string().matches(',').count() >= LONGEST_LIST;
-        let lists = schema::fields(&command.options_schema()).into_iter();
-        let mut lists = lists.filter(|option| matches!(option.kind, schema::Kind::List(_)));
-        if let Some(list) = lists.find(|it| options.remaining().get(&it.name).is_some_and(is_long))
-        {
-            let problem = format!("may have at most {LONGEST_LIST} items");
-            return Err(generica::Error::from(OptionError::new(&list.name, problem)).into());
-        }
+        limits::check(command, &options).map_err(generica::Error::from)?;
         Ok((Call::new(command, options, &self.bench)?, warnings))
     }
 

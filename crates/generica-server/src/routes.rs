@@ -1,5 +1,6 @@
 //! The routes of the API.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use axum::Router;
@@ -15,8 +16,9 @@ use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use crate::answer::{self, Answer, MOST_ROWS, Question, aside};
+use crate::answer::{self, Answer, MOST_ROWS, Question};
 use crate::failure::{Code, Failure, json_response};
+use crate::limits::LARGEST_OPTIONS;
 use crate::state::Server;
 use crate::{admission, guard, openapi, page};
 
@@ -24,6 +26,8 @@ const SUMMARY: HeaderName = HeaderName::from_static("generica-summary");
 /// A header has little room.
 const SUMMARY_WARNINGS: usize = 8;
 const SUMMARY_CHARACTERS: usize = 300;
+/// JSON up to this size is read at once. A file of any size may unpack to far more.
+const SMALL_BODY: usize = 64 << 10;
 
 pub fn router(server: Arc<Server>, token: Option<String>) -> Router {
     let refusing = |code: Code, message: &'static str| {
@@ -64,30 +68,26 @@ async fn status(State(server): State<Arc<Server>>) -> Response {
 
 /// Admits a request, has `understand` make a question of its body, and answers that.
 async fn handle(
-    server: Arc<Server>,
+    server: &Arc<Server>,
     command: &str,
     request: Request,
+    is_file: bool,
     understand: impl FnOnce(&Server, &'static Command, Vec<u8>) -> Result<Question, Failure>
     + Send
     + 'static,
 ) -> Result<Answer, Failure> {
     let (client, body) = server.admission.admit(request).await?;
     let command = Command::named(command).map_err(|cause| Code::NotFound.with(cause))?;
-    let answered = async {
-        let shared = server.clone();
-        let ticket = client.0.clone();
-        // The ticket goes along, so that the body counts for as long as it is held.
-        let (question, ticket) =
-            aside(move || Ok((understand(&shared, command, body)?, ticket))).await?;
-        answer::answer(&server, question, ticket).await
-    };
-    let mut answered = answered.await;
+    let is_bulky = is_file || body.len() > SMALL_BODY;
+    let ask = move |server: &Server| understand(server, command, body);
+    let mut answered = answer::answer(server, client.0.clone(), is_bulky, ask).await;
     let messages = match &mut answered {
         Ok(answer) => &mut answer.warnings[..],
         Err(failure) => std::slice::from_mut(&mut failure.message),
     };
+    let options = LazyCell::new(|| schema::fields(&command.options_schema()));
     for message in messages {
-        *message = spell_as_options(message, &schema::fields(&command.options_schema()));
+        *message = spell_as_options(message, &options);
     }
     answered
 }
@@ -97,7 +97,17 @@ async fn handle(
 struct Rows {
     #[serde(deserialize_with = "row_texts")]
     sentences: Vec<String>,
-    options: Option<Map<String, Value>>,
+    options: Option<Box<RawValue>>,
+}
+
+fn parse_options(text: Option<&str>) -> Result<Map<String, Value>, Failure> {
+    let text = text.unwrap_or("{}");
+    if text.len() > LARGEST_OPTIONS {
+        let megabytes = LARGEST_OPTIONS >> 20;
+        return Err(Code::TooLarge.with(format!("the options are over {megabytes} MB")));
+    }
+    serde_json::from_str(text)
+        .map_err(|cause| Code::BadRequest.with(format!("options must be a JSON object: {cause}")))
 }
 
 /// Each row stays text, so that it is read as a file's would be. One row too many ends the list.
@@ -138,9 +148,8 @@ async fn answer_rows(
         if rows.sentences.len() > MOST_ROWS {
             return Err(answer::too_many_rows());
         }
-        let (call, warnings) = server
-            .policy
-            .call(command, rows.options.unwrap_or_default())?;
+        let options = parse_options(rows.options.as_deref().map(RawValue::get))?;
+        let (call, warnings) = server.policy.call(command, options)?;
         Ok(Question {
             call,
             warnings,
@@ -150,11 +159,10 @@ async fn answer_rows(
     };
     let Answer {
         bytes, warnings, ..
-    } = handle(server, &command, request, understand).await?;
+    } = handle(&server, &command, request, false, understand).await?;
     let ending = format!(r#","warnings":{}}}"#, json!(warnings));
-    Ok(json_response(
-        [br#"{"results":"#, bytes.trim_ascii_end(), ending.as_bytes()].concat(),
-    ))
+    let body = [br#"{"results":"#, bytes.trim_ascii_end(), ending.as_bytes()].concat();
+    Ok(json_response(server.admission.budget.until_sent(body)))
 }
 
 #[derive(Deserialize)]
@@ -172,13 +180,11 @@ async fn answer_file(
     request: Request,
 ) -> Result<Response, Failure> {
     let (format, options, name) = match query
-        .map_err(|cause| cause.body_text())
+        .map_err(|cause| Code::BadRequest.with(cause.body_text()))
         .and_then(|query| query.0.parts())
     {
         Ok(parts) => parts,
-        Err(cause) => {
-            return Err(admission::refuse(request.into_body(), Code::BadRequest.with(cause)).await);
-        }
+        Err(refusal) => return Err(admission::refuse(request.into_body(), refusal).await),
     };
     let understand = move |server: &Server, command, bytes| {
         let (call, warnings) = server.policy.call(command, options)?;
@@ -189,7 +195,7 @@ async fn answer_file(
             format,
         })
     };
-    let answer = handle(server, &command, request, understand).await?;
+    let answer = handle(&server, &command, request, true, understand).await?;
     let media_type = match format {
         OutputFormat::Csv => "text/csv; charset=utf-8",
         OutputFormat::Tsv => "text/tab-separated-values; charset=utf-8",
@@ -202,18 +208,18 @@ async fn answer_file(
         (header::CONTENT_TYPE, media_type.to_owned()),
         (SUMMARY, summary(&answer)),
     ];
-    Ok((headers, answer.bytes).into_response())
+    let body = server.admission.budget.until_sent(answer.bytes);
+    Ok((headers, body).into_response())
 }
 
 impl Upload {
-    fn parts(self) -> Result<(OutputFormat, Map<String, Value>, String), String> {
+    fn parts(self) -> Result<(OutputFormat, Map<String, Value>, String), Failure> {
         let format = self
             .format
             .map_or(Ok(OutputFormat::JsonLines), |name| name.parse());
-        let options = serde_json::from_str(self.options.as_deref().unwrap_or("{}"));
         Ok((
-            format.map_err(|cause| cause.to_string())?,
-            options.map_err(|cause| format!("options must be a JSON object: {cause}"))?,
+            format.map_err(|cause| Code::BadRequest.with(cause))?,
+            parse_options(self.options.as_deref())?,
             self.name.unwrap_or_else(|| "the file".into()),
         ))
     }

@@ -1,37 +1,48 @@
 //! What every request shares.
 
-use std::collections::HashMap;
 use std::io;
-use std::num::NonZeroU16;
+use std::sync::Arc;
 
-use generica::workbench::{COMMANDS, Cost, Workbench};
+use generica::workbench::Workbench;
+use tokio::sync::Semaphore;
 
 use crate::admission::Admission;
 use crate::downloads::Downloads;
-use crate::lane::Lane;
+use crate::memory::Memory;
 use crate::policy::Policy;
+use crate::seat;
+use crate::turns::{SEATS, Turns};
+
+const REMEMBERED_BYTES: usize = 64 << 20;
+/// How many files or large bodies are unpacked at once.
+const READERS: usize = 4;
 
 pub struct Server {
     pub policy: Policy,
     pub admission: Admission,
     pub downloads: Downloads,
-    pub lanes: HashMap<Cost, Lane>,
+    pub memory: Arc<Memory>,
+    pub readers: Arc<Semaphore>,
+    pub turns: Arc<Turns>,
 }
 
 impl Server {
-    pub fn start(bench: Workbench, model: String, queue: NonZeroU16) -> io::Result<Self> {
+    pub fn start(bench: Workbench, model: String, admission: Admission) -> io::Result<Self> {
         let downloads = Downloads::default();
-        let mut lanes = HashMap::new();
-        for command in COMMANDS {
-            if let std::collections::hash_map::Entry::Vacant(place) = lanes.entry(command.cost) {
-                place.insert(Lane::start(downloads.clone())?);
-            }
+        let turns = Arc::new(Turns::default());
+        let hardware = &bench.resources().hardware;
+        for number in 0..SEATS {
+            seat::start(number, turns.clone(), downloads.clone(), hardware.threads)?;
         }
+        // Another server may answer differently the next time.
+        let is_local = hardware.server.endpoint.is_none();
         Ok(Self {
             policy: Policy::new(downloads.watch(bench), model),
-            admission: Admission::new(queue),
+            admission,
             downloads,
-            lanes,
+            memory: Arc::new(Memory::new(if is_local { REMEMBERED_BYTES } else { 0 })),
+            readers: Arc::new(Semaphore::new(READERS)),
+            turns,
         })
     }
 }

@@ -11,6 +11,7 @@ pub use generica_engine::remote::{Endpoint, EndpointOptions, Generator};
 use generica_engine::{CausalModel, RobertaEncoder};
 pub use generica_engine::{
     Device, Encoder, EngineError, LanguageModel, ModelInfo, Precision, Runtime, interruptible,
+    use_own_threads,
 };
 
 use crate::OptionError;

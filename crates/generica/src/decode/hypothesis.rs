@@ -4,6 +4,7 @@ use generica_engine::{EngineError, LanguageModel, Token};
 
 use super::ending::Verdict;
 use super::guide::Guide;
+use super::lockstep::Size;
 use super::matcher::{Clauses, Matcher, Reading, is_word};
 use super::speller::{Piece, Speller};
 use super::{Completion, Constraints, DecodeError, DecodeOptions, Strategy};
@@ -124,6 +125,14 @@ impl<'a> Problem<'a> {
             opening,
             end_of_text: tokenizer.eos(),
         })
+    }
+
+    pub fn size(&self, hypotheses: usize) -> Size {
+        Size {
+            hypotheses,
+            prompt_tokens: self.prompt.len(),
+            new_tokens: self.max_tokens,
+        }
     }
 
     /// Everything that the model sees of `hypothesis`.

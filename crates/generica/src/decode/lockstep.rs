@@ -8,6 +8,16 @@ use super::{Completion, DecodeError};
 const HYPOTHESIS_BUDGET: usize = 128;
 /// Prompt tokens at a time, counting those that several prompts share once for each.
 const PROMPT_BUDGET: usize = 4096;
+/// Tokens that the hypotheses at a time may come to have, all of which the cache would hold.
+const GROWTH_BUDGET: usize = 8192;
+
+/// What the work on one prompt may hold.
+pub(super) struct Size {
+    pub hypotheses: usize,
+    pub prompt_tokens: usize,
+    /// For each hypothesis.
+    pub new_tokens: usize,
+}
 
 /// A [`Query`] that owns its tokens.
 pub(super) struct Question {
@@ -28,8 +38,7 @@ impl Question {
 
 /// The work on one prompt.
 pub(super) trait Decoding {
-    /// The most hypotheses that it holds, and the tokens of its prompt.
-    fn size(&self) -> (usize, usize);
+    fn size(&self) -> Size;
     /// What it needs to know next; nothing once it is done.
     fn questions(&self) -> Vec<Question>;
     /// Takes an answer to each of those questions.
@@ -49,9 +58,13 @@ struct Running<'a> {
 }
 
 fn has_room(running: &[Running]) -> bool {
-    let sizes = || running.iter().map(|each| each.task.size());
-    sizes().map(|size| size.0).sum::<usize>() < HYPOTHESIS_BUDGET
-        && sizes().map(|size| size.1).sum::<usize>() < PROMPT_BUDGET
+    let total = |part: fn(Size) -> usize| {
+        let parts = running.iter().map(|each| part(each.task.size()));
+        parts.fold(0, usize::saturating_add)
+    };
+    total(|size| size.hypotheses) < HYPOTHESIS_BUDGET
+        && total(|size| size.prompt_tokens) < PROMPT_BUDGET
+        && total(|size| size.hypotheses.saturating_mul(size.new_tokens)) < GROWTH_BUDGET
 }
 
 /// Runs `tasks` to their ends, starting each as soon as there is room for it.

@@ -4,7 +4,7 @@ use generica_engine::{EngineError, Prediction, Token};
 
 use super::Completion;
 use super::hypothesis::{Extension, Hypothesis, Problem};
-use super::lockstep::{Decoding, Question};
+use super::lockstep::{Decoding, Question, Size};
 use super::pool::Pool;
 
 /// Samples of one prompt that are drawn at a time; each needs the whole vocabulary at each step.
@@ -154,8 +154,8 @@ impl Walk {
 }
 
 impl Decoding for Sampler<'_> {
-    fn size(&self) -> (usize, usize) {
-        (self.walks.len(), self.problem.prompt.len())
+    fn size(&self) -> Size {
+        self.problem.size(self.walks.len())
     }
 
     fn questions(&self) -> Vec<Question> {

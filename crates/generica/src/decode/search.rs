@@ -4,7 +4,7 @@ use generica_engine::{EngineError, Prediction, Token};
 
 use super::Completion;
 use super::hypothesis::{Extension, Hypothesis, Problem};
-use super::lockstep::{Decoding, Question};
+use super::lockstep::{Decoding, Question, Size};
 use super::look_ahead::Probe;
 use super::pool::Pool;
 use super::seating::{Proposal, seat};
@@ -257,8 +257,8 @@ impl<'a> Search<'a> {
 }
 
 impl Decoding for Search<'_> {
-    fn size(&self) -> (usize, usize) {
-        (self.problem.options.beam, self.problem.prompt.len())
+    fn size(&self) -> Size {
+        self.problem.size(self.problem.options.beam)
     }
 
     fn questions(&self) -> Vec<Question> {

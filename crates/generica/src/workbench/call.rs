@@ -1,6 +1,6 @@
 //! Commands by name, with options and results as JSON, for the server and Python.
 
-use generica_tables::records::ReadOptions;
+use generica_tables::records::{ReadOptions, Record};
 use serde_json::{Map, Value};
 
 use super::bench::Workbench;
@@ -35,6 +35,7 @@ struct Prepared {
     cost: Cost,
     fields: Vec<Field>,
     open: Box<Open>,
+    reads: Box<dyn Fn(&Record) -> Value + Send + Sync>,
     start: Box<dyn Fn() -> Result<Worker<Value>> + Send + Sync>,
 }
 
@@ -56,12 +57,13 @@ impl Command {
             prepare: |options, bench| {
                 let request: R = options.take()?;
                 bench.check(&request)?;
-                let opener = request.clone();
+                let (opener, reader) = (request.clone(), request.clone());
                 let bench = bench.clone();
                 Ok(Prepared {
                     cost: request.cost(),
                     fields: request.fields(),
                     open: Box::new(move |input, reading| opener.open(input, reading)),
+                    reads: Box::new(move |record| reader.reads(record)),
                     start: Box::new(move || Ok(request.start(&bench)?.into_json())),
                 })
             },
@@ -171,6 +173,16 @@ impl Call {
     /// Whether the two give the same answers on one workbench, so that their units may share a batch.
     pub fn is_like(&self, other: &Self) -> bool {
         self.command.name == other.command.name && self.options == other.options
+    }
+
+    /// Its options, as they were given.
+    pub fn options(&self) -> &Map<String, Value> {
+        &self.options
+    }
+
+    /// See [`Request::reads`].
+    pub fn reads(&self, record: &Record) -> Value {
+        (self.prepared.reads)(record)
     }
 
     /// See [`Request::cost`].

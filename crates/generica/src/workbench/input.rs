@@ -144,7 +144,8 @@ impl Unit {
         }
         match self {
             Self::Row(record) => record.columns().values().map(of_cell).sum(),
-            _ => self.work(),
+            Self::Passage(passage) => self.work() + passage.doc_id().len(),
+            Self::Unreadable(_) => self.work(),
         }
     }
 }

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-/// How long a batch should take.
-const TARGET_SECONDS: f64 = 2.0;
+/// How long a batch should take, unless another time is asked for.
+const TARGET: Duration = Duration::from_secs(2);
 /// A batch is at most this many times the one before, in case that one was unusually easy.
 const MOST_GROWTH: f64 = 4.0;
 
 /// Learns how much work fits in a batch. Work is in any unit that time is roughly proportional to.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Pace {
+    target: Duration,
     budget: f64,
     /// The seconds and work of the quickest batch.
     quickest: Option<(f64, f64)>,
@@ -17,7 +18,22 @@ pub struct Pace {
     overhead: Option<f64>,
 }
 
+impl Default for Pace {
+    fn default() -> Self {
+        Self::aiming_at(TARGET)
+    }
+}
+
 impl Pace {
+    pub(super) fn aiming_at(target: Duration) -> Self {
+        Self {
+            target,
+            budget: 0.0,
+            quickest: None,
+            overhead: None,
+        }
+    }
+
     /// Whether a batch that holds `work` has room for `more`. The first batch has one item.
     pub fn has_room(&self, work: usize, more: usize) -> bool {
         work == 0 || (work + more) as f64 <= self.budget
@@ -37,7 +53,7 @@ impl Pace {
             self.overhead = Some(least_seconds - seconds_for_one * least_work);
         }
         // Where overhead alone fills the target, single rows would be slow without being safer.
-        let target = TARGET_SECONDS.max(2.0 * self.overhead.unwrap_or(least_seconds));
+        let target = (self.target.as_secs_f64()).max(2.0 * self.overhead.unwrap_or(least_seconds));
         self.budget = work * (target / seconds).min(MOST_GROWTH);
     }
 }

@@ -1,9 +1,10 @@
 //! What every command is, whichever front end calls it.
 
-use generica_tables::records::ReadOptions;
+use generica_tables::records::{ReadOptions, Record};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use super::answers::Answers;
 use super::bench::Workbench;
@@ -11,10 +12,10 @@ use super::input::{Input, Unit, Units};
 use super::resources::Resources;
 use super::schema::{self, Field};
 use super::worker::Worker;
-use crate::Result;
 use crate::models::Role;
+use crate::{Result, Sentence};
 
-/// How long a unit takes. A server keeps a queue for each, so that cheap work never waits for dear.
+/// How long a unit takes. A server never puts slow units of different requests in one batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cost {
@@ -55,6 +56,12 @@ pub trait Request: Clone + DeserializeOwned + JsonSchema + Send + Sync + 'static
     /// [`Self::COST`], unless its options make it dearer.
     fn cost(&self) -> Cost {
         Self::COST
+    }
+
+    /// All that it reads of a row: by default, its [`Sentence`]. A server gives rows that agree in
+    /// this the same answer.
+    fn reads(&self, record: &Record) -> Value {
+        json!(Sentence::from(record))
     }
 
     /// The fields that its results may have.

@@ -1,7 +1,7 @@
 //! A request whose models are loaded.
 
 use std::ops::Deref;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use generica_tables::records::Record;
 use generica_tables::run::Provenance;
@@ -122,6 +122,13 @@ impl<R> Worker<R> {
     /// Every model and setting that its answers depend on.
     pub fn provenance(&self) -> &Provenance {
         &self.provenance
+    }
+
+    /// The same worker, with a [pace](Self::pace) that aims at batches of this `length`.
+    #[must_use]
+    pub fn with_batches_of(mut self, length: Duration) -> Self {
+        self.pace = Pace::aiming_at(length);
+        self
     }
 
     /// How much fits in its next batch.

@@ -12,6 +12,10 @@ use crate::workbench::{Computed, Cost, Input, Request, Resources, Units, Workben
 use crate::{OptionError, Outcome, Result};
 
 const PROMPT: &str = "prompt";
+/// For a row's `require` or `ban`, which is as long as a prompt may be.
+const LONGEST_CELL: usize = 20_000;
+/// Every hypothesis proposes each required phrase.
+const MOST_PHRASES: usize = 1000;
 
 /// Continue a prompt with text that has some words and avoids others
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -90,6 +94,10 @@ impl Request for Complete {
         Ok(Units::of_rows(input.into_reader(&reading)?))
     }
 
+    fn reads(&self, record: &Record) -> serde_json::Value {
+        serde_json::json!(self.problem(record).map_err(|cause| cause.to_string()))
+    }
+
     fn start(&self, bench: &Workbench) -> Result<Worker<Self::Row>> {
         let mut loader = Loader::new(Self::NAME, bench, bench.models()?);
         loader.announce(&[(Role::Score, Some(bench.scoring_spec()))])?;
@@ -130,6 +138,12 @@ impl Complete {
         let mut constraints = Constraints::try_from(record)?;
         constraints.require.extend_from_slice(&self.require);
         constraints.ban.extend_from_slice(&self.ban);
+        let phrases: usize = constraints.require.iter().map(Vec::len).sum();
+        if phrases > MOST_PHRASES {
+            return Err(DecodeError::BadConstraints(format!(
+                "at most {MOST_PHRASES} phrases can be required, not {phrases}"
+            )));
+        }
         // A space or line break that ends a prompt changes what comes next, so it is not trimmed.
         let verbatim = record.verbatim(PROMPT).unwrap_or_default();
         let tail = &verbatim[verbatim.trim_end().len()..];
@@ -174,6 +188,12 @@ fn json_list<T: DeserializeOwned>(
     let Some(cell) = record.get(column) else {
         return Ok(Vec::new());
     };
+    let length = cell.chars().count();
+    if length > LONGEST_CELL {
+        return Err(DecodeError::BadConstraints(format!(
+            "{column} has {length} characters, and the limit is {LONGEST_CELL}"
+        )));
+    }
     serde_json::from_str(&cell).map_err(|_| {
         DecodeError::BadConstraints(format!(
             "{column} must be JSON such as {example}, not {cell:.200}"

@@ -96,6 +96,10 @@ impl Request for Rate {
         Ok(Units::of_rows(input.into_reader(&reading)?))
     }
 
+    fn reads(&self, record: &Record) -> serde_json::Value {
+        serde_json::json!([record.text(), record.get(&self.generic_column)])
+    }
+
     fn start(&self, bench: &Workbench) -> Result<Worker<Self::Row>> {
         let task = self.task;
         let resources = bench.resources();

@@ -1,138 +1,14 @@
 //! `generica serve`, spoken to over loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+mod client;
+mod load;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use self::client::{MODELS, Served};
 use crate::desk::Desk;
 
-const MODELS: &str = "-m lm --rank-model lm --small";
 const TOKEN: &str = "0123456789abcdef";
-
-struct Served {
-    process: Child,
-    address: String,
-}
-
-struct Reply {
-    status: u16,
-    head: String,
-    body: Vec<u8>,
-}
-
-impl Reply {
-    fn json(&self) -> Value {
-        serde_json::from_slice(&self.body).unwrap()
-    }
-
-    #[track_caller]
-    fn assert_refused(&self, status: u16, cause: &str) {
-        let error = &self.json()["error"];
-        let is_right = self.status == status && error["message"].as_str().unwrap().contains(cause);
-        assert!(is_right, "{} {error}", self.status);
-    }
-}
-
-impl Served {
-    fn new(desk: &Desk, flags: &str) -> Self {
-        Self::of(desk.command(&format!("serve --port 0 {MODELS} {flags}")))
-    }
-
-    fn of(mut command: Command) -> Self {
-        let mut process = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let mut line = String::new();
-        BufReader::new(process.stdout.take().unwrap())
-            .read_line(&mut line)
-            .unwrap();
-        let address = line
-            .trim()
-            .trim_start_matches("http://")
-            .trim_end_matches('/')
-            .into();
-        Self { process, address }
-    }
-
-    /// Sends a head. `headers` may replace the Host.
-    fn open(&self, route: &str, headers: &str) -> TcpStream {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        let host = if headers.contains("Host:") {
-            String::new()
-        } else {
-            format!("Host: {}\r\n", self.address)
-        };
-        write!(
-            stream,
-            "{route} HTTP/1.1\r\n{host}{headers}Connection: close\r\n\r\n"
-        )
-        .unwrap();
-        stream
-    }
-
-    fn begin(&self, route: &str, headers: &str, body: &[u8]) -> TcpStream {
-        let mut stream = self.open(
-            route,
-            &format!("{headers}Content-Length: {}\r\n", body.len()),
-        );
-        stream.write_all(body).unwrap();
-        stream
-    }
-
-    fn send(&self, route: &str, headers: &str, body: impl AsRef<[u8]>) -> Reply {
-        finish(self.begin(route, headers, body.as_ref()))
-    }
-
-    fn ask(&self, command: &str, sentences: Value, options: Value) -> Reply {
-        let body = json!({"sentences": sentences, "options": options});
-        self.send(&format!("POST /api/v1/{command}"), "", body.to_string())
-    }
-
-    #[track_caller]
-    fn wait_for(&self, route: &str, is_ready: impl Fn(&Value) -> bool) {
-        let start = Instant::now();
-        while !is_ready(&self.send(route, "", "").json()) {
-            assert!(
-                start.elapsed() < Duration::from_secs(60),
-                "{route} never changed"
-            );
-            std::thread::sleep(Duration::from_millis(10));
-        }
-    }
-
-    #[track_caller]
-    fn wait_for_queue(&self, length: usize) {
-        self.wait_for("GET /api/v1/status", |status| {
-            status["queue"]["length"] == length
-        });
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        let _ = (self.process.kill(), self.process.wait());
-    }
-}
-
-fn finish(mut stream: TcpStream) -> Reply {
-    let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes).unwrap();
-    let end = bytes
-        .windows(4)
-        .position(|four| four == b"\r\n\r\n")
-        .unwrap();
-    let head = String::from_utf8(bytes[..end].to_vec()).unwrap();
-    Reply {
-        status: head[9..12].parse().unwrap(),
-        head,
-        body: bytes[end + 4..].to_vec(),
-    }
-}
 
 #[test]
 fn the_api_gives_the_rows_of_the_command_line() {
@@ -341,107 +217,123 @@ fn an_address_beyond_loopback_needs_a_token() {
 }
 
 #[test]
-fn a_request_that_is_too_large_gets_413() {
+fn options_that_multiply_work_have_limits() {
     let desk = Desk::new();
     let served = Served::new(&desk, "");
-    let mut body = br#"{"sentences": []}"#.to_vec();
-    body.resize(32 << 20, b' ');
-    assert_eq!(served.send("POST /api/v1/parse", "", &body).status, 200);
-    body.push(b' ');
-    served
-        .send("POST /api/v1/parse", "", &body)
-        .assert_refused(413, "over 32 MB");
-
-    let mut stream = served.open("POST /api/v1/parse", "Transfer-Encoding: chunked\r\n");
-    let chunks = [
-        format!("{:x}\r\n", body.len()).as_bytes(),
-        &body,
-        b"\r\n0\r\n\r\n",
-    ]
-    .concat();
-    stream.write_all(&chunks).unwrap();
-    finish(stream).assert_refused(413, "over 32 MB");
-
-    (served.ask("parse", json!(vec!["a"; 100_001]), json!({}))).assert_refused(413, "100000 rows");
-    let lines = "Owls fly\n".repeat(100_001);
-    (served.send("POST /api/v1/parse/file?name=a.txt", "", lines))
-        .assert_refused(413, "100000 rows");
-}
-
-#[test]
-fn a_full_queue_gives_429_until_a_client_leaves_and_its_work_stops() {
-    let desk = Desk::new();
-    let served = Served::new(&desk, "--queue 1");
-    // Hours of work.
-    let options = json!({"beam": 256, "results": 256, "min_tokens": 40});
-    let body = json!({"sentences": vec!["Owls"; 100_000], "options": options}).to_string();
-    let client = served.begin(
-        "POST /api/v1/complete",
-        "Generica-Request: long\r\n",
-        body.as_bytes(),
-    );
-    served.wait_for("GET /page/progress/long", |progress| {
-        progress["total"] == 100_000
-    });
-    let refused = served.ask("parse", json!(["Owls fly"]), json!({}));
-    refused.assert_refused(429, "queue is full");
-    assert!(refused.head.contains("retry-after: 1"));
-    drop(client);
-    served.wait_for_queue(0);
-    let reply = served.ask("complete", json!(["Owls"]), json!({"max_tokens": 2}));
-    assert_eq!(reply.json()["results"][0]["status"], "ok");
-}
-
-#[test]
-fn a_long_request_does_not_shut_out_a_short_one() {
-    let desk = Desk::new();
-    let served = Served::new(&desk, "");
-    let body = json!({"sentences": vec!["Owls"; 100_000]}).to_string();
-    let _long = served.begin(
-        "POST /api/v1/complete",
-        "Generica-Request: long\r\n",
-        body.as_bytes(),
-    );
-    served.wait_for("GET /page/progress/long", |progress| progress["done"] != 0);
-    for options in [json!({}), json!({"beam": 2})] {
-        assert_eq!(served.ask("complete", json!(["Cats"]), options).status, 200);
+    for (command, options, cause) in [
+        (
+            "complete",
+            json!({"beam": 256, "max_tokens": "65"}),
+            "beam times max_tokens",
+        ),
+        (
+            "complete",
+            json!({"strategy": "sample", "results": 1000}),
+            "results times max_tokens",
+        ),
+        (
+            "complete",
+            json!({"beam": 1, "max_tokens": 8000}),
+            "at most 2048",
+        ),
+        ("complete", json!({"look_ahead": 17}), "at most 16"),
+        (
+            "complete",
+            json!({"ban": vec!["a"; 65]}),
+            "at most 64 items",
+        ),
+        ("mine", json!({"context_chars": 10_001}), "at most 10000"),
+        (
+            "quantify",
+            json!({"quantifiers": ["a".repeat(201)]}),
+            "over 200 characters",
+        ),
+        (
+            "explain",
+            json!({"property": "a".repeat(4000)}),
+            "at most 4000 bytes",
+        ),
+    ] {
+        served
+            .ask(command, json!(["Owls"]), options)
+            .assert_refused(400, cause);
     }
-    served.wait_for_queue(1);
+    let source = json!({"source": "a".repeat(2 << 20)});
+    served
+        .ask("review", json!([]), source)
+        .assert_refused(413, "over 2 MB");
+    let document = json!([{"id": "a".repeat(4001), "text": "Owls fly."}]);
+    served
+        .ask("mine", document, json!({}))
+        .assert_refused(400, "4000 bytes");
+
+    let rows = json!([
+        {"prompt": "Owls", "ban": ["a".repeat(20_000)]},
+        {"prompt": "Owls", "require": [vec!["a"; 1001]]},
+    ]);
+    let results = served.ask("complete", rows, json!({})).json()["results"].take();
+    for (row, cause) in [(0, "the limit is 20000"), (1, "at most 1000 phrases")] {
+        assert!(results[row]["reason"].as_str().unwrap().contains(cause));
+    }
 }
 
 #[test]
-fn many_clients_each_get_their_own_rows_or_429() {
+fn a_repeated_question_needs_no_model_and_keeps_its_own_columns() {
     let desk = Desk::new();
-    let served = Served::new(&desk, "--queue 16");
-    let sentence = |number| format!("Owls eat {number} mice");
-    desk.write(
-        "in.txt",
-        (0..50).map(sentence).collect::<Vec<_>>().join("\n"),
-    );
-    let expected =
-        ["", "--no-bos"].map(|flag| desk.rows(&format!("quantify -m lm -i in.txt {flag}")));
-    let client = |seed| {
-        let (mut random, mut answered) = (fastrand::Rng::with_seed(seed), 0);
-        while answered < 4 {
-            let numbers: Vec<_> = (0..random.usize(..9)).map(|_| random.usize(..50)).collect();
-            let no_bos = random.bool();
-            let sentences = Value::from_iter(numbers.iter().copied().map(sentence));
-            let reply = served.ask("quantify", sentences, json!({"no_bos": no_bos}));
-            if reply.status == 429 {
-                std::thread::sleep(Duration::from_millis(5));
-                continue;
-            }
-            let rows = numbers
-                .iter()
-                .map(|&number| expected[usize::from(no_bos)][number].clone());
-            assert_eq!(reply.json()["results"], Value::from_iter(rows));
-            answered += 1;
-        }
+    let served = Served::new(&desk, "");
+    let row = |id| json!({"id": id, "text": "Owls eat mice", "prompt": "Owls"});
+    let commands = [
+        ("quantify", json!({"tokens": true})),
+        ("complete", json!({"max_tokens": 3})),
+    ];
+    let ask = |(command, options): &(&str, serde_json::Value), row| {
+        served.ask(command, json!([row]), options.clone())
     };
-    std::thread::scope(|scope| {
-        for seed in 0..32 {
-            scope.spawn(move || client(seed));
+    let fresh = commands.each_ref().map(|each| ask(each, row("first")));
+    // From now on the model refuses to run.
+    let weights = std::fs::File::options()
+        .append(true)
+        .open(desk.path("lm/model-0.safetensors"));
+    std::io::Write::write_all(&mut weights.unwrap(), b" ").unwrap();
+
+    let changes = [
+        ["text", "context", "property"],
+        ["prompt", "require", "ban"],
+    ];
+    for ((command, fresh), columns) in commands.iter().zip(fresh).zip(changes) {
+        let expected = String::from_utf8(fresh.body)
+            .unwrap()
+            .replace("first", "again");
+        assert_eq!(ask(command, row("again")).body, expected.as_bytes());
+        for column in columns {
+            let mut other = row("other");
+            other[column] = match column {
+                "require" => json!([["a"]]),
+                "ban" => json!(["a"]),
+                "property" => json!("eat mice"),
+                _ => json!("Cats eat mice"),
+            };
+            assert_eq!(ask(command, other).status, 500, "{column}");
         }
-    });
-    served.wait_for_queue(0);
+        assert_eq!(ask(&(command.0, json!({})), row("other")).status, 500);
+    }
+}
+
+#[test]
+fn a_remembered_passage_keeps_the_text_before_it() {
+    let desk = Desk::new();
+    let served = Served::new(&desk, "");
+    for name in ["Ann", "Bob"] {
+        let text = format!(
+            "{}{name} left.\n\nOwls eat mice.",
+            "We went out. ".repeat(700)
+        );
+        let reply = served.ask("mine", json!([text]), json!({})).json();
+        assert!(
+            reply["results"][0]["context"]
+                .as_str()
+                .unwrap()
+                .contains(name)
+        );
+    }
 }
