@@ -64,14 +64,29 @@ thread_local! {
 
 /// Starts `threads` threads, on which every model runs from now on when this thread calls it. Callers
 /// that share a runtime's threads can wait for the whole of each other's passes; one with its own cannot.
-pub fn use_own_threads(threads: Option<NonZeroUsize>) -> Result<()> {
-    OWN_POOL.set(Some(start_pool(threads)?));
+///
+/// On Linux, threads that are `in_background` get a smaller share of cores that others want.
+pub fn use_own_threads(threads: Option<NonZeroUsize>, in_background: bool) -> Result<()> {
+    OWN_POOL.set(Some(start_pool(threads, in_background)?));
     Ok(())
 }
 
-fn start_pool(threads: Option<NonZeroUsize>) -> Result<Arc<rayon::ThreadPool>> {
+/// Leaves this thread about a sixth of another's share. Other systems would lower the whole process.
+fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it touches no memory, and a failure only leaves the priority as it was.
+    unsafe {
+        libc::nice(8);
+    }
+}
+
+fn start_pool(
+    threads: Option<NonZeroUsize>,
+    in_background: bool,
+) -> Result<Arc<rayon::ThreadPool>> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.map_or(0, NonZeroUsize::get))
+        .start_handler(move |_| in_background.then(lower_priority).unwrap_or_default())
         .build()
         .map(Arc::new)
         .map_err(|cause| EngineError::Backend(format!("cannot start threads: {cause}")))
@@ -97,7 +112,7 @@ impl Runtime {
 
     pub(crate) fn with(threads: Option<NonZeroUsize>, instructions: Instructions) -> Result<Self> {
         Ok(Self {
-            pool: start_pool(threads)?,
+            pool: start_pool(threads, false)?,
             device: Device::Cpu,
             cpu: Cpu::new(instructions),
             #[cfg(feature = "train")]
@@ -152,10 +167,22 @@ mod tests {
         let meet = || (both.wait(), rayon::current_num_threads()).1;
         std::thread::scope(|scope| {
             scope.spawn(|| {
-                use_own_threads(NonZeroUsize::new(3)).unwrap();
+                use_own_threads(NonZeroUsize::new(3), false).unwrap();
                 assert_eq!(runtime.run(meet), 3);
             });
             assert_eq!(runtime.run(meet), 1);
         });
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn the_background_lowers_only_its_own_threads() {
+        // SAFETY: it only reads this thread's niceness.
+        let niceness = || unsafe { libc::nice(0) };
+        let (runtime, usual) = (Runtime::new(None).unwrap(), niceness());
+        use_own_threads(None, true).unwrap();
+        assert_eq!(runtime.run(niceness), (usual + 8).min(19));
+        use_own_threads(None, false).unwrap();
+        assert_eq!([niceness(), runtime.run(niceness)], [usual; 2]);
     }
 }

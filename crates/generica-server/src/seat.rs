@@ -3,8 +3,8 @@
 use std::io;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use generica::models::{interruptible, use_own_threads};
@@ -22,6 +22,9 @@ struct Seat {
     number: usize,
     turns: Arc<Turns>,
     downloads: Downloads,
+    threads: Option<NonZeroUsize>,
+    /// How its threads run, once it has started them.
+    in_background: Option<bool>,
     /// Kept until another is asked for, since it has the shared parts of its prompts computed.
     worker: Option<(Arc<Call>, Worker<Value>)>,
 }
@@ -32,13 +35,13 @@ pub fn start(
     downloads: Downloads,
     threads: Option<NonZeroUsize>,
 ) -> io::Result<()> {
-    let (report, started) = mpsc::channel();
     let serve = move || {
-        let _ = report.send(use_own_threads(threads));
         let mut seat = Seat {
             number,
             turns,
             downloads,
+            threads,
+            in_background: None,
             worker: None,
         };
         loop {
@@ -51,9 +54,8 @@ pub fn start(
     };
     std::thread::Builder::new()
         .name("seat".into())
-        .spawn(serve)?;
-    let started = started.recv().map_err(io::Error::other)?;
-    started.map_err(io::Error::other)
+        .spawn(serve)
+        .map(drop)
 }
 
 impl Seat {
@@ -117,6 +119,12 @@ impl Seat {
         contenders: &mut [Contender],
         batch: &mut Batch,
     ) -> Result<Vec<Vec<Value>>, Failure> {
+        // One layer of a long pass takes seconds, and only the system can make it give way sooner.
+        let is_heavy = contenders[0].is_heavy();
+        if self.in_background != Some(is_heavy) {
+            use_own_threads(self.threads, is_heavy).map_err(generica::Error::from)?;
+            self.in_background = Some(is_heavy);
+        }
         let call = contenders[0].job.call.clone();
         let kept = self.worker.take().filter(|(own, _)| own.is_like(&call));
         let (call, worker) = self.worker.insert(match kept {

@@ -3,7 +3,7 @@
 //! A turn is one batch. Several run at once, each on threads of its own, so the system shares the
 //! cores out however long a unit takes. Requests get seats in the order in which they came, and go
 //! to the back after each turn. One that is large, or has run for long, is heavy: it never shares a
-//! batch, cannot have the last seats, and gives way to light ones between a model's layers.
+//! batch, and cannot have the last seats. Between a model's layers, a turn gives way to younger ones.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -22,6 +22,9 @@ const DEAR_SEATS: usize = 5;
 /// A request is heavy if its texts and options have more bytes than this, or once it has run so long.
 const LIGHT_BYTES: usize = 2000;
 const LIGHT_TIME: Duration = Duration::from_secs(5);
+/// A turn gives way to those whose requests have run for less than half as long as its own, and less
+/// than this. A large request starts out as if it had run for twice this.
+const YOUTH: Duration = Duration::from_secs(30);
 /// How long a request waits for a busy seat that has its worker, before it starts another.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// A turn gives way for at most this many times as long as it just ran, so that it always gets on.
@@ -34,14 +37,14 @@ pub struct Contender {
     pub job: Job,
     /// Whether its units may be in a batch with those of others.
     pub may_share: bool,
-    /// How long it has run. A large one starts as if it had used up [`LIGHT_TIME`].
+    /// How long it has run.
     pub served: Duration,
     waiting_since: Instant,
     reply: oneshot::Sender<Result<Results, Failure>>,
 }
 
 impl Contender {
-    fn is_heavy(&self) -> bool {
+    pub fn is_heavy(&self) -> bool {
         self.served >= LIGHT_TIME
     }
 
@@ -117,7 +120,7 @@ impl Turns {
         self.state().waiting.push_back(Contender {
             job,
             may_share: true,
-            served: if is_large { LIGHT_TIME } else { Duration::ZERO },
+            served: if is_large { 2 * YOUTH } else { Duration::ZERO },
             waiting_since: Instant::now(),
             reply,
         });
@@ -158,11 +161,7 @@ impl Turns {
             }
             (turn.is_heavy, turn.is_dear) = (true, true);
         }
-        let young = if turn.is_heavy {
-            LIGHT_TIME
-        } else {
-            turn.age() / 2
-        };
+        let young = YOUTH.min(turn.age() / 2);
         let until = Instant::now() + turn.resumed.elapsed() * MOST_DEFERENCE;
         while state.count(|other| other.age() < young) > 0
             && is_wanted()
