@@ -74,7 +74,9 @@ fn only_light_requests_for_a_quick_command_share_a_batch() {
         ("explain", SHORT, 1),
     ] {
         let turns = Turns::default();
-        [text, SHORT, SHORT].map(|text| enter(&turns, command, 0, text));
+        for text in [text, SHORT, SHORT] {
+            enter(&turns, command, 0, text);
+        }
         assert_eq!(begin_all(&turns)[0].1.len(), sharing, "{command}");
     }
 }

@@ -11,6 +11,19 @@ use crate::{OptionError, Result, Sentence};
 const SENTENCES: &str = "sentences";
 const DOCUMENTS: &str = "documents";
 
+/// In characters. Readers hold a row's required columns to the same.
+const LONGEST_CELL: usize = 20_000;
+
+/// Refuses a `text` that is too long to be worth tokenising, in a `column` that no reader has checked.
+pub(super) fn check_length(column: &str, text: &str) -> Result<(), String> {
+    match text.chars().count() {
+        ..=LONGEST_CELL => Ok(()),
+        length => Err(format!(
+            "{column:?} has {length} characters, and the limit is {LONGEST_CELL}"
+        )),
+    }
+}
+
 /// Sentences or documents, wherever they are.
 #[derive(Debug)]
 #[non_exhaustive]

@@ -270,9 +270,14 @@ fn options_that_multiply_work_have_limits() {
     let rows = json!([
         {"prompt": "Owls", "ban": ["a".repeat(20_000)]},
         {"prompt": "Owls", "require": [vec!["a"; 1001]]},
+        {"prompt": format!("Owls{}", "\n".repeat(20_000))},
     ]);
     let results = served.ask("complete", rows, json!({})).json()["results"].take();
-    for (row, cause) in [(0, "the limit is 20000"), (1, "at most 1000 phrases")] {
+    for (row, cause) in [
+        (0, "the limit is 20000"),
+        (1, "at most 1000 phrases"),
+        (2, "the limit is 20000"),
+    ] {
         assert!(results[row]["reason"].as_str().unwrap().contains(cause));
     }
 }

@@ -7,13 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::decode::{Completion, Constraints, DecodeError, DecodeOptions, Strategy, complete};
 use crate::models::Role;
+use crate::workbench::input::check_length;
 use crate::workbench::loading::Loader;
 use crate::workbench::{Computed, Cost, Input, Request, Resources, Units, Workbench, Worker};
 use crate::{OptionError, Outcome, Result};
 
 const PROMPT: &str = "prompt";
-/// For a row's `require` or `ban`, which is as long as a prompt may be.
-const LONGEST_CELL: usize = 20_000;
 /// Every hypothesis proposes each required phrase.
 const MOST_PHRASES: usize = 1000;
 
@@ -147,7 +146,9 @@ impl Complete {
         // A space or line break that ends a prompt changes what comes next, so it is not trimmed.
         let verbatim = record.verbatim(PROMPT).unwrap_or_default();
         let tail = &verbatim[verbatim.trim_end().len()..];
-        Ok((format!("{}{tail}", record.text()), constraints))
+        let prompt = format!("{}{tail}", record.text());
+        check_length(PROMPT, &prompt).map_err(DecodeError::BadConstraints)?;
+        Ok((prompt, constraints))
     }
 
     fn outcome(&self, completions: Vec<Completion>) -> Outcome<Completions> {
@@ -188,12 +189,7 @@ fn json_list<T: DeserializeOwned>(
     let Some(cell) = record.get(column) else {
         return Ok(Vec::new());
     };
-    let length = cell.chars().count();
-    if length > LONGEST_CELL {
-        return Err(DecodeError::BadConstraints(format!(
-            "{column} has {length} characters, and the limit is {LONGEST_CELL}"
-        )));
-    }
+    check_length(column, &cell).map_err(DecodeError::BadConstraints)?;
     serde_json::from_str(&cell).map_err(|_| {
         DecodeError::BadConstraints(format!(
             "{column} must be JSON such as {example}, not {cell:.200}"

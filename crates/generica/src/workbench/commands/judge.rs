@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::judge::{Judge, JudgeError, Nli, Rating, Referee, Task};
 use crate::knowledge::{Guard, Probe, refusals_of_people};
 use crate::models::{Precision, Role};
+use crate::workbench::input::check_length;
 use crate::workbench::loading::Loader;
 use crate::workbench::{Computed, Cost, Input, Request, Resources, Units, Workbench, Worker};
 use crate::{OptionError, Outcome, Recipe, Result};
@@ -173,8 +174,11 @@ enum Method {
 
 impl Rater {
     fn answer(&self, records: &[&Record]) -> Result<Vec<Outcome<Computed<Judgement>>>> {
-        let generic =
-            |record: &&'_ Record| record.get(&self.request.generic_column).map(String::from);
+        // Viability needs no generic, so a huge one gets this far. It could have no NLI label.
+        let generic = |record: &&'_ Record| {
+            let generic = record.get(&self.request.generic_column).map(String::from);
+            generic.filter(|it| check_length(GENERIC, it).is_ok())
+        };
         let generics: Vec<_> = records
             .iter()
             .map(|it| generic(it).unwrap_or_default())
