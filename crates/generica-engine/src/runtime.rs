@@ -1,5 +1,6 @@
 //! The device, threads and vector instructions that models run on.
 
+use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -57,6 +58,40 @@ impl std::str::FromStr for Device {
     }
 }
 
+thread_local! {
+    static OWN_POOL: RefCell<Option<Arc<rayon::ThreadPool>>> = const { RefCell::new(None) };
+}
+
+/// Starts `threads` threads, on which every model runs from now on when this thread calls it. Callers
+/// that share a runtime's threads can wait for the whole of each other's passes; one with its own cannot.
+///
+/// On Linux, threads that are `in_background` get a smaller share of cores that others want.
+pub fn use_own_threads(threads: Option<NonZeroUsize>, in_background: bool) -> Result<()> {
+    OWN_POOL.set(Some(start_pool(threads, in_background)?));
+    Ok(())
+}
+
+/// Leaves this thread about a sixth of another's share. Other systems would lower the whole process.
+fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it touches no memory, and a failure only leaves the priority as it was.
+    unsafe {
+        libc::nice(8);
+    }
+}
+
+fn start_pool(
+    threads: Option<NonZeroUsize>,
+    in_background: bool,
+) -> Result<Arc<rayon::ThreadPool>> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.map_or(0, NonZeroUsize::get))
+        .start_handler(move |_| in_background.then(lower_priority).unwrap_or_default())
+        .build()
+        .map(Arc::new)
+        .map_err(|cause| EngineError::Backend(format!("cannot start threads: {cause}")))
+}
+
 /// A device and a pool of threads, shared by the models that are loaded with it.
 #[derive(Clone)]
 pub struct Runtime {
@@ -76,12 +111,8 @@ impl Runtime {
     }
 
     pub(crate) fn with(threads: Option<NonZeroUsize>, instructions: Instructions) -> Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.map_or(0, NonZeroUsize::get))
-            .build()
-            .map_err(|cause| EngineError::Backend(format!("cannot start threads: {cause}")))?;
         Ok(Self {
-            pool: Arc::new(pool),
+            pool: start_pool(threads, false)?,
             device: Device::Cpu,
             cpu: Cpu::new(instructions),
             #[cfg(feature = "train")]
@@ -118,6 +149,40 @@ impl Runtime {
     }
 
     pub(crate) fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.install(crate::interrupt::carried(work))
+        let own = OWN_POOL.with_borrow(Clone::clone);
+        (own.as_ref().unwrap_or(&self.pool)).install(crate::interrupt::carried(work))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn a_caller_with_its_own_threads_runs_while_the_shared_ones_are_taken() {
+        let runtime = Runtime::new(NonZeroUsize::new(1)).unwrap();
+        let both = Barrier::new(2);
+        let meet = || (both.wait(), rayon::current_num_threads()).1;
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                use_own_threads(NonZeroUsize::new(3), false).unwrap();
+                assert_eq!(runtime.run(meet), 3);
+            });
+            assert_eq!(runtime.run(meet), 1);
+        });
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn the_background_lowers_only_its_own_threads() {
+        // SAFETY: it only reads this thread's niceness.
+        let niceness = || unsafe { libc::nice(0) };
+        let (runtime, usual) = (Runtime::new(None).unwrap(), niceness());
+        use_own_threads(None, true).unwrap();
+        assert_eq!(runtime.run(niceness), (usual + 8).min(19));
+        use_own_threads(None, false).unwrap();
+        assert_eq!([niceness(), runtime.run(niceness)], [usual; 2]);
     }
 }

@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::decode::{Completion, Constraints, DecodeError, DecodeOptions, Strategy, complete};
 use crate::models::Role;
+use crate::workbench::input::check_length;
 use crate::workbench::loading::Loader;
 use crate::workbench::{Computed, Cost, Input, Request, Resources, Units, Workbench, Worker};
 use crate::{OptionError, Outcome, Result};
 
 const PROMPT: &str = "prompt";
+/// Every hypothesis proposes each required phrase.
+const MOST_PHRASES: usize = 1000;
 
 /// Continue a prompt with text that has some words and avoids others
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -90,6 +93,10 @@ impl Request for Complete {
         Ok(Units::of_rows(input.into_reader(&reading)?))
     }
 
+    fn reads(&self, record: &Record) -> serde_json::Value {
+        serde_json::json!(self.problem(record).map_err(|cause| cause.to_string()))
+    }
+
     fn start(&self, bench: &Workbench) -> Result<Worker<Self::Row>> {
         let mut loader = Loader::new(Self::NAME, bench, bench.models()?);
         loader.announce(&[(Role::Score, Some(bench.scoring_spec()))])?;
@@ -130,10 +137,18 @@ impl Complete {
         let mut constraints = Constraints::try_from(record)?;
         constraints.require.extend_from_slice(&self.require);
         constraints.ban.extend_from_slice(&self.ban);
+        let phrases: usize = constraints.require.iter().map(Vec::len).sum();
+        if phrases > MOST_PHRASES {
+            return Err(DecodeError::BadConstraints(format!(
+                "at most {MOST_PHRASES} phrases can be required, not {phrases}"
+            )));
+        }
         // A space or line break that ends a prompt changes what comes next, so it is not trimmed.
         let verbatim = record.verbatim(PROMPT).unwrap_or_default();
         let tail = &verbatim[verbatim.trim_end().len()..];
-        Ok((format!("{}{tail}", record.text()), constraints))
+        let prompt = format!("{}{tail}", record.text());
+        check_length(PROMPT, &prompt).map_err(DecodeError::BadConstraints)?;
+        Ok((prompt, constraints))
     }
 
     fn outcome(&self, completions: Vec<Completion>) -> Outcome<Completions> {
@@ -174,6 +189,7 @@ fn json_list<T: DeserializeOwned>(
     let Some(cell) = record.get(column) else {
         return Ok(Vec::new());
     };
+    check_length(column, &cell).map_err(DecodeError::BadConstraints)?;
     serde_json::from_str(&cell).map_err(|_| {
         DecodeError::BadConstraints(format!(
             "{column} must be JSON such as {example}, not {cell:.200}"
