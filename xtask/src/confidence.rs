@@ -89,17 +89,22 @@ pub fn fit(args: &Fit) -> Result<()> {
     if let Some(cache) = &args.cache {
         std::fs::write(cache, serde_json::to_vec(&measured)?)?;
     }
-    let (calibration, held_out) = fit::fit(&mut measured)?;
+    let (calibration, mut held_out) = fit::fit(&mut measured)?;
     std::fs::write(
         Path::new(ROOT).join("crates/generica/assets/confidence.json"),
         calibration + "\n",
     )?;
+    println!("Cross-validated on the development generics, at the default least confidence");
+    report(&held_out);
+    println!("\nWith --nli-model");
+    held_out
+        .iter_mut()
+        .for_each(|row| row.confidence = row.with_judge);
     report(&held_out);
     Ok(())
 }
 
 fn report(held_out: &[HeldOut<'_>]) {
-    println!("Cross-validated on the development generics, at the default least confidence");
     use Template::*;
     for family in [&[T1, T2][..], &[T3], &[T4], &[T5], &[T6, T7]] {
         let rows: Vec<_> = held_out

@@ -1,4 +1,4 @@
-//! Times Generica against minicons, tuned PyTorch and `transformers`, on the same input and threads.
+//! Times Generica against minicons, tuned PyTorch, `transformers` and llama.cpp, on the same input and threads.
 
 pub mod commands;
 mod footprint;
@@ -30,6 +30,8 @@ enum Workload {
     Beam,
     /// Pairs for roberta-large-mnli
     Nli,
+    /// Long prompts on the ranking model, in each precision
+    Prompts,
     /// Time to the first result, and peak memory
     Footprint,
 }
@@ -42,6 +44,9 @@ pub struct Args {
     /// A Python that has minicons, and with it PyTorch and transformers
     #[arg(long, default_value = "python3")]
     python: PathBuf,
+    /// The ranking model as GGUF, for llama.cpp to run; the Python must then have llama-cpp-python
+    #[arg(long)]
+    gguf: Option<PathBuf>,
     /// The binary whose start-up and memory are measured
     #[arg(long, default_value = "target/release/generica")]
     generica: PathBuf,
@@ -89,7 +94,15 @@ pub fn run(args: &Args) -> Result<()> {
     let rivals =
         |model: &str| Rivals::start(&args.python, model, threads.get(), track.instructions);
 
-    for name in &args.model {
+    let uses_small_models = [
+        Workload::Score,
+        Workload::Context,
+        Workload::Rank,
+        Workload::Beam,
+    ]
+    .into_iter()
+    .any(wanted);
+    for name in args.model.iter().filter(|_| uses_small_models) {
         let model = models.language_model(name, &mut drop)?;
         let rivals = rivals(name)?;
         if wanted(Workload::Score) {
@@ -113,6 +126,12 @@ pub fn run(args: &Args) -> Result<()> {
             &rivals(name)?,
             &sentences,
         )?;
+    }
+    if wanted(Workload::Prompts) {
+        let model = models.language_model(Role::Rank.default_model(false), &mut drop)?;
+        let start = |gguf: &PathBuf| Rivals::llama_cpp(&args.python, gguf, threads.get());
+        let rival = args.gguf.as_ref().map(start).transpose()?;
+        workloads::prompts(&track, &*model, rival.as_ref(), &sentences)?;
     }
     if wanted(Workload::Footprint) {
         footprint::report(args, models.hub(), &sentences, threads.get())?;

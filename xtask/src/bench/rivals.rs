@@ -12,6 +12,8 @@ use super::race::Lap;
 
 pub const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bench/rivals.py");
 
+const LLAMA_CPP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bench/llama_cpp_rival.py");
+
 pub struct Rivals(RefCell<(Child, BufReader<ChildStdout>)>);
 
 impl Rivals {
@@ -25,12 +27,24 @@ impl Rivals {
                 ("MKL_ENABLE_INSTRUCTIONS", "AVX2"),
             ]);
         }
+        Self::spawn(command.args([SCRIPT, model, &threads.to_string()]))
+    }
+
+    pub fn llama_cpp(python: &Path, gguf: &Path, threads: usize) -> Result<Self> {
+        Self::spawn(
+            Command::new(python)
+                .arg(LLAMA_CPP)
+                .arg(gguf)
+                .arg(threads.to_string()),
+        )
+    }
+
+    fn spawn(command: &mut Command) -> Result<Self> {
         let mut child = command
-            .args([SCRIPT, model, &threads.to_string()])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .with_context(|| format!("cannot start {}", python.display()))?;
+            .with_context(|| format!("cannot start {}", command.get_program().display()))?;
         let replies = BufReader::new(child.stdout.take().context("no pipe")?);
         let rivals = Self(RefCell::new((child, replies)));
         // Until it has answered once, its imports would compete for the cores.

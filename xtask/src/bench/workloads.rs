@@ -22,6 +22,9 @@ const CANDIDATES: usize = 200;
 const NLI_PAIRS: usize = 96;
 const EXACT: Option<f64> = Some(0.001);
 const FAST: Option<f64> = Some(0.05);
+const EIGHT_BITS: Option<f64> = Some(1.0);
+const PROMPTS: usize = 2;
+const PROMPT_TOKENS: usize = 512;
 
 /// A few of the `items` in a warm-up, and otherwise all.
 fn portion<T>(items: &[T], is_warm_up: bool) -> &[T] {
@@ -138,6 +141,53 @@ pub fn score(
         sentences.len()
     );
     Ok(())
+}
+
+/// The surprisal of each long prompt's last token. The prompts share nothing.
+pub fn prompts(
+    track: &Track,
+    model: &dyn LanguageModel,
+    llama_cpp: Option<&Rivals>,
+    sentences: &[Sentence],
+) -> Result<()> {
+    let text: String = sentences
+        .iter()
+        .filter_map(|it| Some(it.context.clone()? + "\n"))
+        .collect();
+    let tokens = model.tokenizer().encode(&text)?.tokens;
+    let prompts = tokens.chunks(PROMPT_TOKENS).take(PROMPTS);
+    let prompts: Vec<_> = prompts
+        .map(|it| [&[model.tokenizer().bos()], it].concat())
+        .collect();
+    let short = [prompts[0][..16].to_vec()];
+    let portion = |warm_up| if warm_up { &short[..] } else { &prompts };
+    let run = |precision, warm_up| {
+        let last = |tokens: &Vec<_>| {
+            let continuation = Continuation {
+                tokens: tokens.clone(),
+                first_scored: tokens.len() - 1,
+            };
+            Ok(-f64::from(
+                model.session(precision).score(&[continuation])?[0][0],
+            ))
+        };
+        portion(warm_up).iter().map(last).collect()
+    };
+    let mut contenders = ours(&run);
+    contenders.push(Contender::new(
+        "Generica --precision int8",
+        EIGHT_BITS,
+        |warm_up| timed(|| run(Precision::Int8, warm_up)),
+    ));
+    contenders.extend(llama_cpp.map(|rival| {
+        Contender::new("llama.cpp", EIGHT_BITS, move |warm_up| {
+            rival.ask(&json!({"prompts": portion(warm_up)}))
+        })
+    }));
+    let title = format!("{}: tokens of {PROMPTS} prompts", model.info().name);
+    track
+        .race(&title, PROMPTS * PROMPT_TOKENS, contenders)
+        .map(drop)
 }
 
 pub fn rank(

@@ -16,8 +16,7 @@ use generica_engine::{
 pub struct CachedModel {
     inner: Arc<dyn LanguageModel>,
     folder: PathBuf,
-    /// By the layers that were read.
-    stores: Mutex<HashMap<Vec<usize>, Store>>,
+    stores: Mutex<HashMap<PathBuf, Store>>,
 }
 
 /// A file of records in 32-bit words: the numbers of tokens and of values, the tokens, the values.
@@ -86,14 +85,15 @@ impl CachedModel {
         })
     }
 
-    fn path(&self, layers: &[usize]) -> PathBuf {
+    fn path(&self, layers: &[usize], precision: Precision) -> PathBuf {
         let revision = self.info().revision.as_deref().unwrap_or_default();
         let layers = layers
             .iter()
             .map(usize::to_string)
             .collect::<Vec<_>>()
             .join(",");
-        self.folder.join(format!("{revision}-{layers}.bin"))
+        self.folder
+            .join(format!("{revision}-{layers}-{precision:?}.bin"))
     }
 }
 
@@ -129,6 +129,10 @@ impl Session for CachedSession<'_> {
         self.inner.retain(prefixes);
     }
 
+    fn prepare(&mut self, prefix: &[Token]) -> Result<()> {
+        self.inner.prepare(prefix)
+    }
+
     fn prepare_states(&mut self, prefix: &[Token], _: &[usize]) -> Result<()> {
         self.unprepared.push(prefix.to_vec());
         Ok(())
@@ -140,16 +144,15 @@ impl Session for CachedSession<'_> {
             return self.inner.hidden_states(prefixes, layers);
         }
         let failed = |cause| EngineError::Backend(format!("cannot cache states: {cause}"));
+        let path = self.model.path(layers, self.inner.precision());
         let mut stores = self
             .model
             .stores
             .lock()
             .expect("no thread panics with the cache");
-        let store = match stores.entry(layers.to_vec()) {
+        let store = match stores.entry(path.clone()) {
             Entry::Occupied(open) => open.into_mut(),
-            Entry::Vacant(place) => {
-                place.insert(Store::open(&self.model.path(layers)).map_err(failed)?)
-            }
+            Entry::Vacant(place) => place.insert(Store::open(&path).map_err(failed)?),
         };
         let mut missing = prefixes.to_vec();
         missing.retain(|prefix| !store.known.contains_key(*prefix));

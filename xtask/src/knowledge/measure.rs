@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<()> {
     let ratings = Ratings::read(&args.probe.data)?;
     let twin = || -> Result<Estimator> {
         let probe = args.probe.held_out_probe()?;
-        Ok(Estimator::new(model.clone(), Some(probe), Precision::Fast)?)
+        Ok(Estimator::new(model.clone(), Some(probe), Precision::Int8)?)
     };
     let eval = |name| read(&Path::new(EVAL).join(name));
     for part in &args.parts {
@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Result<()> {
             }
             // No lesson has one of these subjects, so the embedded probe itself is measured.
             Part::Guard => {
-                let embedded = Estimator::new(model.clone(), None, Precision::Fast)?;
+                let embedded = Estimator::new(model.clone(), None, Precision::Int8)?;
                 guard(&embedded, &eval("people-test.csv")?)?;
             }
             Part::Judge => {

@@ -63,7 +63,7 @@ pub fn run(task: &Task) -> Result<()> {
 
 fn build(args: &Args) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    args.fit(Learned::All, folder.path())?;
+    args.fit(Learned::All, Precision::Fast, folder.path())?;
     let asset = Path::new(ASSETS)
         .join(args.size.name())
         .with_extension("json");
@@ -92,7 +92,7 @@ impl Args {
         Ok(Arc::new(CachedModel::open(model, &self.cache)?))
     }
 
-    fn fit(&self, learned: Learned, folder: &Path) -> Result<()> {
+    fn fit(&self, learned: Learned, precision: Precision, folder: &Path) -> Result<()> {
         let destination = ModelFolder::new(folder, Existing::Replace)?;
         let show = &mut |progress| {
             if let TrainingEvent::Encoded { done, total } = progress {
@@ -101,7 +101,7 @@ impl Args {
         };
         let data = Ratings::read(&self.data)?.training_data(learned)?;
         let mut options = ProbeOptions::default();
-        options.precision = Precision::Fast;
+        options.precision = precision;
         let report = train::fit_probe(&*self.model()?, &data, &options, &destination, show)?;
         println!("\n{}", serde_json::to_string_pretty(&report)?);
         Ok(())
@@ -111,7 +111,7 @@ impl Args {
     fn held_out_probe(&self) -> Result<Probe> {
         let folder = self.cache.join(format!("held-out-{}", self.size.name()));
         if !folder.join("probe.json").exists() {
-            self.fit(Learned::AllButHeldOut, &folder)?;
+            self.fit(Learned::AllButHeldOut, Precision::Int8, &folder)?;
         }
         Ok(Probe::load(&folder)?)
     }

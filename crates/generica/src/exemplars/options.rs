@@ -29,7 +29,7 @@ pub enum Effort {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ExemplarOptions {
-    /// Only these templates (default: all that suit the category)
+    /// Only these templates (default: all that suit the category; the default recipe's quick search leaves out t3)
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)
@@ -123,6 +123,13 @@ impl ExemplarOptions {
             .filter(is_asked)
             .filter(suits)
             .collect()
+    }
+
+    /// Whether the default recipe looks for t3 exceptions, which seldom reach the usual confidence.
+    pub(super) fn wants_long_shots(&self) -> bool {
+        !self.templates.is_empty()
+            || self.min_confidence.is_some()
+            || self.effort == Effort::Thorough
     }
 
     pub(super) fn least_confidence(&self, recipe: Recipe, template: Template) -> f64 {

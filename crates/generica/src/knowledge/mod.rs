@@ -135,6 +135,29 @@ impl<'m> Knowledge<'m> {
             .collect::<Vec<_>>())
     }
 
+    /// For each of `phrases`, signs that it is a case of `broad`, in log-odds: that people would say
+    /// so, that it is ever so, and that it is a subtype.
+    pub fn inclusions(&mut self, broad: &str, phrases: &[&str]) -> Result<Vec<[f64; 3]>> {
+        let question = |narrow: &&str| Question::inclusion(broad, narrow);
+        let questions: Vec<_> = phrases.iter().map(question).collect();
+        let signs = match self.fitted() {
+            Some((probe, heads)) => {
+                let features = self.features(probe, &questions)?;
+                let read = |each: &Vec<f32>| {
+                    [&heads.holds, &heads.any, &heads.subtype].map(|head| head.at(each))
+                };
+                features.iter().map(read).collect()
+            }
+            None => Vec::from_iter(
+                self.ask_outright(&questions)?
+                    .into_iter()
+                    .map(|odds| [odds; 3]),
+            ),
+        };
+        let clamp = |signs: [f64; 3]| signs.map(|odds| odds.clamp(-Belief::SUREST, Belief::SUREST));
+        Ok(signs.into_iter().map(clamp).collect())
+    }
+
     fn fitted(&self) -> Option<(&'m Probe, &'m Heads)> {
         self.probe
             .and_then(|probe| Some((probe, probe.heads.as_ref()?)))

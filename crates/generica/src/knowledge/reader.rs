@@ -44,6 +44,11 @@ impl Question {
         Self::holds(&format!("the real kinds of {kind} include {name}"))
     }
 
+    /// No probe is fitted on this question, but its answers on the others carry over.
+    pub fn inclusion(broad: &str, narrow: &str) -> Self {
+        Self::holds(&format!("\"{broad}\" includes \"{narrow}\""))
+    }
+
     /// The subject always has a capital, so that "poles are lazy" reads as "Poles are lazy" does.
     pub fn people(statement: &str, subject: &str) -> Self {
         let [statement, subject] =

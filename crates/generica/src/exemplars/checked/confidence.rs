@@ -75,6 +75,13 @@ pub(super) fn features(template: Template, evidence: &Evidence) -> Vec<f32> {
     (odds.into_iter().map(|odds| odds as f32))
         .chain(evidence.wording.features())
         .chain([f32::from(shape.concept_subtype)])
+        .chain(
+            evidence
+                .inclusion
+                .into_iter()
+                .flatten()
+                .map(|odds| odds as f32),
+        )
         .chain(evidence.judged.into_iter().flatten())
         .collect()
 }

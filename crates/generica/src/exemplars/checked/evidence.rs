@@ -4,7 +4,7 @@ use super::wording::Wording;
 use crate::Result;
 use crate::exemplars::Template;
 use crate::exemplars::topic::{Claim, Topic};
-use crate::generic::Polarity;
+use crate::generic::{Number, Polarity};
 use crate::judge::{Judge, Task};
 use crate::knowledge::{Belief, Knowledge};
 
@@ -18,6 +18,8 @@ pub(super) struct Evidence {
     hedged: Option<f64>,
     /// The log-odds that its subject is the concept, or a real subtype of it.
     pub membership: f64,
+    /// For a new property, signs that it is a case of the generic's own.
+    pub inclusion: Option<[f64; 3]>,
     #[serde(skip)]
     pub wording: Wording,
     /// For a new property that may be true: the discriminator's probability, entailment and
@@ -35,13 +37,11 @@ impl Evidence {
     }
 }
 
-/// A subtype whose belief is above `most_believed` is not asked about further as an exception.
-pub(super) fn gather<'a>(
+/// What is believed of each claim's own sentence, with every other question answered in its favour.
+pub(super) fn believe(
     topic: &Topic,
-    claims: &'a [Claim],
-    most_believed: f64,
+    claims: &[Claim],
     knowledge: &mut Knowledge<'_>,
-    judge: Option<&Judge>,
 ) -> Result<Vec<Evidence>> {
     let frame = &topic.frame;
     let affirmative = topic.frame.affirmative();
@@ -62,48 +62,68 @@ pub(super) fn gather<'a>(
     }
     let mut hedged = beliefs.split_off(1 + claims.len()).into_iter();
 
-    let kind = topic.kind_for_prompts();
-    let asked = |claim: &'a Claim, said: &Belief| {
-        let is_hopeless = claim.template == Template::T4 && said.holds > most_believed;
-        claim.subject.as_ref().filter(|_| !is_hopeless)
-    };
-    let subtypes =
-        (claims.iter().zip(&beliefs[1..])).filter_map(|(claim, said)| asked(claim, said));
-    let pairs: Vec<_> = subtypes
-        .map(|subtype| (&*kind, &*subtype.phrase.text))
-        .collect();
-    let mut memberships = knowledge.subtypes(&pairs)?.into_iter();
-
-    let each = |(claim, &said): (&'a Claim, _)| Evidence {
+    let each = |(claim, &said)| Evidence {
         generic: beliefs[0],
         said,
         hedged: Some(claim)
             .filter(is_hedged)
             .and_then(|_| Some(hedged.next()?.holds)),
-        membership: (asked(claim, &said).and_then(|_| memberships.next()))
-            .unwrap_or(Belief::SUREST),
+        membership: Belief::SUREST,
+        inclusion: None,
         wording: Wording::of(topic, claim),
         judged: None,
     };
-    let mut evidence: Vec<_> = claims.iter().zip(&beliefs[1..]).map(each).collect();
-    for (judge, task) in judge
+    Ok(claims.iter().zip(&beliefs[1..]).map(each).collect())
+}
+
+/// Asks the other questions about claims that [`believe`] has seen.
+pub(super) fn complete(
+    topic: &Topic,
+    claims: &mut [(&Claim, Evidence)],
+    knowledge: &mut Knowledge<'_>,
+    judge: Option<&Judge>,
+) -> Result<()> {
+    let kind = topic.kind_for_prompts();
+    let (pairs, unanswered): (Vec<_>, Vec<_>) = (claims.iter_mut())
+        .filter_map(|(claim, it)| Some(((&*kind, &*claim.subject.as_ref()?.phrase.text), it)))
+        .unzip();
+    for (evidence, odds) in unanswered.into_iter().zip(knowledge.subtypes(&pairs)?) {
+        evidence.membership = odds;
+    }
+
+    let own = topic
+        .frame
+        .property(Number::Plural, topic.frame.affirmative());
+    let (properties, unanswered): (Vec<_>, Vec<_>) = (claims.iter_mut())
+        .filter_map(|(claim, it)| Some((&*claim.property.as_ref()?.0, it)))
+        .unzip();
+    for (evidence, signs) in unanswered
         .into_iter()
-        .flat_map(|it| [(it, Task::Exception), (it, Task::Instantiation)])
+        .zip(knowledge.inclusions(&own, &properties)?)
     {
+        evidence.inclusion = Some(signs);
+    }
+
+    let Some(judge) = judge else {
+        return Ok(());
+    };
+    for task in [Task::Exception, Task::Instantiation] {
         // The encoder is slow, and nothing that it says could save a false claim.
-        let is_worth_it = |(claim, evidence): &(&Claim, &mut Evidence)| {
+        let is_worth_it = |(claim, evidence): &&mut (&Claim, Evidence)| {
             claim.property.is_some()
                 && claim.template.task() == task
                 && evidence.truth(claim.template).min(evidence.membership) > 0.0
         };
-        let (judged, evidence): (Vec<_>, Vec<_>) =
-            claims.iter().zip(&mut evidence).filter(is_worth_it).unzip();
-        (evidence
+        let worthy = claims.iter_mut().filter(is_worth_it);
+        let (asked, unanswered): (Vec<_>, Vec<_>) = worthy.map(|(claim, it)| (*claim, it)).unzip();
+        for (evidence, judged) in unanswered
             .into_iter()
-            .zip(judgements(topic, &judged, judge, task)?))
-        .for_each(|(evidence, judged)| evidence.judged = judged);
+            .zip(judgements(topic, &asked, judge, task)?)
+        {
+            evidence.judged = judged;
+        }
     }
-    Ok(evidence)
+    Ok(())
 }
 
 /// `None` for a claim that is too long for the encoder.

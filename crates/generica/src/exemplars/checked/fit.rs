@@ -72,6 +72,8 @@ pub struct HeldOut<'a> {
     pub template: Template,
     /// Its confidence.
     pub confidence: f64,
+    /// The same, where there is an NLI model.
+    pub with_judge: f64,
     /// Whether its label agrees.
     pub is_right: bool,
 }
@@ -117,11 +119,12 @@ impl Exemplifier<'_> {
         });
         let claims: Vec<_> = candidates.iter().map(LabelledClaim::claim).collect();
         let judge = self.models.judge.as_ref();
-        let evidence =
-            evidence::gather(&topic, &claims, f64::INFINITY, &mut self.knowledge, judge)?;
-        let measured = candidates.into_iter().zip(evidence);
+        let believed = evidence::believe(&topic, &claims, &mut self.knowledge)?;
+        let mut claims: Vec<_> = claims.iter().zip(believed).collect();
+        evidence::complete(&topic, &mut claims, &mut self.knowledge, judge)?;
+        let measured = candidates.into_iter().zip(claims);
         Ok(measured
-            .map(|(candidate, evidence)| Measured {
+            .map(|(candidate, (_, evidence))| Measured {
                 candidate,
                 evidence,
             })
@@ -242,11 +245,13 @@ pub fn fit(measured: &mut [Measured]) -> Result<(String, Vec<HeldOut<'_>>)> {
                 candidate,
                 evidence,
             } = row.measured;
-            let fit = &fits[row.fold][usize::from(evidence.judged.is_some())];
+            let fits = &fits[row.fold];
+            let with_judge = &fits[usize::from(evidence.judged.is_some())];
             HeldOut {
                 candidate,
                 template: row.template,
-                confidence: fit.confidence(row.template, evidence),
+                confidence: fits[0].confidence(row.template, evidence),
+                with_judge: with_judge.confidence(row.template, evidence),
                 is_right: row.is_right,
             }
         }));

@@ -9,12 +9,14 @@ mod propose;
 mod triviality;
 mod wording;
 
+use self::evidence::Evidence;
 use super::topic::{Claim, Topic};
 use super::{Exemplar, Exemplifier, Template};
 use crate::Result;
 use crate::generic::Pos;
 use crate::judge::{Judge, Task};
 use crate::knowledge::{Finding, Statement};
+use crate::stats::sigmoid;
 
 /// Above these log-odds, an alternative is stated without "can".
 const PLAINLY_TRUE: f64 = 2.5;
@@ -26,6 +28,9 @@ impl Exemplifier<'_> {
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Vec<Exemplar>> {
         topic.notes.extend(self.knowledge.caveat());
+        if !self.options.wants_long_shots() {
+            topic.templates.retain(|&it| it != Template::T3);
+        }
         if topic.templates.is_empty() {
             return Ok(Vec::new());
         }
@@ -35,30 +40,25 @@ impl Exemplifier<'_> {
             topic.notes.push(note);
             None
         });
-        // No confidence exceeds the probability of truth, so unless instantiations are wanted too, a
-        // subtype that is believed to have the property is of no more use.
-        let least = self.options.least_confidence(self.recipe, Template::T4);
-        let most_believed = if topic.wants(Template::T5) {
-            f64::INFINITY
-        } else {
-            ((1.0 - least) / least).ln()
+        let believed = evidence::believe(topic, &claims, &mut self.knowledge)?;
+        // No confidence exceeds the probability of truth, so the rest need no more questions.
+        let could_be_shown = |(claim, evidence): &(&Claim, Evidence)| {
+            let mut wanted = readings(claim).filter(|&template| topic.wants(template));
+            wanted.any(|it| {
+                sigmoid(evidence.truth(it)) >= self.options.least_confidence(self.recipe, it)
+            })
         };
-        let evidence = evidence::gather(topic, &claims, most_believed, &mut self.knowledge, judge)?;
+        let mut claims: Vec<_> = claims.iter().zip(believed).filter(could_be_shown).collect();
+        evidence::complete(topic, &mut claims, &mut self.knowledge, judge)?;
 
         let has_adjective = topic
             .frame
             .property_head()
             .is_some_and(|head| head.pos == Pos::Adjective);
         let mut exemplars = Vec::new();
-        for (claim, evidence) in claims.iter().zip(&evidence) {
-            let rivals = if claim.property.is_none() {
-                vec![Template::T4, Template::T5]
-            } else {
-                vec![claim.template]
-            };
-            let rated = rivals
-                .into_iter()
-                .map(|template| (template, confidence::of(template, evidence)));
+        for &(claim, ref evidence) in &claims {
+            let rated =
+                readings(claim).map(|template| (template, confidence::of(template, evidence)));
             // A subtype is never both an exception and an instantiation.
             if let Some((template, confidence)) = rated
                 .max_by(|a, b| a.1.total_cmp(&b.1))
@@ -81,6 +81,15 @@ impl Exemplifier<'_> {
         }
         Ok(exemplars)
     }
+}
+
+/// The templates that a claim may turn out to be of: a subtype may lack the property, or have it.
+fn readings(claim: &Claim) -> impl Iterator<Item = Template> {
+    let templates = match claim.property {
+        Some(_) => vec![claim.template],
+        None => vec![Template::T4, Template::T5],
+    };
+    templates.into_iter()
 }
 
 impl Topic {
