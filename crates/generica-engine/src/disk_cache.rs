@@ -18,6 +18,9 @@ use crate::hub::ModelFiles;
 /// Bytes that one thread hashes at a time.
 const CHUNK: usize = 1 << 20;
 
+/// Of every entry. No other file is counted or deleted.
+const SUFFIX: &str = ".generica";
+
 /// A folder of bounded size, with a subfolder for each model.
 #[derive(Clone, Debug)]
 pub struct DiskCache {
@@ -57,8 +60,11 @@ impl DiskCache {
     pub fn clear(&self, model: Option<&str>) -> io::Result<u64> {
         let within = model.map_or(self.folder.clone(), |name| self.folder_of(name));
         let own = self.entries().filter(|it| it.path.starts_with(&within));
-        own.map(|entry| fs::remove_file(entry.path).map(|()| entry.bytes))
-            .sum()
+        own.map(|entry| match fs::remove_file(entry.path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(0),
+            removed => removed.map(|()| entry.bytes),
+        })
+        .sum()
     }
 
     /// The part for one model. Only a Hub commit says which weights it has, so a path gets none.
@@ -94,7 +100,8 @@ impl DiskCache {
         let is_folder = |it: &fs::DirEntry| it.file_type().is_ok_and(|kind| kind.is_dir());
         let models = within(self.folder.clone()).filter(is_folder);
         let files = models.flat_map(move |model| within(model.path()));
-        files.filter_map(|file| {
+        let own = files.filter(|file| file.file_name().to_string_lossy().ends_with(SUFFIX));
+        own.filter_map(|file| {
             let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
             Some(Entry {
                 path: file.path(),
@@ -170,7 +177,7 @@ impl Shelf {
             let mut builder = tempfile::Builder::new();
             #[cfg(unix)]
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o444));
-            let mut file = builder.tempfile_in(&self.folder)?;
+            let mut file = builder.suffix(SUFFIX).tempfile_in(&self.folder)?;
             file.write_all(bytes)?;
             file.write_all(&checksum)?;
             file.as_file().set_modified(SystemTime::now())?;
@@ -187,7 +194,7 @@ impl Shelf {
     /// The checksum is seeded by the key, so that an entry under another's name is not taken for it.
     fn place(&self, key: &str) -> (PathBuf, u64) {
         let hash = XxHash3_64::oneshot(format!("{} {key}", self.origin).as_bytes());
-        (self.folder.join(format!("{hash:016x}")), hash)
+        (self.folder.join(format!("{hash:016x}{SUFFIX}")), hash)
     }
 }
 

@@ -120,7 +120,7 @@ fn racing_processes_a_cleaner_and_an_unwritable_folder_change_nothing() {
             scope.spawn(|| {
                 for _ in 0..3 {
                     assert_eq!(answers(&files, Some(&open())), expected);
-                    let _ = open().clear(None);
+                    open().clear(None).unwrap();
                 }
             });
         }
@@ -150,13 +150,16 @@ fn it_stays_within_its_size_and_keeps_models_and_revisions_apart() {
     let freed = cache.clear(Some("Owner/Other")).unwrap();
     assert_eq!(cache.bytes(), one_model + freed);
 
-    let left_by_a_kill = entries(&cache)[0].with_file_name(".tmpAbc");
+    let left_by_a_kill = entries(&cache)[0].with_file_name(".tmpAbc.generica");
+    let somebody_elses = left_by_a_kill.with_file_name("results.csv");
+    fs::write(&somebody_elses, "kept").unwrap();
     fs::write(&left_by_a_kill, vec![0; one_model as usize]).unwrap();
     let tight = open(freed / 2);
     assert_eq!(answers(&other, Some(&tight)), answers(&other, None));
     assert!((1..=freed / 2).contains(&tight.bytes()));
 
     tight.clear(None).unwrap();
+    assert!(somebody_elses.exists());
     answers(
         &ModelFiles {
             revision: None,

@@ -14,5 +14,6 @@ mod remote;
 mod resume;
 mod rows;
 mod serve;
+mod speed;
 mod stored;
 mod study;

@@ -201,13 +201,17 @@ impl<'a> Loader<'a> {
         self.provenance = add(self.provenance.clone());
     }
 
-    /// Says that `model` proposes or is probed, which 8 bits may do. Unasked, they do it only for the
-    /// models on which their effect was measured.
-    pub fn allow_8_bits(&mut self, model: &ModelInfo) {
-        let spec = crate::identity::spec(&model.name, model.revision.as_deref());
-        let is_measured = [false, true]
-            .iter()
-            .any(|&small| Role::Rank.default_model(small) == spec);
+    /// Says that `rank` proposes or is probed, and that `score` may shortlist, which 8 bits can do.
+    /// Unasked, they do it only on the models on which their effect was measured.
+    pub fn allow_8_bits(&mut self, rank: &ModelInfo, score: Option<&ModelInfo>) {
+        let is_default = |role: Role, model: &ModelInfo| {
+            let spec = crate::identity::spec(&model.name, model.revision.as_deref());
+            [false, true]
+                .iter()
+                .any(|&small| role.default_model(small) == spec)
+        };
+        let is_measured =
+            is_default(Role::Rank, rank) && score.is_none_or(|it| is_default(Role::Score, it));
         let usual = if is_measured {
             Precision::Int8
         } else {

@@ -1,10 +1,13 @@
 //! The embedded probe of the smallest model.
 
+use std::sync::{Arc, Mutex};
+
 use generica::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Template};
 use generica::models::{Models, Precision, Role};
 use generica::prevalence::{Estimator, Verdict};
 use generica::records::{ReadOptions, Reader};
 use generica::train::Norms;
+use generica::workbench::{Explain, Progress, Resources, Workbench};
 use generica::{Recipe, Sentence};
 
 use crate::shared_data;
@@ -110,4 +113,39 @@ fn no_group_of_people_gets_an_answer() {
             "{outcome:?}"
         );
     }
+}
+
+#[test]
+fn an_explanation_gives_its_verdict_first_and_agrees_with_exact_precision() {
+    let mut small = Resources::default();
+    small.small = true;
+    let bench = Workbench::default().using(small);
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let listener = heard.clone();
+    let listening = bench.clone().reporting(move |progress| match progress {
+        Progress::Verdict(found) => listener.lock().unwrap().push(Some(found.ruling.verdict)),
+        Progress::Stage(_) => listener.lock().unwrap().push(None),
+        _ => {}
+    });
+    let mut request = Explain::default();
+    request.exemplars.options.templates = vec![Template::T5];
+    let [usual, exact] = [listening, bench.clone().at(Precision::Exact)].map(|bench| {
+        bench
+            .run(&request, "Birds have feathers")
+            .unwrap()
+            .remove(0)
+            .answer
+            .unwrap()
+    });
+    assert_eq!(heard.lock().unwrap()[..2], [Some(Verdict::Holds), None]);
+
+    let [rough, fine] = [&usual, &exact].map(|it| it.quantification.as_ref().unwrap());
+    let at_hand = bench.models().unwrap().runtime().precision(Precision::Int8);
+    assert_eq!(
+        (rough.precision, &rough.surprisal),
+        (at_hand, &fine.surprisal)
+    );
+    let [rough, fine] = [&usual, &exact].map(|it| it.prevalence.unwrap().prevalence);
+    assert!((rough - fine).abs() < 0.05, "{rough} is not {fine}");
+    assert!(!usual.exemplars.instantiations.is_empty());
 }

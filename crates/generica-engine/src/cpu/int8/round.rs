@@ -97,10 +97,11 @@ impl SimdOp for Inputs<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let ops = isa.f32();
         let integers = isa.i32();
+        let mut values = [ops.zero(); GROUP];
         let groups = self.x.chunks(GROUP).zip(self.scales.chunks(GROUP));
         for ((x, scales), group) in groups.zip(self.rounded) {
             for lane in (0..LANES).step_by(ops.len()) {
-                let mut values = [ops.zero(); GROUP];
+                values[x.len()..].fill(ops.zero());
                 for ((value, line), &scale) in values.iter_mut().zip(x).zip(scales) {
                     *value = ops.mul(ops.load(&line.0[lane..]), ops.splat(scale));
                 }

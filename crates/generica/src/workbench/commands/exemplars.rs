@@ -114,7 +114,7 @@ impl Exemplify {
             }
         };
         if self.recipe == Recipe::Default {
-            loader.allow_8_bits(models.rank.info());
+            loader.allow_8_bits(models.rank.info(), Some(models.score.info()));
         }
         if let Some(served) = &generator {
             loader.note_model("endpoint", crate::models::LanguageModel::info(&**served));

@@ -136,7 +136,7 @@ impl Request for Rate {
                 let model = loader.language_model("rank_model", &spec)?;
                 // The encoder takes most of the time, so 8 bits would gain little unasked.
                 if bench.precision() == Precision::Int8 {
-                    loader.allow_8_bits(model.info());
+                    loader.allow_8_bits(model.info(), None);
                 }
                 Method::Truth(
                     Referee::new(judge.clone(), model, probe)?

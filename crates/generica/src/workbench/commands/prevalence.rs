@@ -52,7 +52,7 @@ impl Request for Assess {
         loader.announce(&[(Role::Rank, Some(&spec)), (Role::Guard, guard)])?;
         let model = loader.language_model("model", &spec)?;
         loader.note_probe(probe.as_ref());
-        loader.allow_8_bits(model.info());
+        loader.allow_8_bits(model.info(), None);
         let estimator = Estimator::new(model, probe, loader.precision())?;
         let estimator = estimator.guarded_by(loader.guard(guard)?);
 

@@ -104,7 +104,7 @@ impl Request for Review {
         let miner = Mine::default().encoder_miner(bench, &mut loader)?;
         let model = loader.language_model("rank_model", &spec)?;
         loader.note_probe(probe.as_ref());
-        loader.allow_8_bits(model.info());
+        loader.allow_8_bits(model.info(), None);
         let precision = loader.precision();
         let mut models = ExemplarModels::new(model.clone(), model);
         models.probe = probe;
