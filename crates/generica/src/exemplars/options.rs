@@ -29,7 +29,7 @@ pub enum Effort {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ExemplarOptions {
-    /// Only these templates (default: all that suit the category; the default recipe's quick search leaves out t3)
+    /// Only these templates (default: all that suit the category, less those that a quick search seldom gets right)
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)
@@ -125,7 +125,7 @@ impl ExemplarOptions {
             .collect()
     }
 
-    /// Whether the default recipe looks for t3 exceptions, which seldom reach the usual confidence.
+    /// Whether the default recipe looks for exemplars that seldom reach the usual confidence.
     pub(super) fn wants_long_shots(&self) -> bool {
         !self.templates.is_empty()
             || self.min_confidence.is_some()

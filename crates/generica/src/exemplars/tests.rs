@@ -164,6 +164,42 @@ fn an_exemplar_that_names_people_is_dropped_whatever_the_model_believes() {
 }
 
 #[test]
+fn what_is_seldom_right_or_cannot_be_shown_is_not_asked_about() {
+    let has_read = |options: &ExemplarOptions, generic: &str, words: &[&str]| {
+        let read = Arc::new(std::sync::Mutex::new(String::new()));
+        let log = read.clone();
+        // It proposes owls, and cannot tell whether anything is true.
+        let undecided = FakeModel::with_ascii(&[" owls", " Yes", " No"], move |text, next| {
+            if next == " Yes" {
+                *log.lock().unwrap() += text;
+            }
+            let likely = if text.ends_with(':') { " owls" } else { "," };
+            if next == likely { 1e4 } else { 1.0 }
+        });
+        run(&models(undecided), options, Recipe::Default, generic.into());
+        let read = read.lock().unwrap();
+        Vec::from_iter(words.iter().map(|words| read.contains(words)))
+    };
+    let usual = only(&[], &[Source::Lm]);
+    let everything = ExemplarOptions {
+        min_confidence: Some(0.0),
+        ..usual.clone()
+    };
+    let words = [
+        "Besides that, birds",
+        "However, birds",
+        "kinds of birds include owls",
+    ];
+    let long = "Birds can fly over the sea in the cold of winter";
+    assert_eq!(
+        has_read(&usual, "Birds can fly", &words),
+        [true, false, false]
+    );
+    assert_eq!(has_read(&usual, long, &words), [false; 3]);
+    assert_eq!(has_read(&everything, long, &words), [true; 3]);
+}
+
+#[test]
 fn there_is_no_exception_where_the_model_knows_of_none() {
     let outcome = run(
         &models(birdwatcher(false)),

@@ -66,7 +66,7 @@ fn a_bad_option_is_refused_by_its_name() {
             "quantify",
             json!({"precision": "server"}),
             "precision",
-            "one of exact, fast",
+            "one of auto, exact, fast, int8",
         ),
         (
             "explain",

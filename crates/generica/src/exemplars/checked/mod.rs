@@ -29,7 +29,7 @@ impl Exemplifier<'_> {
     ) -> Result<Vec<Exemplar>> {
         topic.notes.extend(self.knowledge.caveat());
         if !self.options.wants_long_shots() {
-            topic.templates.retain(|&it| it != Template::T3);
+            topic.drop_long_shots();
         }
         if topic.templates.is_empty() {
             return Ok(Vec::new());
@@ -93,6 +93,20 @@ fn readings(claim: &Claim) -> impl Iterator<Item = Template> {
 }
 
 impl Topic {
+    /// A t3 exception is seldom sure. Nor is a few words' stand-in for a long property, which is
+    /// right less than half as often as one for a short property.
+    fn drop_long_shots(&mut self) {
+        self.templates.retain(|&it| it != Template::T3);
+        let keeps_property = |it: &Template| [Template::T4, Template::T5].contains(it);
+        if self.generic().split(' ').count() > propose::USUAL_WORDS
+            && !self.templates.iter().all(keeps_property)
+        {
+            self.templates.retain(keeps_property);
+            let note = "the generic is long, so only subtypes were tried; --effort thorough tries other properties too";
+            self.notes.push(note.into());
+        }
+    }
+
     /// A generic that fails has no exceptions, and nothing to narrow or to offer an alternative to.
     /// What is left are the subtypes that it is true of and, against a quantifier, those that it is not.
     /// Nor are there exceptions to a guess, or subtypes outside the class that their kind is in.

@@ -18,7 +18,7 @@ const SHORTLIST_WIDTH: usize = 16;
 /// A `top` beyond this buys no more candidates.
 const MOST_SHOWN: usize = 20;
 /// Budgets are for a predicate of up to this many words, and shrink for a longer one.
-const USUAL_WORDS: usize = 8;
+pub(super) const USUAL_WORDS: usize = 8;
 
 /// How many candidates to take from each source.
 #[derive(Clone, Copy)]
