@@ -29,7 +29,7 @@ class Complete(TypedDict, total=False):
     top_p: float
     temperature: float
     seed: int
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     context_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
@@ -61,7 +61,7 @@ class Exemplars(TypedDict, total=False):
     min_confidence: float
     nli_filter: Literal["sim", "neu", "neu-sim"]
     seed: int
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     context_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
@@ -109,7 +109,7 @@ class Explain(TypedDict, total=False):
     max_property_tokens: int
     tokens: bool
     stability: bool
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     context_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
@@ -138,7 +138,7 @@ class Explain(TypedDict, total=False):
 class Judge(TypedDict, total=False):
     recipe: Literal["default", "paper", "few-shot"]
     generic_column: str
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     context_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
@@ -170,7 +170,7 @@ class Mine(TypedDict, total=False):
     classifier: Literal["lexical", "encoder"]
     markup: Literal["text", "markdown", "html"]
     id_column: str
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
     encoding: str
@@ -197,7 +197,7 @@ class Parse(TypedDict, total=False):
 
 class Prevalence(TypedDict, total=False):
     sense: str
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     context_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
@@ -233,7 +233,7 @@ class Quantify(TypedDict, total=False):
     max_property_tokens: int
     tokens: bool
     stability: bool
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     context_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
@@ -258,7 +258,7 @@ class Review(TypedDict, total=False):
     source: Location
     markup: Literal["text", "markdown", "html"]
     id_column: str
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     input_format: Literal["text", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"]
     encoding: str
@@ -315,7 +315,7 @@ class Study(TypedDict, total=False):
     sheet: str
     header_row: int
     column_names: Sequence[str]
-    precision: Literal["exact", "fast"]
+    precision: Literal["auto", "exact", "fast", "int8"]
     documents: Location
     threads: int
     device: Literal["cpu", "cuda", "metal"]
