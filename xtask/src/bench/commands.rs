@@ -177,8 +177,9 @@ fn verdict_seconds(build: &Path, generic: &str) -> Result<f64> {
         .spawn()
         .context("cannot start script")?;
     let mut seconds = None;
-    for line in BufReader::new(child.stdout.take().context("no pipe")?).lines() {
-        if line?.contains(&format!("{generic}: ")) {
+    // A progress display ends its lines with padding, and not with line breaks.
+    for piece in BufReader::new(child.stdout.take().context("no pipe")?).split(b':') {
+        if piece?.ends_with(generic.as_bytes()) {
             seconds.get_or_insert(started.elapsed().as_secs_f64());
         }
     }
