@@ -25,7 +25,7 @@ pub const NLI_MODEL: &str =
     "FacebookAI/roberta-large-mnli@2a8f12d27941090092df78e4ba6f0928eb5eac98";
 
 const CACHE_VARIABLE: &str = "GENERICA_CACHE_GB";
-/// Holds the usual and the small set, which take 2.6 GB.
+/// Holds the usual and the small set, which take 2.4 GB.
 const CACHE_GIGABYTES: f64 = 3.0;
 
 /// A job that a model does.

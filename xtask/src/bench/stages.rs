@@ -7,8 +7,8 @@ use anyhow::Result;
 use generica::workbench::{Input, Progress, Request, Workbench};
 use generica_engine::testing::{Expense, take_expenses};
 
-/// Before a row says where it is, its verdict is being found.
-const FIRST_STAGE: &str = "Admitting and weighing";
+/// Until a row names a stage: the verdict, or all the work of a command that names none.
+const FIRST_STAGE: &str = "From the start";
 
 struct Line {
     stage: String,
