@@ -16,13 +16,31 @@ pub(crate) struct Config {
     values: Map<String, Value>,
 }
 
+/// A model that also reads images keeps its language model's settings one level down.
+fn language_model(mut outer: Map<String, Value>) -> Map<String, Value> {
+    let Some(Value::Object(mut inner)) = outer.remove("text_config") else {
+        return outer;
+    };
+    let shared = [
+        "model_type",
+        "quantization_config",
+        "bos_token_id",
+        "eos_token_id",
+    ];
+    inner.extend(
+        (outer.into_iter())
+            .filter(|(key, value)| shared.contains(&key.as_str()) && !value.is_null()),
+    );
+    inner
+}
+
 impl Config {
     pub fn read(model: &str, path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).map_err(|cause| EngineError::bad_file(path, cause))?;
         let values = serde_json::from_slice(&bytes).map_err(|cause| {
             EngineError::bad_file(path, format!("it is not a JSON object ({cause})"))
         })?;
-        Ok(Self::new(model, path, values))
+        Ok(Self::new(model, path, language_model(values)))
     }
 
     pub fn new(model: &str, path: &Path, values: Map<String, Value>) -> Self {

@@ -49,7 +49,9 @@ impl OpenModel {
             Format::Safetensors { tokenizer, .. } => {
                 FileTokenizer::load(tokenizer, &self.config, vocabulary)
             }
-            Format::Gguf(gguf) => FileTokenizer::new(gguf.tokenizer()?, &self.config, vocabulary),
+            Format::Gguf(gguf) => {
+                FileTokenizer::new(gguf.tokenizer()?, None, &self.config, vocabulary)
+            }
         }
     }
 

@@ -141,6 +141,10 @@ pub trait Tokenizer: Send + Sync {
     fn encode(&self, text: &str) -> Result<Encoding>;
     /// The text of `tokens`, without special tokens. An unfinished character becomes U+FFFD.
     fn decode(&self, tokens: &[Token]) -> Result<String>;
+    /// How the vocabulary spells `token`, such as `<s>`, if that is known.
+    fn piece(&self, _token: Token) -> Option<String> {
+        None
+    }
     /// The token that starts a text; the end-of-text token for a model that has no other.
     fn bos(&self) -> Token;
     /// The end-of-text token.

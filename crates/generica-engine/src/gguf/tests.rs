@@ -116,7 +116,7 @@ fn tokenizers_cut_as_llama_cpp_does_and_give_the_text_back() {
             &gguf.path,
             [("eos_token_id".into(), 2.into())].into_iter().collect(),
         );
-        let tokenizer = FileTokenizer::new(gguf.tokenizer().unwrap(), &config, 500).unwrap();
+        let tokenizer = FileTokenizer::new(gguf.tokenizer().unwrap(), None, &config, 500).unwrap();
         for (text, tokens) in texts {
             let encoding = tokenizer.encode(&text).unwrap();
             assert_eq!(encoding.tokens, tokens, "{name}: {text:?}");

@@ -55,6 +55,22 @@ impl ModelCache {
         self.folder.join("snapshots").join(commit)
     }
 
+    /// Where Python too leaves an empty file to say that `commit` has no such `file`.
+    fn absence(&self, commit: &str, file: &str) -> PathBuf {
+        self.folder.join(".no_exist").join(commit).join(file)
+    }
+
+    pub fn note_absence(&self, commit: &str, file: &str) -> Result<(), HubError> {
+        self.replace(&self.absence(commit, file), |temporary| {
+            fs::write(temporary, "")
+        })
+    }
+
+    /// Whether `file` is cached, or known not to exist.
+    pub fn knows(&self, commit: &str, file: &str) -> bool {
+        self.snapshot(commit).join(file).is_file() || self.absence(commit, file).is_file()
+    }
+
     pub fn files(&self, id: &ModelId, parts: Parts) -> Result<ModelFiles, HubError> {
         self.find(&id.revision, |commit| {
             let snapshot = self.snapshot(commit);

@@ -15,13 +15,14 @@ mod settings;
 mod spec;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use cache::CachedModel;
 pub use download::DownloadEvent;
 pub use error::HubError;
 pub(crate) use error::LONGEST_WAIT;
 pub use files::ModelFiles;
-pub(crate) use files::{GGUF_MAGIC, is_gguf_file};
+pub(crate) use files::{GGUF_MAGIC, TOKENIZER_CONFIG, is_gguf_file};
 pub use settings::HubSettings;
 
 use cache::ModelCache;
@@ -86,12 +87,36 @@ impl Hub {
             Spec::Gguf { folder, file } => folder::gguf_files(spec, &folder, &file),
             Spec::Hub(id) => {
                 let cache = self.model_cache(&id)?;
-                cache.files(&id, parts).or_else(|missing| {
-                    self.repository(&id, &cache, missing)?
-                        .download(parts, on_event)
-                })
+                match cache.files(&id, parts) {
+                    Ok(files) => {
+                        self.complete_tokenizer(id, &cache, &files);
+                        Ok(files)
+                    }
+                    Err(missing) => self
+                        .repository(&id, &cache, missing)?
+                        .download(parts, on_event),
+                }
             }
         }
+    }
+
+    /// Fetches the tokenizer's settings, at the cached commit, if whoever cached the model never
+    /// asked for them. The model runs without them, so a Hub that is out of reach is no error.
+    fn complete_tokenizer(&self, id: ModelId, cache: &ModelCache, files: &ModelFiles) {
+        const PATIENCE: Duration = Duration::from_secs(3);
+        let Some(revision) = files.revision.clone() else {
+            return;
+        };
+        if self.settings.offline || id.gguf.is_some() || cache.knows(&revision, TOKENIZER_CONFIG) {
+            return;
+        }
+        let client = http::Client::new(HubSettings {
+            timeout: self.settings.timeout.min(PATIENCE),
+            retry_delay: Duration::ZERO,
+            ..self.settings.clone()
+        });
+        let _ = Repository::open(&client, &ModelId { revision, ..id }, cache)
+            .and_then(|repository| repository.download(Parts::Tokenizer, &mut drop));
     }
 
     /// Finds `config.json` alone, so that a model can be refused before its weights are fetched. GGUF has none.

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use super::cache::ModelCache;
 use super::download::{self, Download, DownloadEvent};
 use super::error::HubError;
-use super::files::{CONFIG, ModelFiles, Parts, TOKENIZER, WEIGHTS, WEIGHTS_INDEX};
+use super::files::{
+    CONFIG, ModelFiles, Parts, TOKENIZER, TOKENIZER_CONFIG, TOKENIZER_EXTRAS, WEIGHTS,
+    WEIGHTS_INDEX,
+};
 use super::folder;
 use super::http::{self, Answer, Client, Response};
 use super::spec::{self, ModelId};
@@ -67,6 +70,9 @@ impl<'a> Repository<'a> {
                 self.cache.link(self.commit(), &file.name, &file.etag)?;
             }
         }
+        if self.id.gguf.is_none() && !self.is_cached(TOKENIZER_CONFIG) {
+            self.cache.note_absence(self.commit(), TOKENIZER_CONFIG)?;
+        }
         self.cache.set_commit(&self.id.revision, self.commit())?;
         self.cache.files(self.id, parts)
     }
@@ -92,7 +98,11 @@ impl<'a> Repository<'a> {
                 .filter(|part| part != file);
             return others.map(|part| required(&part)).collect();
         }
-        let mut files = vec![required(TOKENIZER)?];
+        let mut files = Vec::new();
+        for name in TOKENIZER_EXTRAS {
+            files.extend(optional(name)?);
+        }
+        files.push(required(TOKENIZER)?);
         if parts == Parts::Tokenizer {
             return Ok(files);
         }

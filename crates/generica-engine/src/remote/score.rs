@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use super::catalogue::Served;
 use super::endpoint::{Endpoint, Failure};
-use crate::config::Config;
 use crate::format::OpenModel;
 use crate::hub::{DownloadEvent, Hub, ModelFiles};
 use crate::tokenizer::FileTokenizer;
@@ -157,21 +156,13 @@ impl RemoteModel {
             Some(spec) => hub.tokenizer_files(spec, on_download)?,
             None => endpoint.tokenizer_of(&served, hub, on_download)?,
         };
-        let mut opened = OpenModel::open(&files)?;
-        // A model that also reads images keeps its language model's settings one level down.
-        if let Some(Value::Object(inner)) = opened.config.get("text_config") {
-            let mut values = inner.clone();
-            for key in ["bos_token_id", "eos_token_id"] {
-                values.extend(opened.config.get(key).map(|id| (key.into(), id.clone())));
-            }
-            opened.config = Config::new(&files.name, &files.config, values);
-        }
+        let opened = OpenModel::open(&files)?;
         let vocabulary = opened.config.size_or("vocab_size", usize::MAX)?;
         let window = served.window.or_else(|| {
             let keys = ["max_position_embeddings", "n_positions"];
             keys.iter().find_map(|key| opened.config.size(key).ok())
         });
-        let model = Self {
+        let mut model = Self {
             endpoint: endpoint.clone(),
             info: ModelInfo {
                 name: endpoint.credit(&served),
@@ -190,6 +181,10 @@ impl RemoteModel {
                 files.name,
                 endpoint.quote(&model.id)
             )));
+        }
+        let text = model.tokenizer.encode(TRIAL)?.tokens;
+        if let Some(ids) = as_text.ids.filter(|ids| !ids.starts_with(&text)) {
+            model.tokenizer.bos = ids[0];
         }
         Ok(model)
     }

@@ -201,6 +201,36 @@ fn the_tokenizer_comes_without_the_weights() {
 }
 
 #[test]
+fn the_tokenizers_settings_come_with_it_or_as_soon_as_the_hub_answers() {
+    let setup = Setup::new(|request| match request.file() {
+        name @ ("tokenizer_config.json" | "chat_template.jinja") => {
+            mock::file(request, name.as_bytes())
+        }
+        _ => mock::model(request),
+    });
+    let files = setup.locate().unwrap();
+    let extras = ["tokenizer_config.json", "chat_template.jinja"];
+    let path = |name| files.tokenizer.with_file_name(name);
+    let assert_has_extras = || extras.map(|name| assert_eq!(read(&path(name)), name.as_bytes()));
+    assert_has_extras();
+
+    extras.map(|name| fs::remove_file(path(name)).unwrap());
+    let before = setup.server.requests().len();
+    let failing = Server::start(|_| Reply::status(503));
+    for variable in [("HF_ENDPOINT", &*failing.url), ("HF_HUB_OFFLINE", "1")] {
+        assert_eq!(events_of(&setup.hub_with(&[variable])).0, files);
+    }
+    assert_eq!(setup.server.requests().len(), before);
+
+    assert_eq!(setup.locate().unwrap(), files);
+    assert_has_extras();
+    let requests = setup.server.requests();
+    assert!(requests[before..].iter().all(|it| it.path.contains(COMMIT)));
+    setup.locate().unwrap();
+    assert_eq!(setup.server.requests().len(), requests.len());
+}
+
+#[test]
 fn a_gguf_file_comes_with_its_other_parts_and_nothing_else() {
     let setup = Setup::new(|request| match request.file() {
         part @ ("m-00001-of-00002.gguf" | "m-00002-of-00002.gguf") => {

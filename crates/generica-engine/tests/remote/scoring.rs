@@ -294,6 +294,16 @@ fn neither_weights_nor_a_known_architecture_are_needed() {
 }
 
 #[test]
+fn the_first_token_is_the_servers_if_it_adds_one() {
+    for (engine, expected) in [(Engine::Vllm, 0), (Engine::Sglang, 3)] {
+        let setup = Setup::new(engine, as_it_is);
+        let folder = setup.tokenizer_folder(|_, config| config["bos_token_id"] = json!(3));
+        let model = setup.connect_as(Some(&folder)).unwrap();
+        assert_eq!(model.tokenizer().bos(), expected);
+    }
+}
+
+#[test]
 fn the_served_model_is_found_by_name_or_origin_and_is_credited() {
     let mut setup = Setup::new(Engine::Sglang, |request, reply| match request.file() {
         "models" => reply.edited(|reply| {

@@ -209,6 +209,7 @@ impl Quantifier {
                 .zip(scored_variants(0).map(|(variant, scores)| token_pieces(variant, scores)))
                 .collect()
         });
+        let tokenizer = self.model.tokenizer();
         Quantification {
             quantifier: sentence.bare.quantifier().into(),
             scored_text: self.setting().variant(&sentence.bare, GENERIC).text,
@@ -221,6 +222,7 @@ impl Quantifier {
             model: self.model.info().name.clone(),
             precision,
             bos: !self.options.no_bos,
+            bos_token: (tokenizer.piece(tokenizer.bos())).filter(|_| !self.options.no_bos),
             context_tokens_dropped: sentence.settings[0].context_tokens_dropped,
             stability,
             words: tokens.as_ref().map(|tokens| {

@@ -36,6 +36,8 @@ pub struct Quantification {
     pub precision: Precision,
     /// Whether a beginning-of-text token came first.
     pub bos: bool,
+    /// That token, as the model's vocabulary spells it.
+    pub bos_token: Option<String>,
     /// How many tokens were cut from the start of the context to fit the model's window.
     /// Of a context of over 400 kB, only the last 400 kB or so are counted.
     pub context_tokens_dropped: usize,

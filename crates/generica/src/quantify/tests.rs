@@ -236,6 +236,7 @@ fn without_bos_the_first_token_is_null_and_the_policy_is_recorded() {
             "Birds fly".into(),
         );
         assert_eq!(answer.bos, !no_bos);
+        assert_eq!(answer.bos_token.as_deref(), (!no_bos).then_some("<s>"));
         assert_eq!(answer.tokens.unwrap()["gen"][0].surprisal.is_none(), no_bos);
         assert_eq!(answer.words.unwrap()["gen"][0].surprisal.is_none(), no_bos);
     }
