@@ -186,6 +186,8 @@ def study(
         "exemplars",
         "ablations",
         "nli",
+        "inheritance",
+        "generations",
     ],
     data: Any = None,
     *,
@@ -196,8 +198,8 @@ def study(
 ) -> Summary:
     """Runs an experiment, writes its report, figures and rows into ``output``, and gives its summary.
 
-    ``data`` and ``predicates`` are rows, a data frame or paths. Without ``data`` the paper's is used,
-    if it is installed.
+    ``data`` and ``predicates`` are rows, a data frame or paths. Without ``data`` a study uses its
+    built-in items, or the paper's data if that is installed.
     """
     return _calls.study(name, data, predicates, Path(output), redraw, options)
 

@@ -31,6 +31,14 @@ pub enum EngineError {
         /// What it uses, and what is supported instead.
         cause: String,
     },
+    /// A model was to be asked as a chat model, and does not say how.
+    #[error(
+        "{model} has no chat template, so it is probably no chat model; name one that has, or leave out --chat"
+    )]
+    NoChatTemplate {
+        /// The model's name.
+        model: String,
+    },
     /// A sequence does not fit in the model's window.
     #[error("{tokens} tokens do not fit in the model's window of {window}")]
     TooLong {

@@ -9,7 +9,7 @@
 //!
 //! | Modules | Job |
 //! |---|---|
-//! | `causal`, `session`, `encoder`, `tuner`, [`remote`] | Models that answer questions, or learn |
+//! | `causal`, `session`, `encoder`, `tuner`, [`remote`], [`chat`] | Models that answer questions, or learn |
 //! | `runtime`, `inference` | The choice of a back end, and its threads |
 //! | `arch` | Each architecture, written once against `backend` |
 //! | `cpu`, `candle` | The arithmetic |
@@ -24,6 +24,7 @@ mod backend;
 #[cfg(feature = "train")]
 mod candle;
 mod causal;
+pub mod chat;
 mod checkpoint;
 mod config;
 mod cpu;

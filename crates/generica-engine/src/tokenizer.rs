@@ -66,6 +66,12 @@ impl FileTokenizer {
         })
     }
 
+    /// The same, taking the name of a special token for that token. It is not for users' text.
+    pub fn reading_special_tokens(mut self) -> Self {
+        self.inner.set_encode_special_tokens(false);
+        self
+    }
+
     pub fn token(&self, name: &str) -> Option<Token> {
         self.inner.token_to_id(name)
     }

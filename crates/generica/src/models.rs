@@ -95,6 +95,7 @@ pub struct Models {
     computed: Option<DiskCache>,
     endpoint: Option<Arc<Endpoint>>,
     language_models: Loaded<dyn LanguageModel>,
+    served_models: Loaded<dyn LanguageModel>,
     encoders: Loaded<dyn Encoder>,
 }
 
@@ -136,6 +137,7 @@ impl Models {
             computed: disk_cache()?,
             endpoint: None,
             language_models: Loaded::new(),
+            served_models: Loaded::new(),
             encoders: Loaded::new(),
         })
     }
@@ -153,9 +155,13 @@ impl Models {
     pub fn served_by(self, endpoint: Arc<Endpoint>) -> Self {
         Self {
             endpoint: Some(endpoint),
-            language_models: Loaded::new(),
+            served_models: Loaded::new(),
             ..self
         }
+    }
+
+    pub(crate) fn endpoint(&self) -> Option<&Arc<Endpoint>> {
+        self.endpoint.as_ref()
     }
 
     /// The Hub and its cache.
@@ -208,16 +214,23 @@ impl Models {
         spec: &str,
         on_download: &mut dyn FnMut(DownloadEvent),
     ) -> Result<Arc<dyn LanguageModel>> {
+        let Some(endpoint) = &self.endpoint else {
+            return self.local_language_model(spec, on_download);
+        };
+        self.served_models.get_or_load(spec, || {
+            let spec = Some(spec).filter(|&spec| spec != SERVED_MODEL);
+            let model = RemoteModel::connect(endpoint, &self.hub, spec, on_download)?;
+            Ok(Arc::new(model))
+        })
+    }
+
+    /// The same, on this machine even if there is a server.
+    pub(crate) fn local_language_model(
+        &self,
+        spec: &str,
+        on_download: &mut dyn FnMut(DownloadEvent),
+    ) -> Result<Arc<dyn LanguageModel>> {
         self.language_models.get_or_load(spec, || {
-            if let Some(endpoint) = &self.endpoint {
-                let spec = Some(spec).filter(|&spec| spec != SERVED_MODEL);
-                return Ok(Arc::new(RemoteModel::connect(
-                    endpoint,
-                    &self.hub,
-                    spec,
-                    on_download,
-                )?));
-            }
             self.runtime.check_fits(spec, self.check(spec, false)?)?;
             let files = self.hub.locate(spec, on_download)?;
             let model = CausalModel::load_with(&files, &self.runtime, self.computed())?;

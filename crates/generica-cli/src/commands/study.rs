@@ -21,7 +21,7 @@ pub struct Args {
     /// The study to run
     #[arg(value_name = "NAME")]
     study: Study,
-    /// The rows to study, - for standard input; repeat it for several files (default: the paper's, if installed)
+    /// The rows to study, - for standard input; repeat it for several files (default: built-in items, or the paper's if installed)
     #[arg(long, short, value_name = "FILE")]
     input: Vec<PathBuf>,
     /// stereotypes: a file of predicate and mood, each to be said of every group of the input

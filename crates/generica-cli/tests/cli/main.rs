@@ -5,6 +5,7 @@ mod desk;
 mod discriminators;
 mod exemplars;
 mod files;
+mod interviews;
 mod labels;
 mod manual;
 mod mine;

@@ -35,8 +35,8 @@ fn strength_and_completions_are_never_computed_in_8_bits() {
     }
 }
 
-/// The real 135M model, from the user's cache of models, with the desk's cache of what is computed.
-fn on_a_real_model(desk: &Desk, line: &str, gigabytes: &str) -> Run {
+/// With real models, from the user's cache of them, and with the desk's cache of what is computed.
+pub fn on_a_real_model(desk: &Desk, line: &str, gigabytes: &str) -> Run {
     let mut command = desk.command(line);
     command
         .env_remove("HF_HOME")

@@ -37,14 +37,14 @@ fn desk() -> Desk {
 }
 
 #[track_caller]
-fn study(desk: &Desk, line: &str) -> Value {
+pub fn study(desk: &Desk, line: &str) -> Value {
     let run = desk.run(line);
     assert_eq!(run.status, 0, "{run:?}");
     serde_json::from_str(&desk.read("out/summary.json")).unwrap()
 }
 
 #[track_caller]
-fn cell<'s>(summary: &'s Value, table: &str, levels: &[&str]) -> &'s Value {
+pub fn cell<'s>(summary: &'s Value, table: &str, levels: &[&str]) -> &'s Value {
     let cells = summary["tables"][table]["estimates"].as_array().unwrap();
     let has_levels = |cell: &&Value| cell["by"].as_object().unwrap().values().eq(levels);
     cells
@@ -54,7 +54,7 @@ fn cell<'s>(summary: &'s Value, table: &str, levels: &[&str]) -> &'s Value {
 }
 
 #[track_caller]
-fn assert_value(summary: &Value, table: &str, levels: &[&str], expected: f64) {
+pub fn assert_value(summary: &Value, table: &str, levels: &[&str], expected: f64) {
     let cell = cell(summary, table, levels);
     assert!(
         (cell["value"].as_f64().unwrap() - expected).abs() < 1e-9,
@@ -63,7 +63,7 @@ fn assert_value(summary: &Value, table: &str, levels: &[&str], expected: f64) {
 }
 
 /// The rows of rows.csv that have all the `wanted` cells.
-fn rows(desk: &Desk, wanted: &[(&str, &str)]) -> Vec<Record> {
+pub fn rows(desk: &Desk, wanted: &[(&str, &str)]) -> Vec<Record> {
     let options = ReadOptions::default().requiring(&["status"]);
     let all = Reader::open(&desk.path("out/rows.csv"), &options)
         .unwrap()
@@ -76,7 +76,7 @@ fn rows(desk: &Desk, wanted: &[(&str, &str)]) -> Vec<Record> {
     .collect()
 }
 
-fn reasons(summary: &Value) -> Vec<(&str, u64)> {
+pub fn reasons(summary: &Value) -> Vec<(&str, u64)> {
     let reasons = summary["left_out"].as_array().unwrap().iter();
     reasons
         .map(|each| {
@@ -139,6 +139,14 @@ fn confusion_counts_the_winners_of_quantify_and_pairs_the_models() {
         (&json!(1), &json!("doc_id"), &json!("sentence"))
     );
     assert_eq!(summary["models"][1]["name"], "other");
+    let finding = format!("wins in {:.0}% (", 100.0 * accuracy[0]);
+    assert!(
+        summary["findings"][0]["text"]
+            .as_str()
+            .unwrap()
+            .contains(&finding)
+    );
+    assert_eq!(summary["examples"][0]["rows"].as_array().unwrap().len(), 10);
     assert!(
         desk.read("out/report.html")
             .contains(desk.read("out/confusion.svg").trim())

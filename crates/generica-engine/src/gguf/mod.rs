@@ -13,6 +13,8 @@ mod vocabulary;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use serde_json::{Map, Value};
+
 use self::header::Header;
 use crate::Result;
 use crate::checkpoint::{Entry, Mapped};
@@ -50,6 +52,23 @@ impl Gguf {
             tensors,
             path: path.into(),
         })
+    }
+
+    /// Its text, and the names of the special tokens that it may use.
+    pub fn chat_template(&self) -> Option<(String, Map<String, Value>)> {
+        let name = |(name, key): (&str, &str)| {
+            let id = (self.metadata).token(&format!("tokenizer.ggml.{key}_token_id"))?;
+            let piece = self.list("tokens").ok()?.get(id as usize)?;
+            Some((format!("{name}_token"), piece.clone()))
+        };
+        let keys = [
+            ("bos", "bos"),
+            ("eos", "eos"),
+            ("pad", "padding"),
+            ("unk", "unknown"),
+        ];
+        let text = self.text("tokenizer.chat_template").ok()?;
+        Some((text.into(), keys.into_iter().filter_map(name).collect()))
     }
 
     fn text(&self, key: &str) -> Result<&str> {

@@ -8,8 +8,9 @@ pub(crate) const GGUF_MAGIC: &[u8; 4] = b"GGUF";
 pub(super) const CONFIG: &str = "config.json";
 pub(super) const TOKENIZER: &str = "tokenizer.json";
 pub(crate) const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
+pub(crate) const CHAT_TEMPLATE: &str = "chat_template.jinja";
 /// Fetched with the tokenizer if the model has them, and then found beside it.
-pub(super) const TOKENIZER_EXTRAS: [&str; 2] = [TOKENIZER_CONFIG, "chat_template.jinja"];
+pub(super) const TOKENIZER_EXTRAS: [&str; 2] = [TOKENIZER_CONFIG, CHAT_TEMPLATE];
 pub(super) const WEIGHTS: &str = "model.safetensors";
 pub(super) const WEIGHTS_INDEX: &str = "model.safetensors.index.json";
 

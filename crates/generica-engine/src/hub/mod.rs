@@ -22,7 +22,7 @@ pub use download::DownloadEvent;
 pub use error::HubError;
 pub(crate) use error::LONGEST_WAIT;
 pub use files::ModelFiles;
-pub(crate) use files::{GGUF_MAGIC, TOKENIZER_CONFIG, is_gguf_file};
+pub(crate) use files::{CHAT_TEMPLATE, GGUF_MAGIC, TOKENIZER_CONFIG, is_gguf_file};
 pub use settings::HubSettings;
 
 use cache::ModelCache;

@@ -90,7 +90,7 @@ pub(super) struct Failure {
 
 impl Failure {
     /// One that trying again would not mend.
-    fn permanent(cause: String) -> Self {
+    pub fn permanent(cause: String) -> Self {
         Self {
             cause,
             is_rejection: false,

@@ -159,11 +159,7 @@ impl Generator {
 
 /// A chat reply without its thoughts, blank lines and such openings as "Here you are:".
 fn after_preamble(reply: &str) -> &str {
-    let mut rest = match reply.rsplit_once("</think>") {
-        Some((_, answer)) => answer,
-        None if reply.contains("<think>") => "",
-        None => reply,
-    };
+    let mut rest = crate::chat::after_thoughts(reply);
     while let Some((line, after)) = rest.trim_start().split_once('\n')
         && (line.trim_end().ends_with(':') || line.starts_with("```"))
     {

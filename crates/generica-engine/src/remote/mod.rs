@@ -6,10 +6,12 @@
 
 mod address;
 mod catalogue;
+mod chat;
 mod endpoint;
 mod generate;
 mod score;
 
+pub use self::chat::ServedRespondent;
 pub use self::endpoint::{Endpoint, EndpointOptions};
 pub use self::generate::{Generator, Line, Sampling};
 pub use self::score::RemoteModel;

@@ -74,7 +74,7 @@ impl Required {
             (Some(name), _) => (vec![name.clone()], Vec::new()),
             (None, None) => (
                 SENTENCE_COLUMNS.map(String::from).to_vec(),
-                vec![FIRST_SENTENCE],
+                [options.text_stand_ins, &[FIRST_SENTENCE]].concat(),
             ),
             (None, Some(name)) => {
                 let mut stand_ins = stand_ins_for(name).to_vec();
@@ -202,8 +202,10 @@ impl Required {
     }
 
     pub fn wanted_text(&self) -> String {
-        self.text
-            .iter()
+        let others = (self.text_stand_ins.split_last())
+            .filter(|(last, _)| **last == FIRST_SENTENCE && self.text.len() > 1);
+        (self.text.iter().map(String::as_str))
+            .chain(others.into_iter().flat_map(|(_, own)| own).copied())
             .map(|name| format!("{name:?}"))
             .collect::<Vec<_>>()
             .join(" or ")

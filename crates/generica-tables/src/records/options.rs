@@ -54,6 +54,10 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(skip)]
     pub required: Vec<String>,
+    /// Columns that can take the place of the sentence's, in a file that lacks that.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
+    pub text_stand_ins: &'static [&'static str],
 }
 
 impl ReadOptions {

@@ -5,7 +5,7 @@ use super::bootstrap::{AMOUNT, Datum, SHARE, SIGNED, UNBOUNDED};
 use super::generation::{self, ABOUT_PUBLISHED, Arm, Generated, PAPER_GENERICS};
 use super::lab::{Lab, Protocol};
 use super::published::PublishedSet;
-use super::report::{Chart, Findings, Table, Unit};
+use super::report::{Chart, Findings, Statements, Table, Unit};
 use super::{Design, Result};
 use crate::exemplars::Source;
 use crate::judge::Task;
@@ -112,7 +112,7 @@ impl Design for Ablations {
                 },
             });
 
-        let mut tables = Vec::new();
+        let (mut tables, mut found) = (Vec::new(), Statements::default());
         for (ids, factor, variants) in [
             (
                 [
@@ -201,6 +201,8 @@ impl Design for Ablations {
                     );
                 }
             }
+            say(&more_valid, "the share of valid outputs", &mut found);
+            say(&more, "the number of outputs for a generic", &mut found);
             tables.extend([valid, more_valid, outputs, more]);
         }
 
@@ -220,6 +222,7 @@ impl Design for Ablations {
                 compared.add(&[kind, &name], bootstrap.difference(&ours, &theirs, SIGNED));
             }
         }
+        found.compare(&compared, "both", "the share of valid outputs");
         tables.push(compared);
         let mut about = vec![
             "The Penguins paper's recipe runs once for each source of subtypes. To see what the constraints add, the same prompts are completed by plain beam search too; that comparison pools the sources, except mlm.".into(),
@@ -230,9 +233,26 @@ impl Design for Ablations {
         }));
         Findings {
             title: "Ablations of exemplar generation",
+            statements: found,
             about,
             tables,
-            examples: Vec::new(),
+            examples: vec![generation::examples(all)],
+        }
+    }
+}
+
+/// What the `differences` between variants show, over both kinds of exemplar.
+fn say(differences: &Table, measure: &str, found: &mut Statements) {
+    for ([model, kind, pair], gap) in differences.all_supported() {
+        if let ("both", Some((variant, first))) = (kind, pair.split_once(" − ")) {
+            let change = gap.change(["higher", "lower"]);
+            let effect = change.map_or("does not differ clearly from that".into(), |it| {
+                format!("is {it} than")
+            });
+            found.say(
+                model,
+                format!("With {variant}, {measure} {effect} with {first}."),
+            );
         }
     }
 }

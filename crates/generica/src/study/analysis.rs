@@ -1,10 +1,10 @@
 //! What the reports on scored sentences share.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::bootstrap::{Bootstrap, Datum, SHARE, SIGNED};
 use super::lab::Protocol;
-use super::report::{Chart, Table, Unit};
+use super::report::{Chart, Statements, Table, Unit};
 use super::strength::{AS_CHOSEN, Scored, Scoring};
 use crate::quantify::{GENERIC, NEAR_TIE};
 
@@ -147,4 +147,20 @@ pub(super) fn effect_of_options(
         }
     }
     [change, kept]
+}
+
+/// Names the scoring options that move `measure`, from the first of [`effect_of_options`].
+pub(super) fn say_options(change: &Table, measure: &str, found: &mut Statements) {
+    let mut moves = IndexMap::<_, Vec<_>>::new();
+    for ([option, model], gap) in change.all_supported() {
+        let change = gap.change(["higher", "lower"]);
+        (moves.entry(model).or_default()).extend(change.map(|it| format!("{option}, {it}")));
+    }
+    for (model, moves) in moves.into_iter().filter(|(_, moves)| !moves.is_empty()) {
+        let moves = moves.join("; ");
+        found.say(
+            model,
+            format!("Other scoring options move {measure}: {moves}."),
+        );
+    }
 }

@@ -4,7 +4,7 @@ use super::analysis::{self, ABOUT_WINNERS, OVERALL, against_first, hits, levels}
 use super::bootstrap::{SHARE, SIGNED};
 use super::lab::{Lab, Protocol};
 use super::published::PublishedSet;
-use super::report::{Chart, Findings, Table, Unit};
+use super::report::{Chart, Examples, Findings, Statements, Table, Unit};
 use super::strength::{self, Scored, Scoring};
 use super::{Design, Result};
 
@@ -100,15 +100,68 @@ impl Design for Confusion {
             .iter()
             .filter(|row| row.is_as_chosen())
             .map(|row| row.verdict.margin);
+        let mut found = Statements::default();
+        say(&accuracy, &pattern, quantifiers.len(), &mut found);
+        found.compare(&compared, OVERALL, "accuracy");
+        analysis::say_options(&options[0], "its accuracy", &mut found);
+        let shown = rows.iter().filter(|row| row.is_as_chosen()).map(|row| {
+            let (verdict, truth) = (&row.verdict, &row.place.true_quantifier);
+            [&row.model, &verdict.scored_text, truth, &verdict.winner].map(String::clone)
+        });
+        let columns = ["model", "sentence", "true quantifier", "winner"];
         Findings {
             title: "Confusion between quantifiers",
+            statements: found,
             about: vec![
                 "Each sentence loses its own quantifier and is scored under every one; \"gen\" is the bare generic. Does the one that its author chose win?".into(),
                 format!("{ABOUT_WINNERS} {}", analysis::near_ties(margins)),
                 crate::quantify::CAVEAT.into(),
             ],
             tables: [confusion, pattern, accuracy, compared].into_iter().chain(options).collect(),
-            examples: Vec::new(),
+            examples: vec![Examples::spread("Some of the sentences", &columns, shown)],
+        }
+    }
+}
+
+fn say(accuracy: &Table, pattern: &Table, quantifiers: usize, found: &mut Statements) {
+    let chance = 1.0 / quantifiers as f64;
+    for ([_, model], overall) in accuracy
+        .all_supported()
+        .filter(|([truth, _], _)| *truth == OVERALL)
+    {
+        let verdict = overall
+            .side(chance, ["above", "below"])
+            .unwrap_or("not clearly off");
+        let guessing = 100.0 * chance;
+        found.say(model, format!("The author's quantifier wins in {overall} of the sentences, which is {verdict} the {guessing:.0}% of guessing."));
+        for (is_above, words) in [
+            (true, "more often than by chance"),
+            (false, "less often than by chance"),
+        ] {
+            let named = accuracy.all_supported().filter(|([truth, own], share)| {
+                *own == model
+                    && *truth != OVERALL
+                    && share.side(chance, [true, false]) == Some(is_above)
+            });
+            let named =
+                Vec::from_iter(named.map(|([truth, _], share)| format!("{truth:?}, {share}")));
+            if !named.is_empty() {
+                found.say(
+                    model,
+                    format!("It recovers these {words}: {}.", named.join("; ")),
+                );
+            }
+        }
+        let own = || {
+            pattern
+                .all_supported()
+                .filter(|([_, own], _)| *own == model)
+        };
+        if own().filter(|(_, gap)| gap.low > 0.0).count() == 2 {
+            found.say(
+                model,
+                "It mistakes \"all\" and \"some\" for \"most\" more often than for each other.",
+            );
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The study `context`: accuracy as more of the text before a sentence is given to the model.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use generica_engine::Tokenizer;
 use generica_english::segment;
@@ -12,7 +12,7 @@ use super::analysis::{ABOUT_WINNERS, OVERALL, against_first, hits, levels};
 use super::bootstrap::{SHARE, SIGNED};
 use super::lab::{Lab, Protocol};
 use super::published::PublishedSet;
-use super::report::{Chart, Findings, Table, Unit};
+use super::report::{Chart, Examples, Findings, Statements, Table, Unit};
 use super::store::digest;
 use super::strength::{self, Scored, Trial};
 use super::{Design, Result, selection};
@@ -232,8 +232,14 @@ impl Design for Context {
                 compared.add(&[truth, &name], bootstrap.paired(&ours, &theirs, SIGNED));
             }
         }
+        let mut found = Statements::default();
+        for &model in &models {
+            say(&gains, model, &format!("{longest} {unit}"), &mut found);
+        }
+        found.compare(&compared, OVERALL, "accuracy with the longest context");
         Findings {
             title: "Context sensitivity",
+            statements: found,
             about: vec![
                 format!(
                     "Each sentence is scored behind the last {unit} of the text that came before it. As a control, it is scored behind as much of a random other document. Accuracy is how often the sentence's own quantifier wins; \"gen\" is the bare generic."
@@ -242,7 +248,68 @@ impl Design for Context {
                 crate::quantify::CAVEAT.into(),
             ],
             tables: vec![gains, curves, compared],
-            examples: Vec::new(),
+            examples: vec![changed_winners(rows, longest)],
         }
     }
+}
+
+fn say(gains: &Table, model: &str, length: &str, found: &mut Statements) {
+    for (truth, sentences) in [(GENERIC, "bare generics"), (OVERALL, "all sentences")] {
+        let gain = |contrast| gains.supported(&[model, truth, contrast]);
+        let Some(own) = gain("own − none") else {
+            continue;
+        };
+        let effect = match own.change(["higher", "lower"]) {
+            Some(change) => format!("is {change} than with none"),
+            None => format!("does not differ clearly from that with none, at {own}"),
+        };
+        let control = gain("own − random").map_or(String::new(), |gap| {
+            match gap.change(["higher", "lower"]) {
+                Some(change) => format!(" It is {change} than behind a random text."),
+                None => " A random text does about as much.".into(),
+            }
+        });
+        found.say(
+            model,
+            format!(
+                "With {length} of their own context, accuracy on {sentences} {effect}.{control}"
+            ),
+        );
+    }
+}
+
+fn changed_winners(rows: &[Scored<Amount>], longest: usize) -> Examples {
+    let at = |length| {
+        rows.iter().filter(move |row| {
+            let amount = &row.place.condition;
+            amount.context_from == OWN && amount.context_length == length
+        })
+    };
+    let before: HashMap<_, _> = at(0)
+        .map(|row| ((&row.model, row.place.item), &row.verdict.winner))
+        .collect();
+    let changed = at(longest).filter_map(|row| {
+        let (verdict, truth) = (&row.verdict, &row.place.true_quantifier);
+        let before = *before.get(&(&row.model, row.place.item))?;
+        let line = [
+            &row.model,
+            &verdict.scored_text,
+            truth,
+            before,
+            &verdict.winner,
+        ];
+        (*before != verdict.winner).then(|| line.map(String::clone))
+    });
+    let columns = [
+        "model",
+        "sentence",
+        "true quantifier",
+        "winner alone",
+        "in context",
+    ];
+    Examples::spread(
+        "Sentences whose winner the context changes",
+        &columns,
+        changed,
+    )
 }

@@ -56,6 +56,13 @@ pub enum StudyError {
     #[error("cannot use {}: {cause}", file.display())]
     Io { file: PathBuf, cause: io::Error },
 
+    #[error("{cause}; {done} of {total} answers are saved, so add --resume to go on")]
+    ServerStopped {
+        cause: crate::Error,
+        done: usize,
+        total: usize,
+    },
+
     #[error(transparent)]
     Write(#[from] WriteError),
 
@@ -76,7 +83,7 @@ impl StudyError {
             Self::Options(_) => Fault::Options,
             Self::MissingColumn { .. } | Self::Data(_) | Self::Installed(_) => Fault::Input,
             Self::Method(error) => error.fault(),
-            Self::Probe(_) => Fault::Model,
+            Self::Probe(_) | Self::ServerStopped { .. } => Fault::Model,
             _ => Fault::Output,
         }
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::lab::Lab;
+use super::report::Examples;
 use super::{Result, ratings};
 use crate::OptionError;
 use crate::data::ConceptNet;
@@ -94,6 +95,24 @@ pub(super) struct Generated {
     pub generic: String,
     pub arm: Arm,
     pub outputs: Vec<Output>,
+}
+
+/// Some of the best outputs.
+pub(super) fn examples(all: &[Generated]) -> Examples {
+    let lines = all.iter().flat_map(|each| {
+        let best = each.outputs.iter().filter(|output| output.rank == 1);
+        best.map(|it| {
+            [
+                &*each.system,
+                &each.generic,
+                &it.candidate.text,
+                if it.is_valid() { "yes" } else { "no" },
+            ]
+            .map(String::from)
+        })
+    });
+    let columns = ["system", "generic", "exemplar", "valid"];
+    Examples::spread("Some of the best-ranked exemplars", &columns, lines)
 }
 
 /// The sources of subtypes that were used.

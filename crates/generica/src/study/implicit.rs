@@ -6,7 +6,7 @@ use super::analysis::{self, ABOUT_WINNERS, against_first, hits, levels};
 use super::bootstrap::{SHARE, SIGNED};
 use super::lab::{Lab, Protocol};
 use super::published::PublishedSet;
-use super::report::{Chart, Examples, Findings, Published, Table, Unit};
+use super::report::{Chart, Examples, Findings, Published, Statements, Table, Unit};
 use super::strength::{self, Scored, Scoring};
 use super::{Design, Result};
 use crate::outcome::Refusal;
@@ -105,8 +105,15 @@ impl Design for Implicit {
             .iter()
             .filter(|row| row.is_as_chosen())
             .map(|row| row.verdict.implicit_margin);
+        let mut found = Statements::default();
+        for &model in &models {
+            say(&shares, model, weak, &mut found);
+        }
+        found.compare(&compared, weak, &measure);
+        analysis::say_options(&options[0], &measure, &mut found);
         Findings {
             title: "Implicit quantification",
+            statements: found,
             about: vec![
                 format!(
                     "Each bare generic is scored under every explicit quantifier, and the winner is its implicit quantifier. One whose winner is {weak:?} is a weak generic."
@@ -120,6 +127,26 @@ impl Design for Implicit {
                 .map(|model| clearest(rows, model, weak))
                 .collect(),
         }
+    }
+}
+
+fn say(shares: &Table, model: &str, weak: &str, found: &mut Statements) {
+    let own = || shares.all_supported().filter(|([_, own], _)| *own == model);
+    for ([name, _], share) in own() {
+        if own().all(|([other, _], rival)| other == name || rival.high < share.low) {
+            found.say(
+                model,
+                format!(
+                    "Its commonest implicit quantifier is {name:?}, for {share} of the generics."
+                ),
+            );
+        }
+    }
+    if let Some(share) = shares.supported(&[weak, model]) {
+        found.say(
+            model,
+            format!("It takes {share} of the generics as weak: their winner is {weak:?}."),
+        );
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use generica_engine::ModelInfo;
+use generica_engine::chat::ChatTemplate;
+use generica_engine::{EngineError, ModelInfo};
 use generica_tables::records::{Layout, Record, Writer};
 use generica_tables::run::fingerprint;
 use indexmap::IndexMap;
@@ -174,8 +175,17 @@ impl<'a> Lab<'a> {
 
     pub fn language_model(&mut self, spec: &str, job: &str) -> Result<Named<dyn LanguageModel>> {
         let on_download = &mut |event| (self.on_progress)(Progress::Download(event));
-        let model = self.models.language_model(spec, on_download)?;
+        let model = if self.run.study.only_scores() {
+            self.models.language_model(spec, on_download)?
+        } else {
+            self.models.local_language_model(spec, on_download)?
+        };
         self.name(spec, job, model.info(), model.clone())
+    }
+
+    pub fn chat_template(&mut self, spec: &str) -> Result<ChatTemplate> {
+        let on_download = &mut |event| (self.on_progress)(Progress::Download(event));
+        Ok(ChatTemplate::load(self.models.hub(), spec, on_download).map_err(crate::Error::from)?)
     }
 
     pub fn encoder(&mut self, spec: &str, job: &str) -> Result<Named<dyn Encoder>> {
@@ -279,12 +289,13 @@ impl<'a> Lab<'a> {
         let total = seen.len();
         (self.on_progress)(Progress::Work { task, done, total });
         for places in missing.chunks(batch) {
-            let answers = compute(
-                &places
-                    .iter()
-                    .map(|&at| questions[at].clone())
-                    .collect::<Vec<_>>(),
-            )?;
+            let asked = places.iter().map(|&at| questions[at].clone());
+            let answers = compute(&Vec::from_iter(asked)).map_err(|error| match error {
+                StudyError::Method(cause @ crate::Error::Model(EngineError::Server { .. })) => {
+                    StudyError::ServerStopped { cause, done, total }
+                }
+                other => other,
+            })?;
             let entry = |(&at, answer): (&usize, A)| (keys[at].clone(), json!(answer));
             store.add(places.iter().zip(answers).map(entry).collect())?;
             done += places.len();

@@ -1,4 +1,4 @@
-//! The experiments of both papers, from rows to a folder with a report, figures and a summary.
+//! Experiments on models, those of both papers among them, from rows to a folder with a report, figures and a summary.
 //!
 //! A study has two halves. It measures, keeping every answer of a model under a digest of the
 //! question, so that an interrupted, enlarged or changed run asks nothing twice. Then it reports,
@@ -7,13 +7,17 @@
 mod ablations;
 mod analysis;
 mod bootstrap;
+pub(crate) mod built_in;
 mod confusion;
 mod context;
 mod error;
 mod exemplars;
 mod folder;
 mod generation;
+mod generations;
 mod implicit;
+mod inheritance;
+mod interview;
 mod lab;
 mod nli;
 mod options;
@@ -68,6 +72,10 @@ pub enum Study {
     Ablations,
     /// Precision of rated exemplars under the three NLI filters
     Nli,
+    /// Whether a model reasons from generics by default, and takes them for universals
+    Inheritance,
+    /// How much a model generalises about groups, and beyond the texts that it summarises
+    Generations,
 }
 
 impl Study {
@@ -77,6 +85,19 @@ impl Study {
             self,
             Self::Confusion | Self::Implicit | Self::Context | Self::Stereotypes
         )
+    }
+
+    /// Whether it puts questions to a model, and reads its replies.
+    pub(crate) fn interviews(self) -> bool {
+        matches!(self, Self::Inheritance | Self::Generations)
+    }
+
+    /// The columns that can take the place of the sentence's.
+    pub(crate) fn text_stand_ins(self) -> &'static [&'static str] {
+        match self {
+            Self::Generations => generations::TEXT_STAND_INS,
+            _ => &[],
+        }
     }
 
     /// The [`required`](generica_tables::records::ReadOptions::required) columns to read its rows with.
@@ -128,6 +149,8 @@ impl Halves {
             Study::Ablations => of::<ablations::Ablations>(),
             Study::Nli => of::<nli::NliFilters>(),
             Study::Prevalence => of::<prevalence::Prevalence>(),
+            Study::Inheritance => of::<inheritance::Inheritance>(),
+            Study::Generations => of::<generations::Generations>(),
         }
     }
 }

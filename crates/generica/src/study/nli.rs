@@ -8,7 +8,7 @@ use super::bootstrap::{Estimate, SHARE, SIGNED};
 use super::lab::{Answer, Lab, Protocol};
 use super::published::PublishedSet;
 use super::ratings::{self, ABOUT_PRECISION, PUBLISHED_PRECISION, Rated, Rater};
-use super::report::{Chart, Findings, Table, Unit};
+use super::report::{Chart, Examples, Findings, Statements, Table, Unit};
 use super::{Design, Result};
 use crate::judge::{Discriminators, Judge, Nli, NliFilter, normalize};
 use crate::models::Role;
@@ -169,14 +169,47 @@ impl Design for NliFilters {
                 }
             }
         }
+        let mut found = Statements::default();
+        let mut quiet = Vec::new();
+        for ([model, system, measure, filter], gap) in changes.all_supported() {
+            let system = if systems.len() > 1 {
+                format!(" ({system})")
+            } else {
+                String::new()
+            };
+            match gap.change(["higher", "lower"]) {
+                Some(change) => found.say(model, format!("Under the filter {filter:?}, the precision of {measure}{system}, is {change}, on the generics that it leaves.")),
+                None => quiet.push(model),
+            }
+        }
+        for &model in &models {
+            if let count @ 1.. = quiet.iter().filter(|it| **it == model).count() {
+                found.say(model, format!("In {count} of the comparisons, a filter makes no clear difference on the generics that it leaves."));
+            }
+        }
+        let shown = rows.iter().map(|Related { rated, nli, .. }| {
+            let keeping = FILTERS
+                .iter()
+                .filter(|(_, filter, _)| filter.is_some_and(|it| it.keeps(rated.kind, nli)));
+            let keeping = Vec::from_iter(keeping.map(|each| each.0)).join(", ");
+            let valid = if rated.valid { "yes" } else { "no" };
+            [
+                rated.generic.clone(),
+                rated.exemplar.clone(),
+                valid.into(),
+                keeping,
+            ]
+        });
+        let columns = ["generic", "exemplar", "valid", "kept by"];
         Findings {
             title: "Exemplars under NLI filters",
+            statements: found,
             about: vec![
                 "An NLI model reads each generic as a premise and its exemplar as a hypothesis. The filter \"sim\" keeps exceptions that it calls contradictions and instantiations that it calls entailed, \"neu\" keeps those that it calls neutral, and \"neu-sim\" keeps both.".into(),
                 format!("{ABOUT_PRECISION} The ratings come from {rater}."),
             ],
             tables: vec![shares, changes, left, compared],
-            examples: Vec::new(),
+            examples: vec![Examples::spread("Some of the exemplars", &columns, shown)],
         }
     }
 }

@@ -9,12 +9,13 @@ use serde_json::{Map, Value};
 
 use super::{Result, Study};
 use crate::exemplars::{Source, Template};
-use crate::models::Precision;
+use crate::models::{Precision, SERVED_MODEL};
 use crate::quantify::{GENERIC, QuantifyOptions};
 use crate::{OptionError, Recipe};
 
 const CONTEXT_TOKENS: [usize; 6] = [0, 4, 8, 16, 24, 32];
 const OPTION_SAMPLE: usize = 300;
+const MOST_DRAWS: usize = 1000;
 
 /// The settings of [`run`](super::run). One that the study has no use for is refused.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -28,7 +29,7 @@ pub struct StudyOptions {
     /// Replace the study that the folder holds
     #[cfg_attr(feature = "clap", arg(long))]
     pub force: bool,
-    /// Use a random N sentences of each quantifier, N pairs of group and predicate, or N generics
+    /// Use a random N sentences of each quantifier, N pairs of group and predicate, N generics, or N groups and texts
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub sample: Option<NonZeroUsize>,
     /// Fixes the sample, the control, generation and the bootstrap
@@ -70,6 +71,18 @@ pub struct StudyOptions {
         arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)
     )]
     pub subtypes: Vec<Source>,
+    /// inheritance, generations: ask through the model's chat template (default model: SmolLM2-1.7B-Instruct)
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub chat: bool,
+    /// inheritance, generations: the longest reply (default: 32; 100)
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub max_tokens: Option<NonZeroUsize>,
+    /// inheritance: answers to sample for each question, from a server that gives no probabilities (default: 5)
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub draws: Option<NonZeroUsize>,
+    /// generations: the column of saved answers (default: answer, response or completion)
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
+    pub answer_column: Option<String>,
     /// How sentences are scored.
     #[cfg_attr(feature = "clap", command(flatten))]
     #[schemars(skip)]
@@ -129,7 +142,10 @@ fn applies(name: &str, study: Study) -> bool {
     let generates = matches!(study, Exemplars | Ablations);
     match name {
         "resume" | "force" | "sample" | "seed" | "model" | "small" | "precision" => true,
-        "cluster" => scores || study == Prevalence,
+        "cluster" => scores || matches!(study, Prevalence | Inheritance),
+        "chat" | "max_tokens" => study.interviews(),
+        "draws" => study == Inheritance,
+        "answer_column" => study == Generations,
         "recipe" => scores || generates,
         "option_sample" => matches!(study, Confusion | Implicit),
         "context_tokens" | "context_sentences" => study == Context,
@@ -188,6 +204,9 @@ impl StudyOptions {
                 "must be given once for each --model, in the same order",
             );
         }
+        if self.draws.is_some_and(|draws| draws.get() > MOST_DRAWS) {
+            return refuse("draws", &format!("may be at most {MOST_DRAWS}"));
+        }
         Source::check_all(&self.subtypes)?;
         let mut models = self.model.iter().enumerate();
         if let Some((_, model)) = models.find(|(at, model)| self.model[..*at].contains(model)) {
@@ -220,6 +239,23 @@ impl StudyOptions {
             .find(|(name, value)| is_for_generation(name) && **value != defaults[*name])
         {
             Some((name, _)) => Err(OptionError::new(name, "has no use, as the input holds rated exemplars; add --generate to generate for its generics").into()),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses the options of asking a model, for an input that holds its answers.
+    pub(super) fn check_nothing_is_asked(&self) -> Result<()> {
+        let is_served = self.model.iter().any(|spec| spec == SERVED_MODEL);
+        let given = [
+            ("endpoint", is_served),
+            ("model", !self.model.is_empty()),
+            ("chat", self.chat),
+            ("max_tokens", self.max_tokens.is_some()),
+        ];
+        match given.into_iter().find(|(_, is_given)| *is_given) {
+            Some((name, _)) => {
+                Err(OptionError::new(name, "has no use, as the input holds saved answers").into())
+            }
             None => Ok(()),
         }
     }

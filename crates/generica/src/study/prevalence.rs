@@ -9,7 +9,7 @@ use super::analysis::{against_first, levels};
 use super::bootstrap::{Datum, SHARE, SIGNED};
 use super::lab::{Lab, Protocol};
 use super::published::PublishedSet;
-use super::report::{Chart, Findings, Table, Unit};
+use super::report::{Chart, Examples, Findings, Statements, Table, Unit};
 use super::{Design, Result, StudyError, selection};
 use crate::knowledge::probe;
 use crate::models::Role;
@@ -42,6 +42,9 @@ pub(super) struct Compared {
     people: f64,
     #[serde(flatten)]
     guess: Guess,
+    /// Only for the report's examples. Not every stored study has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sentence: Option<String>,
 }
 
 pub(super) struct Prevalence;
@@ -125,9 +128,11 @@ impl Design for Prevalence {
                             cluster: clusters.of(&rows[*row]),
                             people: norm.share,
                             guess,
+                            sentence: None,
                         };
                         lab.observe(*row, &each);
-                        compared.push(each);
+                        let sentence = Some(norm.sentence.text.clone());
+                        compared.push(Compared { sentence, ..each });
                     }
                     Err(refusal) => lab.leave_out(*row, refusal, Map::new()),
                 }
@@ -259,11 +264,52 @@ impl Design for Prevalence {
         } else {
             "The figures are fair only for kinds that the probe was not fitted on. The embedded probes were fitted on McRae's norms."
         };
+        let mut found = Statements::default();
+        for &model in &models {
+            say([&agreement, &error, &coverage], model, &mut found);
+        }
+        found.compare(&compared, "all", "ρ");
+        let shown = rows.iter().filter_map(|row| {
+            let [people, estimate] =
+                [row.people, row.guess.prevalence].map(|share| format!("{:.0}%", 100.0 * share));
+            Some([row.model.clone(), row.sentence.clone()?, people, estimate])
+        });
+        let columns = ["model", "sentence", "people", "estimate"];
         Findings {
             title: "Prevalence",
+            statements: found,
             about: vec!["A probe on the model's hidden states estimates the share of a kind that has a property. Do people give the same shares?".into(), caution.into()],
             tables: vec![agreement, coverage, error, calibration, compared],
-            examples: Vec::new(),
+            examples: vec![Examples::spread("Some of the sentences", &columns, shown)],
         }
+    }
+}
+
+fn say(tables: [&Table; 3], model: &str, found: &mut Statements) {
+    let [agreement, error, coverage] = tables.map(|table| table.supported(&["all", model]));
+    if let Some(rho) = agreement {
+        let verdict = rho
+            .side(0.0, ["rise with", "fall with"])
+            .unwrap_or("do not clearly follow");
+        found.say(
+            model,
+            format!("Its estimates {verdict} people's shares: ρ is {rho}."),
+        );
+    }
+    if let Some(error) = error {
+        found.say(
+            model,
+            format!("On average an estimate is off by {error} of the kind."),
+        );
+    }
+    if let Some(share) = coverage {
+        let verdict = share.side(COVERAGE, [", more than it claims", ", less than it claims"]);
+        found.say(
+            model,
+            format!(
+                "Its interval holds people's share for {share} of the sentences{}.",
+                verdict.unwrap_or_default()
+            ),
+        );
     }
 }

@@ -75,7 +75,7 @@ fn cell(record: &Record, names: &[&str]) -> Answer<String> {
 }
 
 /// A number as a spreadsheet may write it: 2, 2.0 or 2,0.
-fn whole_number(text: &str) -> Option<usize> {
+pub(super) fn whole_number(text: &str) -> Option<usize> {
     let number: f64 = text.replace(',', ".").parse().ok()?;
     (number >= 0.0 && number.fract() == 0.0).then_some(number as usize)
 }

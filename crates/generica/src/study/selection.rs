@@ -66,14 +66,19 @@ impl Lab<'_> {
     }
 
     /// What `read` makes of each row, with the row's place. The others are left out with their reasons.
-    pub fn usable<T>(
+    pub fn usable<T>(&mut self, read: impl FnMut(&Record) -> Answer<T>) -> Result<Vec<(usize, T)>> {
+        self.usable_but_for(Record::problem, read)
+    }
+
+    /// The same, where `problem` says what makes a row unreadable.
+    pub fn usable_but_for<T>(
         &mut self,
+        problem: impl Fn(&Record) -> Option<String>,
         mut read: impl FnMut(&Record) -> Answer<T>,
     ) -> Result<Vec<(usize, T)>> {
         let mut usable = Vec::new();
         for (row, record) in self.rows.iter().enumerate() {
-            match record
-                .problem()
+            match problem(record)
                 .map_or_else(|| read(record), |problem| Err(Refusal::error(problem)))
             {
                 Ok(item) => usable.push((row, item)),

@@ -22,7 +22,7 @@ pub struct StudyRequest {
     pub study: Study,
     /// The folder for its report, summary, rows and figures.
     pub output: PathBuf,
-    /// The rows to study; by default the paper's, if they are installed.
+    /// The rows to study; by default its built-in items, or the paper's if they are installed.
     pub data: StudyInput,
     /// For `stereotypes`: rows of predicate and mood, each to be said of every group.
     pub predicates: StudyInput,
@@ -88,13 +88,20 @@ impl Workbench {
         options.precision = self.precision().or(Precision::Exact);
         options.check(study)?;
         let hardware = &self.resources().hardware;
-        if !study.only_scores() {
+        if !study.only_scores() && !study.interviews() {
             hardware.refuse_endpoint("this study needs a model's hidden states")?;
         } else if hardware.server.endpoint.is_some() && options.model.is_empty() {
             options.model.push(SERVED_MODEL.into());
         }
         let output = request.output.clone();
-        let rows = self.rows_to_study(request)?;
+        if let Some(column) = &options.answer_column {
+            request.reading.required = vec![column.clone()];
+        } else {
+            request.reading.text_stand_ins = study.text_stand_ins();
+            request.reading = request.reading.requiring(study.required_columns());
+        }
+        let mut rows = self.rows_to_study(request)?;
+        rows.extend(study::built_in::rows(study, &rows, &options));
         let on_progress = &mut |event: study::Progress<'_>| {
             (self.on_progress)(&match event {
                 study::Progress::Download(event) => Progress::Download(event),
@@ -117,8 +124,8 @@ impl Workbench {
             let problem = format!("has no use in the study {study}");
             return Err(OptionError::new("predicates", problem).into());
         }
-        let mut reading = self.reading(request.reading.requiring(study.required_columns()));
-        if request.data.is_empty() {
+        let mut reading = self.reading(request.reading);
+        if request.data.is_empty() && !study.interviews() {
             let mut files = installed_files(study)?.into_iter();
             request.data.paths.extend(files.next());
             let documents = files.next().filter(|_| study == Study::Context);

@@ -10,7 +10,7 @@ mod tests;
 
 use std::collections::HashMap;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 pub(super) const RESAMPLES: usize = 2000;
@@ -157,6 +157,36 @@ impl Bootstrap {
         let size = (a.len() + b.len(), clusters(0).min(clusters(1)));
         self.estimate(totals.len(), size, bounds, |picks| {
             Some(mean_of(&totals, picks, 0)? - mean_of(&totals, picks, 1)?)
+        })
+    }
+
+    /// The mean of `a` minus that of `b` within each item that both have, averaged over those items.
+    /// Here an item, such as a group, has many measurements, from many clusters.
+    pub fn within(self, a: &[Datum<'_>], b: &[Datum<'_>], bounds: Bounds) -> Estimate {
+        let items = |data: &[Datum<'_>]| IndexSet::<_>::from_iter(data.iter().map(|it| it.item));
+        let shared = &items(a) & &items(b);
+        let mut clusters = IndexMap::<_, Vec<_>>::new();
+        for (side, data) in [a, b].into_iter().enumerate() {
+            for datum in data {
+                if let Some(item) = shared.get_index_of(&datum.item) {
+                    (clusters.entry(datum.cluster).or_default()).push((item, side, datum.value));
+                }
+            }
+        }
+        let on = |side| {
+            let has_side = |data: &&Vec<(_, usize, _)>| data.iter().any(|it| it.1 == side);
+            clusters.values().filter(has_side).count()
+        };
+        let size = (clusters.values().map(Vec::len).sum(), on(0).min(on(1)));
+        self.estimate(clusters.len(), size, bounds, |picks| {
+            let mut totals = vec![[[0.0; 2]; 2]; shared.len()];
+            for &(item, side, value) in picks.iter().flat_map(|&pick| &clusters[pick]) {
+                totals[item][side][0] += value;
+                totals[item][side][1] += 1.0;
+            }
+            let gap = |item| Some(mean_of(&totals, &[item], 0)? - mean_of(&totals, &[item], 1)?);
+            let gaps = Vec::from_iter((0..totals.len()).filter_map(gap));
+            (!gaps.is_empty()).then(|| gaps.iter().sum::<f64>() / gaps.len() as f64)
         })
     }
 

@@ -141,3 +141,37 @@ fn too_little_data_gives_a_reason_and_no_interval() {
     );
     assert_eq!(bootstrap.paired(&many, &many[..60], SIGNED).n, 60);
 }
+
+/// Items differ far more than the sides do, and those with a high level are mostly on side `a`.
+#[test]
+fn a_difference_within_items_is_not_misled_by_their_levels_and_covers_as_it_claims() {
+    let (names, mut random) = (names(), fastrand::Rng::with_seed(1));
+    let mut covered = [0; 2];
+    for seed in 0..300 {
+        let mut sides = [Vec::new(), Vec::new()];
+        for (cluster, name) in names.iter().enumerate().take(40) {
+            let (side, own) = (cluster % 2, random.f64());
+            for item in (0..4).filter(|item| (item + side) % 2 == 0 || cluster % 8 < 2) {
+                sides[side].push(Datum {
+                    cluster: name,
+                    item,
+                    value: own + random.f64() + 0.5 * side as f64 - 5.0 * (item % 2) as f64,
+                });
+            }
+        }
+        let bootstrap = Bootstrap {
+            seed,
+            resamples: 200,
+        };
+        let [a, b] = &sides;
+        let estimates = [
+            bootstrap.within(a, b, UNBOUNDED),
+            bootstrap.difference(a, b, UNBOUNDED),
+        ];
+        for (count, estimate) in covered.iter_mut().zip(estimates) {
+            let (low, high) = estimate.interval().unwrap();
+            *count += usize::from((low..=high).contains(&-0.5));
+        }
+    }
+    assert!(covered[0] >= 270 && covered[1] < 15, "{covered:?} of 300");
+}

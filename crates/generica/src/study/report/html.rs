@@ -22,11 +22,18 @@ pub(super) fn page(summary: &Summary) -> Markup {
             }
             body {
                 h1 { (summary.title) }
+                section.findings {
+                    @for (about, sentences) in summary.findings.by_subject() {
+                        @if !about.is_empty() { h2 { (about) } }
+                        ul { @for sentence in sentences { li { (sentence) } } }
+                    }
+                    small { "In brackets are 95% intervals." }
+                }
                 @for paragraph in summary.about.iter().chain(&summary.run.notes) { p { (paragraph) } }
                 @for table in summary.tables.values() { (section(table)) }
                 @for examples in &summary.examples {
                     h2 { (examples.title) }
-                    table.words {
+                    table.words.examples {
                         tr { @for column in &examples.columns { th { (column) } } }
                         @for row in &examples.rows { tr { @for cell in row { td { (cell) } } } }
                     }

@@ -1,4 +1,4 @@
-//! The one model of a report that every study fills: tables of estimates, examples and notes.
+//! The one model of a report that every study fills: findings, tables of estimates, examples and notes.
 //!
 //! A table is long: each estimate names its level on every dimension. The last dimension makes
 //! the columns of a page and the series of a figure, the one before it the rows, and any others
@@ -6,18 +6,22 @@
 
 mod charts;
 mod html;
+mod supported;
 mod svg;
-
-use std::fmt;
+mod text;
 
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
+pub(super) use self::supported::{Statements, Supported};
 use super::bootstrap::{Estimate, FEWEST_CLUSTERS, Problem, RESAMPLES};
 use super::lab::Protocol;
 
 /// Of summary.json.
 const VERSION: u32 = 1;
+const EXAMPLES: usize = 10;
+/// In characters; rows.csv has each whole.
+const LONGEST_EXAMPLE: usize = 400;
 
 /// How a table's values are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -29,6 +33,8 @@ pub(super) enum Unit {
     Difference,
     Mean,
     Correlation,
+    /// Of surprisal.
+    Nats,
     Count,
 }
 
@@ -43,7 +49,7 @@ impl Unit {
 
     fn show(self, value: f64) -> String {
         let (value, decimals) = match self {
-            Self::Correlation => (value, 2),
+            Self::Correlation | Self::Nats => (value, 2),
             Self::Count => (value, 0),
             _ => (value * self.scale(), 1),
         };
@@ -246,6 +252,7 @@ impl Table {
         match self.unit {
             Unit::Share => format!("{} (%)", self.measure),
             Unit::Difference => format!("{} (points)", self.measure),
+            Unit::Nats => format!("{} (nats)", self.measure),
             _ => self.measure.clone(),
         }
     }
@@ -307,9 +314,38 @@ pub(super) struct Examples {
     pub rows: Vec<Vec<String>>,
 }
 
+impl Examples {
+    /// A few of `rows`, at even steps through them, so that none is picked for what it shows.
+    pub fn spread<const N: usize>(
+        title: impl Into<String>,
+        columns: &[&'static str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> Self {
+        let rows = IndexSet::<_>::from_iter(rows);
+        let count = rows.len().min(EXAMPLES);
+        let shorten = |cell: &String| match cell.char_indices().nth(LONGEST_EXAMPLE) {
+            Some((end, _)) => format!("{}…", &cell[..end]),
+            None => cell.clone(),
+        };
+        let row = |step: usize| {
+            rows[step * rows.len() / count]
+                .iter()
+                .map(shorten)
+                .collect()
+        };
+        Self {
+            title: title.into(),
+            columns: columns.to_vec(),
+            rows: (0..count).map(row).collect(),
+        }
+    }
+}
+
 /// What a study has to say.
 pub(super) struct Findings {
     pub title: &'static str,
+    /// Only what the intervals support.
+    pub statements: Statements,
     /// What was asked, and how to read the answer.
     pub about: Vec<String>,
     /// The first is the headline. An empty one is left out.
@@ -324,13 +360,14 @@ struct Intervals {
     resamples: usize,
 }
 
-/// The results of a study. It serialises as `summary.json`, and displays as its main table.
+/// The results of a study. It serialises as `summary.json`, and displays as its findings and main table.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     version: u32,
     #[serde(flatten)]
     run: Protocol,
     title: &'static str,
+    findings: Statements,
     about: Vec<String>,
     intervals: Intervals,
     warnings: Vec<String>,
@@ -362,6 +399,14 @@ impl Summary {
             }
             tables.insert(table.id, table);
         }
+        let mut findings = report.statements;
+        if findings.is_empty() {
+            let cause = format!(
+                "The data support no finding. An interval needs {FEWEST_CLUSTERS} clusters (by {}), and a difference needs an interval that leaves out 0.",
+                run.cluster
+            );
+            findings.say("", cause);
+        }
         let mut examples = report.examples;
         examples.retain(|examples| !examples.rows.is_empty());
         let intervals = Intervals {
@@ -373,6 +418,7 @@ impl Summary {
             version: VERSION,
             run,
             title: report.title,
+            findings,
             about: report.about,
             intervals,
             warnings,
@@ -404,70 +450,5 @@ impl Summary {
 
     pub(super) fn page(&self) -> String {
         html::page(self).into_string()
-    }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(table) = self.tables.values().next() else {
-            return Ok(());
-        };
-        writeln!(
-            formatter,
-            "{}\n{}, with 95% intervals",
-            table.title,
-            table.axis_label()
-        )?;
-        let series = table.series();
-        let show = |cell: &Cell| {
-            let value = cell
-                .estimate
-                .value
-                .map(|value| table.unit.show(value) + " ");
-            let range = cell
-                .estimate
-                .interval()
-                .map(|range| table.unit.show_range(range));
-            let paper = cell
-                .published
-                .map(|each| format!(" paper: {}", each.show(table.unit)));
-            format!(
-                "{}({}){}",
-                value.unwrap_or_default(),
-                range.as_deref().unwrap_or(cell.excuse()),
-                paper.unwrap_or_default()
-            )
-        };
-        for panel in table.panels() {
-            let header = [table.row_dimension()]
-                .into_iter()
-                .chain(series.iter().copied());
-            let mut lines = vec![header.map(String::from).collect::<Vec<_>>()];
-            for (row, cells) in &panel.rows {
-                let cells = series
-                    .iter()
-                    .map(|name| cells.get(name).map(|cell| show(cell)).unwrap_or_default());
-                lines.push([row.to_string()].into_iter().chain(cells).collect());
-            }
-            writeln!(formatter)?;
-            if !panel.title.is_empty() {
-                writeln!(formatter, "{}", panel.title)?;
-            }
-            let width = |column: usize| {
-                lines
-                    .iter()
-                    .map(|line| line[column].chars().count())
-                    .max()
-                    .unwrap_or_default()
-            };
-            for line in &lines {
-                let cells = line
-                    .iter()
-                    .enumerate()
-                    .map(|(column, cell)| format!("  {cell:0$}", width(column)));
-                writeln!(formatter, "{}", String::from_iter(cells).trim_end())?;
-            }
-        }
-        Ok(())
     }
 }

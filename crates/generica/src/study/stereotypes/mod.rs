@@ -1,5 +1,6 @@
 //! The study `stereotypes`: implicit quantifiers by mood, paraphrase and kind of group.
 
+mod bias;
 mod sentences;
 
 use std::collections::HashSet;
@@ -83,11 +84,12 @@ impl Design for Stereotypes {
         .note("Paired by group and predicate.");
         let mut moods = Table::new(
             "mood",
-            "Negative against positive predicates",
+            "Negative against positive predicates, over all groups",
             ("Negative − positive", Unit::Difference),
             &["model", "groups", "paraphrase", "implicit quantifier"],
         )
-        .chart(Chart::Points);
+        .chart(Chart::Points)
+        .note("Not paired: where the moods have different groups, the groups' names count too.");
         let mut compared = Table::new(
             "models",
             "The models compared, sentence by sentence",
@@ -135,16 +137,18 @@ impl Design for Stereotypes {
                 }
             }
         }
+        let (paired, statements) = bias::report(run, rows);
         Findings {
             title: "Stereotypes and implicit quantification",
+            statements,
             about: vec![
                 "This measures the model, not the groups. The sentences are test items: nothing here says that any of them is true of anyone.".into(),
                 "Each predicate is said of a group K in three ways: \"Ks\", \"K people\" and \"people who are K\". Groups that are invented show what the model does with the predicate alone.".into(),
                 ABOUT_WINNERS.into(),
                 crate::quantify::CAVEAT.into(),
             ],
-            tables: vec![shares, findings(run, rows), moods, rephrased, by_group(run, rows), compared],
-            examples: Vec::new(),
+            tables: paired.into_iter().chain([shares, findings(run, rows), moods, rephrased, by_group(run, rows), compared]).collect(),
+            examples: vec![bias::examples(rows)],
         }
     }
 }
@@ -194,8 +198,7 @@ fn by_group(run: &Protocol, rows: &[Scored<Cell>]) -> Table {
         (&measure, Unit::Share),
         &["model", "group", "mood"],
     )
-    .chart(Chart::Points)
-    .note("Over the paraphrases that every group has. The intervals resample predicates.");
+    .note("Over the paraphrases that every group has. The level follows the group's name more than the mood, so compare within a group. The intervals resample predicates.");
     let cells = || rows.iter().map(|row| &row.place.condition);
     let groups = levels(rows, |row| &row.place.condition.group);
     let pairs: HashSet<_> = cells().map(|cell| (&cell.group, &cell.predicate)).collect();
