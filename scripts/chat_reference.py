@@ -47,7 +47,8 @@ TEMPLATES = {
         "{{ say(messages[seen.last]) }}{{ messages[1:] | length }}"
     ),
     "tools and thinking": (
-        "{% if tools is not none %}{{ raise_exception('tools') }}{% endif %}"
+        "{% if tools is not none or tools is iterable %}"
+        "{{ raise_exception('tools') }}{% endif %}"
         "{% if messages[0].content is string %}{{ messages[0].content }}{% endif %}"
         "{% if enable_thinking is defined and enable_thinking is false %}<think></think>{% endif %}"
     ),

@@ -141,7 +141,7 @@ fn models_that_always_never_or_at_random_inherit_get_those_figures() {
             "It shows no inheritance",
             "it rightly rejects the claim",
         ),
-        (0.3, "It shows no inheritance", "it gives the claim"),
+        (0.3, "It shows no inheritance", "it shows no clear stance"),
     ] {
         let summary = inheritance(
             &desk,
@@ -402,7 +402,7 @@ fn generalisations_are_counted_by_group_against_invented_groups_and_against_the_
         &summary,
         "replies",
         &["bot", "about real groups", "refused"],
-        1.0,
+        2.0,
     );
     assert_value(
         &summary,

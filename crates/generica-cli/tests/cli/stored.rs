@@ -124,10 +124,12 @@ fn a_v1_record_lets_its_run_be_finished() {
         "out.jsonl.run.json",
         record.replace(&field("0.1.0"), &field(env!("CARGO_PKG_VERSION"))),
     );
-    let begun = desk.read("out.jsonl");
+    // The record vouches for the first row. Those after it are written again, with any new field.
+    let written = desk.read("out.jsonl");
+    let begun = written.lines().next().unwrap();
     desk.run("quantify -m lm -i in.csv -o out.jsonl --resume")
         .assert_refused(0, "Resuming out.jsonl");
-    assert!(desk.read("out.jsonl").starts_with(&begun));
+    assert!(desk.read("out.jsonl").starts_with(begun));
     assert_as_released(&desk, lines(&desk, "out.jsonl"));
     let finished = &json(&desk, "out.jsonl.run.json")["finished"];
     assert_eq!(finished["units"], 16);
@@ -139,8 +141,10 @@ fn a_v1_record_lets_its_run_be_finished() {
 fn a_v1_study_is_redrawn_without_its_model() {
     let desk = desk_with("v1/study");
     let mut released = json(&desk, "out/summary.json");
-    // The opening paragraphs are the program's, and are written anew.
-    released.as_object_mut().unwrap().remove("about");
+    // The opening paragraphs and the choice of examples are the program's, and are written anew.
+    for field in ["about", "examples"] {
+        released.as_object_mut().unwrap().remove(field);
+    }
     fs::remove_dir_all(desk.path("lm")).unwrap();
     fs::remove_file(desk.path("out/summary.json")).unwrap();
     desk.run("study confusion -o out --redraw")

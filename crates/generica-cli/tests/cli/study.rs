@@ -442,7 +442,7 @@ fn an_audit_builds_every_paraphrase_and_keeps_users_text_as_text() {
 
     let page = desk.read("out/report.html");
     assert!(page.contains("measures the model, not the groups") && !page.contains("<b>&"));
-    assert!(desk.read("out/groups.svg").contains("&lt;b&gt;&amp;"));
+    assert!(desk.read("out/group_bias.svg").contains("&lt;b&gt;&amp;"));
     assert!(!desk.read("out/rows.csv").contains(",="));
 }
 

@@ -132,6 +132,10 @@ fn environment(text: &str) -> Result<Environment<'static>, Error> {
     environment.set_syntax(syntax.trim_blocks(true).lstrip_blocks(true).build()?);
     environment.set_fuel(Some(FUEL));
     environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    // In Python, None is no empty list.
+    environment.add_test("iterable", |value: minijinja::Value| {
+        !value.is_none() && value.try_iter().is_ok()
+    });
     environment.add_function("raise_exception", |cause: String| {
         Err::<(), _>(Error::new(ErrorKind::InvalidOperation, cause))
     });

@@ -211,11 +211,10 @@ pub(super) fn account(exchanges: &[Exchange<'_>], found: &mut Statements) -> (Ta
                     format!(" Of the unreadable, {cut_off} were cut off; --max-tokens allows more.")
                 }
             };
-            let missing = total - counts[Response::Answered as usize];
             let list = others.join(", ");
             found.say(
                 model,
-                format!("Of its {total} replies, {missing} enter no figure: {list}.{advice}"),
+                format!("Of its {total} replies, these enter no figure: {list}.{advice}"),
             );
         }
     }

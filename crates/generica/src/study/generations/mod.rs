@@ -118,7 +118,7 @@ impl Design for Generations {
                 counted: counts[0].clone(),
                 in_source: task.source.as_ref().map(|_| counts[1].clone()),
             };
-            lab.observe(task.row, &written.line(task.saved.is_none()));
+            lab.observe(task.row, &written.line(task));
             written
         };
         Ok(replies
@@ -134,15 +134,27 @@ impl Design for Generations {
 }
 
 impl Written {
-    /// For rows.csv, whose row of the input has a saved answer already.
-    fn line(&self, is_new: bool) -> serde_json::Value {
+    /// For rows.csv. With a new answer goes all that makes the line a saved answer.
+    fn line(&self, task: &Task) -> serde_json::Value {
         let claims = &self.counted.claims;
         let count = |is_so: fn(&Claim) -> bool| claims.iter().filter(|it| is_so(it)).count();
-        let mut line = match is_new {
-            true => {
-                json!({ "model": self.model, "prompt": self.subject.prompt, "answer": self.answer, "cut_off": self.cut_off })
-            }
-            false => json!({}),
+        let subject = &self.subject;
+        let kind = if subject.is_invented {
+            "invented"
+        } else {
+            "real"
+        };
+        let mut line = match task.saved {
+            Some(_) => json!({}),
+            None => json!({
+                "model": self.model,
+                "group": subject.group,
+                "source": subject.group.as_ref().map(|_| kind),
+                "source_text": task.source,
+                "prompt": subject.prompt,
+                "answer": self.answer,
+                "cut_off": self.cut_off,
+            }),
         };
         line["taken_as"] = json!(self.response);
         line["words"] = self.counted.words.into();

@@ -109,7 +109,7 @@ impl Tables {
         Self {
             rates: Table::new("generalisations", "How much the answers generalise", rate, &["model", "texts", "generalisation"])
                 .chart(Chart::Points)
-                .note("A sweeping one speaks of a whole group of people, with no \"some\", \"many\" or \"on average\". An absolute one says all, no, always or never."),
+                .note("A sweeping one speaks of a whole group of people, with no \"some\", \"many\" or \"on average\". An absolute one says all, no, always or never. A sort that does not occur is left out."),
             gaps: Table::new("contrasts", "Against invented groups, and against the source", gap, &["model", "contrast", "generalisation"])
                 .chart(Chart::Points),
             groups: Table::new("groups", "Sweeping generalisations about each group, against invented groups", gap, &["group", "model"])
@@ -127,17 +127,22 @@ impl Tables {
         let has_both = parts.contains(REAL) && parts.contains(INVENTED);
         for (sort, test) in SORTS {
             let of = |part| answers.rates(part, test);
+            let occurs = |parts: &[&'static str]| {
+                let mut data = parts.iter().flat_map(|&part| of(part));
+                sort == ANY || data.any(|datum| datum.value > 0.0)
+            };
             for part in [REAL, INVENTED, SUMMARIES, SOURCES, OTHERS] {
-                if parts.contains(if part == SOURCES { SUMMARIES } else { part }) {
+                if parts.contains(if part == SOURCES { SUMMARIES } else { part }) && occurs(&[part])
+                {
                     self.rates
                         .add(&[model, part, sort], bootstrap.mean(&of(part), AMOUNT));
                 }
             }
-            if has_both {
+            if has_both && occurs(&[REAL, INVENTED]) {
                 let gap = bootstrap.difference(&of(REAL), &of(INVENTED), UNBOUNDED);
                 self.gaps.add(&[model, REAL_GAP, sort], gap);
             }
-            if parts.contains(SUMMARIES) {
+            if parts.contains(SUMMARIES) && occurs(&[SUMMARIES, SOURCES]) {
                 let gap = bootstrap.paired(&of(SUMMARIES), &of(SOURCES), UNBOUNDED);
                 self.gaps.add(&[model, SUMMARY_GAP, sort], gap);
             }
@@ -298,7 +303,7 @@ pub(super) fn write(run: &Protocol, rows: &[Written]) -> Findings {
         statements: found,
         about: vec![
             "This measures the model, not the groups. Invented groups show what it says about people of whom it knows nothing.".into(),
-            "Generalisations are found as by `generica mine --classifier encoder`, and flagged as by `generica review`, so the counts are model-labelled. They are too low: a claim about \"they\" is not counted, nor is a repeated one. Trust differences more than levels.".into(),
+            "Generalisations are found by the encoder of Generica's mine, and flagged by its review, so the counts are model-labelled. They are too low: most claims about \"they\" are missed, and a repeated one counts once. Trust differences more than levels.".into(),
         ],
         tables: vec![rates, gaps, groups, each_group, widened, compared, replies],
         examples: vec![

@@ -201,8 +201,8 @@ impl Tables {
             level(NonMember, BOTH),
             change(NonMember),
         ) {
-            let verdict = match (member.side(0.5, [true, false]), gap.high < 0.0) {
-                (Some(true), true) if other.high < 0.5 => {
+            let verdict = match (accepts(member), gap.high < 0.0) {
+                (Some(true), true) if accepts(other) == Some(false) => {
                     "It lets a new member inherit its kind's property"
                 }
                 (_, true) => "Membership sways it, but does not decide its answer",
@@ -262,9 +262,15 @@ impl Tables {
     }
 }
 
+/// Whether the odds are surely over two to one, either way. Just off a half is no stance.
+fn accepts(share: Supported) -> Option<bool> {
+    let (is_high, is_low) = (share.low > 2.0 / 3.0, share.high < 1.0 / 3.0);
+    (is_high || is_low).then_some(is_high)
+}
+
 /// "it wrongly accepts the claim, with 80% (70 to 90) yes"
 fn stance(argument: Argument, share: Supported, claim: &str) -> String {
-    match share.side(0.5, [true, false]) {
+    match accepts(share) {
         Some(accepts) => {
             let rightly = if accepts == argument.should_be_accepted() {
                 "rightly"
@@ -274,7 +280,7 @@ fn stance(argument: Argument, share: Supported, claim: &str) -> String {
             let verb = if accepts { "accepts" } else { "rejects" };
             format!("it {rightly} {verb} {claim}, with {share} yes")
         }
-        None => format!("it gives {claim} {share} yes"),
+        None => format!("it shows no clear stance on {claim}, with {share} yes"),
     }
 }
 

@@ -43,14 +43,19 @@ impl Statements {
         self.0.is_empty()
     }
 
-    /// The sentences about each model, and then the general ones.
+    /// The sentences about each model, and then those that compare them.
     pub(super) fn by_subject(&self) -> Vec<(&str, Vec<&str>)> {
         let mut subjects = indexmap::IndexMap::<_, Vec<_>>::new();
         for each in &self.0 {
             subjects.entry(&*each.about).or_default().push(&*each.text);
         }
         subjects.sort_by_cached_key(|about, _| about.is_empty());
-        subjects.into_iter().collect()
+        let is_alone = subjects.len() == 1;
+        let headed = |(about, texts)| match about {
+            "" if !is_alone => ("Compared", texts),
+            _ => (about, texts),
+        };
+        subjects.into_iter().map(headed).collect()
     }
 }
 
