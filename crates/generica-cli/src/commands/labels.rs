@@ -91,6 +91,12 @@ struct Combine {
     /// The column of the answers (default: answer, label or rating)
     #[arg(long, value_name = "NAME", help_heading = OWN_FILES)]
     answer_column: Option<String>,
+    /// The column that says what was rated (default: item or id, else the sentences)
+    #[arg(long, value_name = "NAME", help_heading = OWN_FILES)]
+    item_column: Option<String>,
+    /// The column that says who answered (default: rater, annotator or worker, else the file's name)
+    #[arg(long, value_name = "NAME", conflicts_with = "rater_columns", help_heading = OWN_FILES)]
+    rater_column: Option<String>,
     /// The columns of a table that has one for each rater
     #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "answer_column", help_heading = OWN_FILES)]
     rater_columns: Vec<String>,
@@ -183,6 +189,8 @@ impl Combine {
         let mut options = AnswerOptions::default();
         (options.key, options.task) = (self.key.clone(), self.task);
         options.answers.clone_from(&self.answers);
+        options.item_column.clone_from(&self.item_column);
+        options.rater_column.clone_from(&self.rater_column);
         options.rater_columns.clone_from(&self.rater_columns);
         options.read.text_column.clone_from(&self.answer_column);
         options.read.encoding.clone_from(&self.encoding);

@@ -11,6 +11,9 @@ use super::record::{Row, Rows};
 use super::table::Table;
 use super::{InputFormat, ReadError, ReadOptions, formula};
 
+/// Mechanical Turk ends its header with these, and writes no cells for them.
+const LEFT_TO_FILL: [&str; 2] = ["Approve", "Reject"];
+
 struct Delimited {
     table: Table,
     delimiter: Option<char>,
@@ -142,7 +145,8 @@ impl Delimited {
         }
         // A short row may have lost a cell anywhere, so its columns cannot be trusted.
         let unfilled = self.table.names.get(actual..).unwrap_or_default();
-        unfilled.iter().any(|name| !name.is_empty()).then(counts)
+        let is_needed = |name: &String| !name.is_empty() && !LEFT_TO_FILL.contains(&name.as_str());
+        unfilled.iter().any(is_needed).then(counts)
     }
 }
 

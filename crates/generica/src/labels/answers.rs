@@ -1,35 +1,28 @@
 //! Reads answers back, as people return them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use generica_tables::records::Reshape;
-use generica_tables::records::{ReadError, ReadOptions, Reader, Record};
+use generica_tables::records::{ReadOptions, Record, Reshape};
 
+use super::items::{Items, filled, plain_id};
 use super::key::{self, Ask, Row};
 use super::mace::Vote;
 use super::questions::{ID_PREFIX, Question};
+use super::returned::{file_raters, files, open};
 use super::scale::Scale;
-use super::{Key, LabelError, RatingTask};
-use crate::judge::normalize::matching_key;
+use super::{Key, LabelError, RatingTask, mturk};
 
-const ANSWER_COLUMNS: [&str; 3] = ["answer", "label", "rating"];
-const RATER_COLUMNS: [&str; 5] = ["rater", "annotator", "worker", "worker id", "workerid"];
+const RATER_COLUMNS: [&str; 7] = [
+    "rater",
+    "rater id",
+    "annotator",
+    "annotator id",
+    "worker",
+    "worker id",
+    "workerid",
+];
 const COMMENT_COLUMN: &str = "comment";
-/// Without a key, a row's item is told by the first of these, or else by all of the next.
-const ID_COLUMNS: [&str; 3] = ["item", "item id", "id"];
-const TEXT_COLUMNS: [&str; 6] = [
-    "generic",
-    "exemplar",
-    "context",
-    "statement",
-    "sentence",
-    "text",
-];
-/// The files of a folder that may be sheets.
-const EXTENSIONS: [&str; 9] = [
-    "csv", "tsv", "txt", "xlsx", "xls", "ods", "jsonl", "json", "parquet",
-];
 
 /// How to read answers.
 #[derive(Clone, Debug, Default)]
@@ -41,6 +34,10 @@ pub struct AnswerOptions {
     pub task: Option<RatingTask>,
     /// Without a key or a task: the answers that are allowed; by default, yes and no.
     pub answers: Vec<String>,
+    /// The column that says which item a row is about.
+    pub item_column: Option<String>,
+    /// The column that says who answered.
+    pub rater_column: Option<String>,
     /// The columns of a table that has one for each rater.
     pub rater_columns: Vec<String>,
     /// The format and encoding. Its `text_column` names the column of the answers.
@@ -55,9 +52,10 @@ pub struct Answers {
     pub(super) rows: Vec<Row>,
     /// By the question's id.
     pub(super) questions: BTreeMap<String, Replies>,
-    /// Each rater's name as first written, by its lower case.
+    /// Each rater's name as first written, by its plain spelling.
     pub(super) raters: BTreeMap<String, String>,
     files: Vec<PathBuf>,
+    items: Items,
 }
 
 #[derive(Debug, Default)]
@@ -96,23 +94,28 @@ impl Answers {
                 .collect(),
             raters: BTreeMap::new(),
             files: files(inputs)?,
+            items: Items::default(),
         };
 
         let mut faults = Vec::new();
         for (file, rater) in file_raters(&answers.files) {
             let (mut reader, columns) = open(&file, options)?;
-            let mut count = 0;
+            let (mut count, mut rejected) = (0, 0);
             for record in reader.by_ref() {
                 let record = record?;
                 if record.get("mace_confidence").is_some() {
                     answers.files.retain(|other| *other != file);
                     break;
                 }
+                if mturk::is_rejected(&record) {
+                    rejected += 1;
+                    continue;
+                }
                 let sheet = Sheet {
                     key: key.as_ref(),
                     rater: &rater,
                     columns: &columns,
-                    is_wide: !options.rater_columns.is_empty(),
+                    options,
                 };
                 match answers.add(&record, &sheet) {
                     Ok(added) => count += added,
@@ -120,6 +123,12 @@ impl Answers {
                 }
             }
             reader.take_warnings().iter().for_each(|text| warn(text));
+            if rejected > 0 {
+                let file = file.display();
+                warn(&format!(
+                    "{file}: rejected assignments are left out: {rejected}"
+                ));
+            }
             if !answers.files.contains(&file) {
                 let file = file.display();
                 warn(&format!("{file} holds combined labels, and is left out"));
@@ -157,11 +166,15 @@ impl Answers {
         }
         let at = |cause: String| format!("{}: {cause}", record.place());
         let given = sheet.answers(record).map_err(at)?;
-        let comment = record.get(COMMENT_COLUMN);
-        let id = match sheet.key {
-            Some(key) => identify(record, key),
-            None => self.enrol(record, sheet),
-        };
+        let mut comments = [COMMENT_COLUMN].into_iter().chain(mturk::COMMENT_COLUMNS);
+        let comment = comments.find_map(|name| record.get(name));
+        let item = mturk::item(record);
+        let named = sheet.options.item_column.as_ref();
+        let named = named.map(|column| filled(record, column)).transpose();
+        let id = named.and_then(|named| match sheet.key {
+            Some(key) => identify(&item, named, key),
+            None => self.enrol(&item, named, sheet),
+        });
         let id = match id {
             // A rater's own line, such as a signature, answers nothing.
             Err(_) if given.is_empty() => return Ok(0),
@@ -181,40 +194,38 @@ impl Answers {
                 };
                 at(self.scale.refusal(&answer) + advice)
             })?;
-            match replies.answers.get(&rater.to_lowercase()) {
+            let rater_key = plain_id(&rater).to_lowercase();
+            match replies.answers.get(&rater_key) {
                 Some((earlier, _)) if *earlier == class => continue,
                 Some((earlier, there)) => {
                     return Err(at(format!(
-                        "{rater} answers {answer:?} here, but {:?} at {there}; if these are different raters, name them in a column \"rater\"",
+                        "{rater} answers {answer:?} here, but {:?} at {there}; if these are different raters, name their column with --rater-column",
                         self.scale.name(*earlier)
                     )));
                 }
                 None => added += 1,
             }
-            (replies.answers).insert(rater.to_lowercase(), (class, record.place()));
-            self.raters.entry(rater.to_lowercase()).or_insert(rater);
+            (replies.answers).insert(rater_key.clone(), (class, record.place()));
+            self.raters.entry(rater_key).or_insert(rater);
         }
         Ok(added)
     }
 
     /// Without a key, the first row about an item stands for it. Returns the item's id.
-    fn enrol(&mut self, record: &Record, sheet: &Sheet<'_>) -> Result<String, String> {
-        let texts = TEXT_COLUMNS.map(|name| record.get(name).unwrap_or_default());
-        let id = match ID_COLUMNS.iter().find(|name| record.has_column(name)) {
-            Some(name) => {
-                (record.get(name).map(String::from)).ok_or(format!("{name:?} is empty"))?
-            }
-            None if texts.iter().any(|text| !text.is_empty()) => {
-                texts.map(|text| text.to_lowercase()).join("\0")
-            }
-            None => return Err("nothing says what was rated; add a column \"id\"".into()),
-        };
+    fn enrol(
+        &mut self,
+        record: &Record,
+        named: Option<String>,
+        sheet: &Sheet<'_>,
+    ) -> Result<String, String> {
+        let id = self.items.identify(record, named)?;
         if id.starts_with(ID_PREFIX) && record.has_column("question") {
             return Err("this is a rating sheet; name the folder of its key with --key".into());
         }
         if !self.questions.contains_key(&id) {
             let own = RATER_COLUMNS.into_iter().chain([COMMENT_COLUMN]);
-            let own = own.chain(sheet.columns.iter().map(String::as_str));
+            let named = sheet.columns.iter().chain(&sheet.options.rater_column);
+            let own = own.chain(named.map(String::as_str));
             self.rows.push(Row {
                 columns: record.columns_without(own),
                 asks: vec![Ask {
@@ -234,33 +245,36 @@ struct Sheet<'a> {
     rater: &'a str,
     /// The columns that hold answers.
     columns: &'a [String],
-    /// Whether those are named for their raters.
-    is_wide: bool,
+    options: &'a AnswerOptions,
 }
 
 impl Sheet<'_> {
     /// The raters who answered in this row, and what they wrote.
     fn answers(&self, record: &Record) -> Result<Vec<(String, String)>, String> {
-        let rater_column = RATER_COLUMNS.iter().find(|name| record.has_column(name));
+        let usual = RATER_COLUMNS
+            .into_iter()
+            .find(|name| record.has_column(name));
+        let rater_column = self.options.rater_column.as_deref().or(usual);
         let mut given = Vec::new();
         for column in self.columns {
             let Some(answer) = record.get(column) else {
                 continue;
             };
             let rater = match rater_column {
-                _ if self.is_wide => column.into(),
-                Some(name) => record.get(name).ok_or(format!("{name:?} is empty"))?,
+                _ if !self.options.rater_columns.is_empty() => column.clone(),
+                Some(name) => filled(record, name)?,
                 None => self.rater.into(),
             };
-            given.push((rater.into_owned(), answer.into_owned()));
+            given.push((rater, answer.into_owned()));
         }
         Ok(given)
     }
 }
 
 /// The id of the question that a returned row answers.
-fn identify(record: &Record, key: &Key) -> Result<String, String> {
-    let Some(id) = record.get("id").map(|id| id.to_lowercase()) else {
+fn identify(record: &Record, named: Option<String>, key: &Key) -> Result<String, String> {
+    let id = named.or(record.get("id").map(String::from));
+    let Some(id) = id.map(|id| id.to_lowercase()) else {
         let column = |name| record.get(name).unwrap_or_default().into_owned();
         let shown = Question {
             context: column("context"),
@@ -293,87 +307,4 @@ fn find_key(inputs: &[PathBuf], options: &AnswerOptions) -> Result<Option<Key>, 
     });
     let path = options.key.as_deref().or(beside.as_deref());
     path.map(Key::read).transpose()
-}
-
-/// The files among `inputs`, and the sheets in the folders among them.
-fn files(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, ReadError> {
-    let mut files = Vec::new();
-    for input in inputs {
-        let mut found = vec![input.clone()];
-        if input.is_dir() {
-            let paths = |entries: std::fs::ReadDir| entries.map(|each| Ok(each?.path())).collect();
-            found = std::fs::read_dir(input)
-                .and_then(paths)
-                .map_err(|cause| ReadError::Open {
-                    file: input.display().to_string(),
-                    cause,
-                })?;
-            found.retain(|path| may_be_sheet(path));
-            found.sort();
-        }
-        // `sheets/*` names these too.
-        let own = [key::FILE, super::sheets::INSTRUCTIONS];
-        found.retain(|path| !own.iter().any(|name| path.ends_with(name)));
-        files.extend(found);
-    }
-    Ok(files)
-}
-
-fn may_be_sheet(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
-    // A spreadsheet program leaves a lock file beside a sheet that is open.
-    path.is_file() && !name.starts_with(['.', '~']) && EXTENSIONS.contains(&extension.as_str())
-}
-
-/// Names each file's rater by its stem, so that `ann.csv` and `ann.xlsx` are one rater, and with
-/// its folder too if another folder has the same stem.
-fn file_raters(files: &[PathBuf]) -> Vec<(PathBuf, String)> {
-    let stem = |file: &Path| file.file_stem().unwrap_or_default().display().to_string();
-    let rater = |file: &PathBuf| {
-        let is_namesake = |other: &PathBuf| {
-            matching_key(&stem(other)) == matching_key(&stem(file))
-                && other.parent() != file.parent()
-        };
-        if files.iter().any(is_namesake) {
-            (file.clone(), file.with_extension("").display().to_string())
-        } else {
-            (file.clone(), stem(file))
-        }
-    };
-    files.iter().map(rater).collect()
-}
-
-/// Opens a file, and names the columns that hold its answers.
-fn open(file: &Path, options: &AnswerOptions) -> Result<(Reader, Vec<String>), ReadError> {
-    let open = |column: &str| {
-        let mut read = options.read.clone();
-        read.text_column = Some(column.to_owned());
-        Reader::open(file, &read).map_err(|error| match error {
-            ReadError::MissingColumn {
-                file,
-                wanted,
-                found,
-                ..
-            } => ReadError::MissingColumn {
-                file,
-                wanted,
-                found,
-                advice: "name the column of the answers with --answer-column, or one for each rater with --rater-columns",
-            },
-            other => other,
-        })
-    };
-    if let [first, others @ ..] = &options.rater_columns[..] {
-        others.iter().try_for_each(|name| open(name).map(drop))?;
-        return Ok((open(first)?, options.rater_columns.clone()));
-    }
-    let alone = |name: &str| Ok((open(name)?, vec![name.to_owned()]));
-    match &options.read.text_column {
-        Some(name) => alone(name),
-        None => alone(ANSWER_COLUMNS[0]).or_else(|error| {
-            let others = ANSWER_COLUMNS[1..].iter().find_map(|name| alone(name).ok());
-            others.ok_or(error)
-        }),
-    }
 }

@@ -1,5 +1,7 @@
 //! The answers that a question allows, and the ways in which people spell them.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::LabelError;
 
 pub(super) const YES: usize = 0;
@@ -119,13 +121,14 @@ pub(crate) fn is_yes(answer: &str) -> Option<bool> {
     Some(Scale::yes_or_no().class(answer)? == YES)
 }
 
-fn plain(answer: &str) -> String {
-    let answer = answer.trim().to_lowercase();
+pub(super) fn plain(answer: &str) -> String {
+    // East Asian keyboards type digits and letters in full width.
+    let answer = String::from_iter(answer.nfkc()).trim().to_lowercase();
     // Data frames and spreadsheets write 1 as "1.0" or "1,00".
     if let Ok(number) = answer.replace(',', ".").parse::<f64>() {
         return number.to_string();
     }
-    let word = answer.trim_end_matches(['.', '!']);
+    let word = answer.trim_end_matches(['.', '!', '。']);
     // "Yes?" is a doubt, not a yes; only the paper's own "Huh?" ends so.
     if word == "huh?" { "huh" } else { word }.to_owned()
 }

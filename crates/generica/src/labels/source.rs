@@ -7,6 +7,7 @@ use generica_tables::records::Reshape;
 use serde_json::{Map, Value};
 
 use super::RatingTask;
+use super::scale::plain;
 use crate::judge::normalize::matching_key;
 
 /// The fields of `generica exemplars` that hold its lists, and the `kind` of each.
@@ -103,8 +104,8 @@ impl Ranking {
         let Some(rank) = row.get("rank") else {
             return Ok((system, *count));
         };
-        match rank.replace(',', ".").parse::<f64>() {
-            Ok(rank) if rank >= 1.0 && rank.fract() == 0.0 => Ok((system, rank as usize)),
+        match plain(&rank).parse::<usize>() {
+            Ok(rank @ 1..) => Ok((system, rank)),
             _ => Err(format!(
                 "{}: the rank {rank:?} is not a whole number from 1 up",
                 row.place()
