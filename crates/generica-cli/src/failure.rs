@@ -40,7 +40,7 @@ fn option_error(error: &anyhow::Error) -> Option<&OptionError> {
 }
 
 /// Whether the reader of our output, such as `head`, has simply seen enough.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let is_broken = |error: &std::io::Error| error.kind() == ErrorKind::BrokenPipe;
     matches!(error.downcast_ref(), Some(WriteError::ClosedPipe))
         || matches!(

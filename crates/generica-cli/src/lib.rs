@@ -7,6 +7,7 @@ mod common_flags;
 mod failure;
 pub mod progress;
 mod rows;
+mod terminal;
 mod view;
 
 use std::ffi::OsString;

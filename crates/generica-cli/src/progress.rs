@@ -7,29 +7,33 @@ use std::time::{Duration, Instant};
 use console::style;
 use generica::models::DownloadEvent;
 use generica::workbench::{Progress, Workbench};
+use generica_tables::records::escape;
 use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::view::printable;
+use crate::terminal;
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.
+fn write_line(safe: &str) {
+    let _ = writeln!(std::io::stderr(), "{safe}");
+}
+
 pub(crate) fn report(message: &str) {
-    let _ = writeln!(std::io::stderr(), "{message}");
+    write_line(&escape(message));
+}
+
+/// For a message with colours.
+pub(crate) fn report_view(view: impl Fn() -> String) {
+    write_line(&terminal::drawn(view));
 }
 
 pub(crate) fn report_error(message: &str) {
-    report(&format!(
-        "{} {}",
-        style("error:").for_stderr().red().bold(),
-        printable(message)
-    ));
+    let label = style("error:").for_stderr().red().bold();
+    write_line(&format!("{label} {}", escape(message)));
 }
 
 pub(crate) fn report_warning(message: &str) {
-    report(&format!(
-        "{} {}",
-        style("warning:").for_stderr().yellow().bold(),
-        printable(message)
-    ));
+    let label = style("warning:").for_stderr().yellow().bold();
+    write_line(&format!("{label} {}", escape(message)));
 }
 
 fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
@@ -44,7 +48,7 @@ fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
 /// A line that shows work going on, on a terminal only, until it is dropped. Its prefix is for lines above it.
 pub(crate) fn activity(message: &str) -> ProgressBar {
     styled(
-        ProgressBar::new_spinner().with_message(message.to_owned()),
+        ProgressBar::new_spinner().with_message(escape(message)),
         "{prefix}{spinner:.cyan} {wide_msg}",
     )
 }
@@ -164,7 +168,7 @@ fn show_work(current: &mut Option<(String, Meter)>, task: &str, done: usize, tot
     let has_begun = current.as_ref().is_some_and(|(name, _)| name == task);
     if !has_begun {
         *current = None;
-        report(&printable(&format!("{task}: {} to do", total - done)));
+        report(&format!("{task}: {} to do", total - done));
     }
     let (_, meter) = current.get_or_insert_with(|| (task.into(), Meter::new(true, done as u64)));
     meter.update(done as u64, Some(done as f64 / total as f64), has_begun);

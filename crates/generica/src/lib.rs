@@ -56,6 +56,7 @@
 //! [`LanguageModel`](models::LanguageModel)
 //! and [`Encoder`](models::Encoder) are handles to pass along: they are not for implementing.
 
+mod choices;
 pub mod data;
 pub mod decode;
 mod error;

@@ -18,7 +18,7 @@ pub use generica_tables::records::{
     InputFormat, ReadError, ReadOptions, ReadProgress, Reader, Record, WriteError,
 };
 
-use crate::Sentence;
+use crate::{Sentence, choices};
 
 impl From<&Record> for Sentence {
     fn from(record: &Record) -> Self {
@@ -26,9 +26,9 @@ impl From<&Record> for Sentence {
         Self {
             text: record.text().into(),
             context: record.context().map(String::from),
-            property: column("property"),
+            property: choices::property(record),
             category: column("category"),
-            sense: column("sense"),
+            sense: choices::sense(record),
         }
     }
 }

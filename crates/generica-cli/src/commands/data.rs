@@ -8,7 +8,7 @@ use generica::data::{DataSet, DataStore, InstallEvent};
 use generica::models::Models;
 use indicatif::DecimalBytes;
 
-use crate::progress;
+use crate::{progress, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,7 +55,6 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn list(store: &DataStore) -> Result<()> {
-    let mut screen = std::io::stdout().lock();
     for set in DataSet::ALL {
         let (state, next) = match store.installed_bytes(set) {
             Some(bytes) => (
@@ -67,16 +66,21 @@ fn list(store: &DataStore) -> Result<()> {
                 format!("generica data download {}", set.name),
             ),
         };
-        writeln!(
-            screen,
-            "{} ({state})\n  {}\n  {}; {}\n  $ {next}\n",
-            style(set.name).bold(),
-            set.description,
-            set.credit,
-            set.licence
-        )?;
+        terminal::show(|| {
+            format!(
+                "{} ({state})\n  {}\n  {}; {}\n  $ {next}\n\n",
+                style(set.name).bold(),
+                set.description,
+                set.credit,
+                set.licence
+            )
+        })?;
     }
-    Ok(writeln!(screen, "Folder: {}", store.folder().display())?)
+    Ok(writeln!(
+        terminal::output(),
+        "Folder: {}",
+        store.folder().display()
+    )?)
 }
 
 fn download(store: &DataStore, set: &DataSet, source: Option<&str>) -> Result<()> {
@@ -109,7 +113,7 @@ fn download(store: &DataStore, set: &DataSet, source: Option<&str>) -> Result<()
         set.licence
     ));
     for file in store.files(set) {
-        writeln!(std::io::stdout(), "{}", file.display())?;
+        writeln!(terminal::output(), "{}", file.display())?;
     }
     progress::report(&format!("To use it: {}", store.example(set)));
     Ok(())

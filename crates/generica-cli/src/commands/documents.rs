@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use generica::mine::{Passage, Report};
-use generica::workbench::{Answered, Answers, Input, Request, Unit, schema};
+use generica::workbench::{Answered, Answers, Batch, Input, Request, Unit, schema};
 use generica_tables::records::ReadOptions;
 use indicatif::HumanCount;
 
 use crate::common_flags::BenchArgs;
-use crate::failure::usage;
+use crate::failure::{is_closed_pipe, usage};
 use crate::progress::{self, Meter};
 use crate::rows::OutputArgs;
+use crate::terminal;
 
 /// How many unreadable rows and files get a warning of their own.
 const FAULTS_SHOWN: u64 = 20;
@@ -44,11 +45,11 @@ pub struct DocumentArgs {
 
 /// What a command does with its rows, besides writing them.
 pub trait Observer<R> {
-    /// Whether it must see the rows that an earlier run wrote too, so that they are made again.
+    /// Whether it must see every row: those that an earlier run wrote, and those that nobody reads.
     fn needs_all(&self) -> bool;
     fn see(&mut self, passage: &Passage, rows: &[R]);
     /// A row for a person to read, which may be nothing.
-    fn show(&mut self, row: &R) -> String;
+    fn show(&self, row: &R, previous: Option<&R>) -> String;
     fn save_report(&self, path: &Path) -> Result<()>;
     /// Says how it went. `is_quiet` if the rows go down a pipe.
     fn conclude(&self, rows: u64, is_quiet: bool);
@@ -72,8 +73,9 @@ impl DocumentArgs {
         let provenance = worker.provenance().clone().settings(&self.reading);
         let mut answers = Answers::new(worker, units, R::BATCH);
 
-        let (rows, faults) = if self.output.is_table() {
-            show(answers, observer)?
+        let mut seen = Count::default();
+        let delivered = if self.output.is_table() {
+            show(&mut answers, observer, &mut seen).map(|()| seen)
         } else {
             let layout = schema::layout(&request.fields());
             let mut job = self.output.start(&files, &provenance, layout)?;
@@ -82,14 +84,24 @@ impl DocumentArgs {
             } else {
                 job.skip_done(&mut answers)
             };
-            let mut faults = 0;
             let work = skipped.and_then(|()| {
-                job.write_all(answers, |answered, job| {
-                    observe(answered, observer, &mut faults, |cause| job.warn(cause));
+                job.write_all(&mut answers, |answered, job| {
+                    seen.observe(answered, observer, |cause| job.warn(cause));
                 })
             });
-            let tally = job.end(work)?;
-            (tally.rows, tally.errors)
+            job.end(work).map(|tally| Count {
+                rows: tally.rows,
+                faults: tally.errors,
+            })
+        };
+        let Count { rows, faults } = match delivered {
+            Err(error) if is_closed_pipe(&error) && observer.needs_all() => {
+                for batch in answers {
+                    seen.observe_all(&batch?, observer);
+                }
+                seen
+            }
+            delivered => delivered?,
         };
         if let Some(path) = &self.report {
             observer.save_report(path)?;
@@ -137,45 +149,62 @@ impl DocumentArgs {
     }
 }
 
-fn observe<R>(
-    answered: &Answered<R>,
-    observer: &mut impl Observer<R>,
-    faults: &mut u64,
-    warn: impl Fn(&str),
-) {
-    match &answered.unit {
-        Unit::Passage(passage) => observer.see(passage, &answered.rows),
-        Unit::Unreadable(cause) => {
-            *faults += 1;
-            if *faults <= FAULTS_SHOWN {
-                warn(cause);
+#[derive(Clone, Copy, Default)]
+struct Count {
+    rows: u64,
+    faults: u64,
+}
+
+impl Count {
+    fn observe<R>(
+        &mut self,
+        answered: &Answered<R>,
+        observer: &mut impl Observer<R>,
+        warn: impl Fn(&str),
+    ) {
+        self.rows += answered.rows.len() as u64;
+        match &answered.unit {
+            Unit::Passage(passage) => observer.see(passage, &answered.rows),
+            Unit::Unreadable(cause) => {
+                self.faults += 1;
+                if self.faults <= FAULTS_SHOWN {
+                    warn(cause);
+                }
             }
+            _ => {}
         }
-        _ => {}
+    }
+
+    fn observe_all<R>(&mut self, batch: &Batch<R>, observer: &mut impl Observer<R>) {
+        for warning in &batch.warnings {
+            progress::report_warning(warning);
+        }
+        for answered in &batch.answered {
+            self.observe(answered, observer, progress::report_warning);
+        }
     }
 }
 
-/// Shows the rows as they come, and returns how many rows and faults there were.
-fn show<R>(answers: Answers<R>, observer: &mut impl Observer<R>) -> Result<(u64, u64)> {
-    use std::io::Write;
+/// Shows the rows as they come.
+fn show<R>(
+    answers: &mut Answers<R>,
+    observer: &mut impl Observer<R>,
+    seen: &mut Count,
+) -> Result<()> {
     let mut meter = Meter::new(true, 0);
-    let (mut rows, mut faults) = (0, 0);
+    let mut previous = None;
     for batch in answers {
         let batch = batch?;
+        let share = batch.share;
         meter.line().suspend(|| {
-            batch
-                .warnings
-                .iter()
-                .for_each(|it| progress::report_warning(it));
-            for answered in &batch.answered {
-                observe(answered, observer, &mut faults, progress::report_warning);
-                rows += answered.rows.len() as u64;
-                let text: String = answered.rows.iter().map(|row| observer.show(row)).collect();
-                std::io::stdout().write_all(text.as_bytes())?;
+            seen.observe_all(&batch, observer);
+            for row in batch.answered.into_iter().flat_map(|it| it.rows) {
+                terminal::show(|| observer.show(&row, previous.as_ref()))?;
+                previous = Some(row);
             }
             std::io::Result::Ok(())
         })?;
-        meter.update(rows, batch.share, true);
+        meter.update(seen.rows, share, true);
     }
-    Ok((rows, faults))
+    Ok(())
 }

@@ -8,7 +8,7 @@ use generica::labels::{
     self, AnswerOptions, Answers, CombineOptions, Key, LabelError, RatedExemplar, RatingTask,
     SheetOptions,
 };
-use generica_tables::records::{OutputFormat, ReadOptions, Reader, Writer};
+use generica_tables::records::{OutputFormat, ReadOptions, Reader, Writer, standard_input};
 
 use crate::failure::usage;
 use crate::progress;
@@ -139,7 +139,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 pub fn open(path: &Path, options: &ReadOptions) -> Result<Reader> {
     Ok(if path == Path::new("-") {
-        Reader::new(std::io::stdin(), "standard input", options)?
+        Reader::new(standard_input(), "standard input", options)?
     } else {
         Reader::open(path, options)?
     })

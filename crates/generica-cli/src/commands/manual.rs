@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap_complete::Shell;
 
+use crate::terminal;
+
 #[derive(clap::Args)]
 #[command(after_help = "For bash, add this to ~/.bashrc: source <(generica completions bash)")]
 pub struct CompletionArgs {
@@ -17,7 +19,7 @@ pub fn completions(args: &CompletionArgs, mut definition: clap::Command) -> Resu
     // The generator panics if it cannot write, as to a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut definition, "generica", &mut script);
-    Ok(std::io::stdout().write_all(&script)?)
+    Ok(terminal::output().write_all(&script)?)
 }
 
 #[derive(clap::Args)]
@@ -34,6 +36,6 @@ pub fn man(args: &ManArgs, definition: clap::Command) -> Result<()> {
         Some(folder) => std::fs::create_dir_all(folder)
             .and_then(|()| clap_mangen::generate_to(command, folder))
             .with_context(|| format!("cannot write to {}", folder.display())),
-        None => Ok(clap_mangen::Man::new(command).render(&mut std::io::stdout())?),
+        None => Ok(clap_mangen::Man::new(command).render(&mut terminal::output())?),
     }
 }

@@ -27,15 +27,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let mut seen = Seen {
         report: args.common.report.as_ref().map(|_| Report::default()),
-        document: None,
     };
     args.common.run(&args.request, &[], &mut seen)
 }
 
 struct Seen {
     report: Option<Report>,
-    /// The one whose name was shown last.
-    document: Option<String>,
 }
 
 impl Observer<Found> for Seen {
@@ -52,15 +49,11 @@ impl Observer<Found> for Seen {
         }
     }
 
-    fn show(
-        &mut self,
-        Found {
-            doc_id, sentence, ..
-        }: &Found,
-    ) -> String {
+    fn show(&self, row: &Found, previous: Option<&Found>) -> String {
+        let (doc_id, sentence) = (&row.doc_id, &row.sentence);
         let name = style(printable(doc_id)).bold();
-        let heading = match self.document.replace(doc_id.clone()) {
-            Some(last) if last == *doc_id => String::new(),
+        let heading = match previous {
+            Some(last) if last.doc_id == *doc_id => String::new(),
             Some(_) => format!("\n{name}\n"),
             None => format!("{name}\n"),
         };

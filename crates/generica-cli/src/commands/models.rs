@@ -7,8 +7,8 @@ use console::style;
 use generica::models::{Models, Role};
 use indicatif::DecimalBytes;
 
-use crate::progress;
 use crate::view::cell;
+use crate::{progress, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -118,15 +118,12 @@ fn list(models: &Models) -> Result<()> {
         .map(|name| name.len())
         .max()
         .unwrap_or_default();
-    let mut screen = std::io::stdout().lock();
+    let mut screen = terminal::output();
     let line = |name: &str, state: &str, revision: &str, jobs: &str| {
         format!("{}  {state:>14}  {revision:8.8}  {jobs}", cell(name, width))
     };
-    writeln!(
-        screen,
-        "{}",
-        style(line("model", "on disk", "revision", "by default it")).bold()
-    )?;
+    let header = line("model", "on disk", "revision", "by default it");
+    terminal::show(|| format!("{}\n", style(&header).bold()))?;
     for name in names {
         let model = cached.iter().find(|model| model.name == name);
         let state = match model {

@@ -72,7 +72,7 @@ impl Observer<Reviewed> for Seen {
         }
     }
 
-    fn show(&mut self, row: &Reviewed) -> String {
+    fn show(&self, row: &Reviewed, _: Option<&Reviewed>) -> String {
         if row.flags.is_empty() {
             return String::new();
         }

@@ -9,7 +9,7 @@ use generica_server::Settings;
 
 use crate::common_flags::BenchArgs;
 use crate::failure::usage;
-use crate::progress;
+use crate::{progress, terminal};
 
 const TOKEN_VARIABLE: &str = "GENERICA_TOKEN";
 const SHORTEST_TOKEN: usize = 16;
@@ -85,7 +85,7 @@ fn announce(mut address: SocketAddr) -> Result<()> {
         IpAddr::V4(_) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
         IpAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
     }
-    writeln!(std::io::stdout(), "http://{address}/")?;
+    writeln!(terminal::output(), "http://{address}/")?;
     progress::report(
         "Open that address in a browser. The models for verdicts and exemplars load when they are first needed, and Ctrl-C stops.",
     );

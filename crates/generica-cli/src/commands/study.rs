@@ -9,9 +9,9 @@ use generica::workbench::StudyRequest;
 use generica_tables::records::ReadOptions;
 
 use crate::common_flags::HardwareArgs;
-use crate::progress;
 use crate::rows::INTERRUPTED;
 use crate::view::printable;
+use crate::{progress, terminal};
 
 /// The report lists more.
 const MOST_REASONS: usize = 5;
@@ -64,7 +64,7 @@ pub fn run(args: &Args) -> Result<()> {
         .warnings()
         .iter()
         .for_each(|warning| progress::report_warning(warning));
-    let mut output = std::io::stdout().lock();
+    let mut output = terminal::output();
     for line in summary.to_string().lines() {
         writeln!(output, "{}", printable(line))?;
     }

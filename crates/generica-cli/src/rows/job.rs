@@ -1,6 +1,5 @@
 //! A run as its user meets it: the progress line, Ctrl-C, and how to go on after a failure.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -12,6 +11,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::progress::{self, Meter};
+use crate::terminal;
 
 /// The status of a program that Ctrl-C ended, by the shells' convention.
 pub const INTERRUPTED: i32 = 130;
@@ -34,7 +34,7 @@ struct Shared {
 
 impl Job {
     pub(super) fn new(run: Run, file: Option<&Path>) -> Self {
-        let is_shown = file.is_some() || !std::io::stdout().is_terminal();
+        let is_shown = file.is_some() || !terminal::is_watched();
         let meter = Meter::new(is_shown, run.tally().rows);
         // A device or a named pipe cannot be resumed, and closing it may wait for ever.
         let file = file.filter(|file| file.is_file() || !file.exists());
@@ -72,17 +72,17 @@ impl Job {
         self.advance(share)
     }
 
-    /// Writes every result, and lets `observe` see it.
+    /// Writes every result. `observe` sees each that is taken from `answers`, even if writing fails.
     pub fn write_all<R: Serialize>(
         &mut self,
-        answers: Answers<R>,
+        answers: &mut Answers<R>,
         mut observe: impl FnMut(&Answered<R>, &Self),
     ) -> Result<()> {
         for batch in answers {
             let batch = batch?;
             batch.warnings.iter().for_each(|warning| self.warn(warning));
+            batch.answered.iter().for_each(|it| observe(it, self));
             for answered in &batch.answered {
-                observe(answered, self);
                 answered.write(self.run())?;
             }
             self.advance(batch.share)?;

@@ -68,7 +68,7 @@ impl<R: clap::Args + View> SentenceArgs<R> {
             let mut job = self.output.start(&self.inputs(), &provenance, layout)?;
             let mut answers = Answers::new(worker, units, R::BATCH);
             let work =
-                (job.skip_done(&mut answers)).and_then(|()| job.write_all(answers, |_, _| {}));
+                (job.skip_done(&mut answers)).and_then(|()| job.write_all(&mut answers, |_, _| {}));
             job.end(work)?
         };
         if tally.rows == 0 {

@@ -1,6 +1,5 @@
 //! The flags that say where results go.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -9,7 +8,7 @@ use generica_tables::run::{Destination, IfExists, Provenance, Run, RunError, Tal
 
 use super::job::Job;
 use crate::failure::usage;
-use crate::progress;
+use crate::{progress, terminal};
 
 pub(super) const FILES: &str = "Input and output";
 
@@ -59,7 +58,7 @@ impl OutputArgs {
     pub fn is_table(&self) -> bool {
         match self.format {
             Some(format) => matches!(format, Format::Table),
-            None => self.path().is_none() && std::io::stdout().is_terminal(),
+            None => self.path().is_none() && terminal::is_watched(),
         }
     }
 
@@ -96,7 +95,7 @@ impl OutputArgs {
             }
             Some(path) => path,
             None if self.resume => return usage("--resume needs the output file; name it with -o"),
-            None if is_binary && std::io::stdout().is_terminal() => {
+            None if is_binary && terminal::is_watched() => {
                 return usage("Parquet and xlsx are not for a terminal; name a file with -o");
             }
             None => return Ok(None),
@@ -133,7 +132,7 @@ impl OutputArgs {
             None => {
                 let format = self.data_format().unwrap_or(OutputFormat::JsonLines);
                 Run::from(Writer::new(
-                    std::io::stdout(),
+                    terminal::output(),
                     "standard output",
                     format,
                     layout,

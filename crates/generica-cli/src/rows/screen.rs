@@ -1,6 +1,5 @@
 //! Answers rows for a person to read, as a table or as cards.
 
-use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
@@ -10,8 +9,8 @@ use generica_tables::run::Tally;
 use indicatif::ProgressBar;
 use serde_json::json;
 
-use crate::progress;
 use crate::view::{self, View};
+use crate::{progress, terminal};
 
 /// A file's rows get a line each if their answers fit on one, and any others a card. Without a file,
 /// the rows are the `sentences`.
@@ -26,10 +25,9 @@ pub(super) fn show<R: View>(
     let worker = request.start(&bench)?;
     let header = request.table_header().filter(|_| sentences.is_empty());
     let mut answers = Answers::new(worker, units, if header.is_some() { R::BATCH } else { 1 });
-    let mut screen = std::io::stdout();
     let mut tally = Tally::default();
     if let Some(header) = &header {
-        writeln!(screen, "{}", console::style(header).bold())?;
+        terminal::show(|| format!("{}\n", console::style(header).bold()))?;
     }
     while let Some(batch) = activity.during(|| answers.next()).transpose()? {
         batch
@@ -44,7 +42,7 @@ pub(super) fn show<R: View>(
                     ""
                 };
                 let show = if header.is_some() { line } else { card };
-                write!(screen, "{gap}{}", show(request, record, outcome))?;
+                terminal::show(|| format!("{gap}{}", show(request, record, outcome)))?;
                 if let Some(fields) = json!(outcome).as_object() {
                     tally.count(Some(record), fields);
                 }
@@ -58,9 +56,9 @@ fn with_foretaste<R: View>(request: &R, bench: Workbench, sentences: &[String]) 
     let (request, sentences) = (request.clone(), sentences.to_vec());
     bench.clone().reporting(move |progress| {
         if let Progress::CanScore = progress
-            && let Some(text) = request.foretaste(&bench, &sentences)
+            && let Some(view) = request.foretaste(&bench, &sentences)
         {
-            progress::report(&text);
+            progress::report_view(view);
         }
     })
 }
@@ -101,8 +99,8 @@ impl Activity {
             let mut shown = activity.0.lock().unwrap_or_else(PoisonError::into_inner);
             match (progress, &mut *shown) {
                 (Progress::Verdict(found), Some(shown)) => {
-                    let card = view::verdict_card(&found.ruling, found.prevalence.as_ref());
-                    shown.lines.set_prefix(card + "\n");
+                    let card = || view::verdict_card(&found.ruling, found.prevalence.as_ref());
+                    shown.lines.set_prefix(terminal::drawn(card) + "\n");
                     shown.summary.clone_from(&found.ruling.summary);
                 }
                 (Progress::Stage(stage), Some(Shown { lines, summary })) => {

@@ -4,7 +4,7 @@ use generica::Explanation;
 use generica::workbench::{Explain, Input, Quantify, Workbench};
 use generica_tables::records::Record;
 
-use super::{View, exemplars, prevalence, quantification};
+use super::{Drawing, View, exemplars, prevalence, quantification};
 
 impl View for Explain {
     type Answer = Explanation;
@@ -21,20 +21,19 @@ impl View for Explain {
         parts.into_iter().flatten().collect()
     }
 
-    fn foretaste(&self, bench: &Workbench, sentences: &[String]) -> Option<String> {
+    fn foretaste(&self, bench: &Workbench, sentences: &[String]) -> Option<Drawing> {
         let mut request = Quantify::default();
         (request.recipe, request.scoring) = (self.exemplars.recipe, self.scoring.clone());
         // Whatever fails here is reported when the explanation meets it.
         let strengths = bench.run(&request, Input::Texts(sentences.into())).ok()?;
-        let cards = sentences
-            .iter()
-            .zip(strengths)
-            .filter_map(|(text, strength)| {
-                Some(super::title(text) + &quantification::card(&strength.answer?))
-            });
-        let cards = cards.reduce(|first, next| first + "\n" + &next)?;
-        Some(format!(
-            "\n{cards}\nThe verdict and the exemplars need the next model."
-        ))
+        let scored = sentences.iter().zip(strengths);
+        let scored = scored.filter_map(|(text, strength)| Some((text.clone(), strength.answer?)));
+        let scored = Some(Vec::from_iter(scored)).filter(|scored| !scored.is_empty())?;
+        Some(Box::new(move || {
+            let cards = (scored.iter())
+                .map(|(text, strength)| super::title(text) + &quantification::card(strength));
+            let cards = Vec::from_iter(cards).join("\n");
+            format!("\n{cards}\nThe verdict and the exemplars need the next model.")
+        }))
     }
 }

@@ -13,12 +13,15 @@ mod report;
 use console::{Alignment, pad_str, style};
 use generica::workbench::{Request, Workbench};
 use generica::{Outcome, Status};
-use generica_tables::records::Record;
+use generica_tables::records::{Record, escape};
 
 pub use self::prevalence::card as verdict_card;
 pub use self::report::ReportFormat;
 
 const SENTENCE_WIDTH: usize = 44;
+
+/// Draws a view, as often as it is asked to.
+pub type Drawing = Box<dyn Fn() -> String>;
 
 /// How a command's answers look on a terminal.
 pub trait View: Request<Row = Outcome<<Self as View>::Answer>> {
@@ -28,7 +31,7 @@ pub trait View: Request<Row = Outcome<<Self as View>::Answer>> {
     fn card(&self, record: &Record, answer: &Self::Answer) -> String;
 
     /// What can be said of `sentences` while a model other than the one that scores is fetched.
-    fn foretaste(&self, _bench: &Workbench, _sentences: &[String]) -> Option<String> {
+    fn foretaste(&self, _bench: &Workbench, _sentences: &[String]) -> Option<Drawing> {
         None
     }
 
@@ -43,14 +46,9 @@ pub trait View: Request<Row = Outcome<<Self as View>::Answer>> {
     }
 }
 
-/// `text` without control characters, which a terminal would obey.
+/// `text` on one line, as wide as it will be shown. This is for layout: `terminal` escapes in any case.
 pub fn printable(text: &str) -> String {
-    let visible = |character: char| match character {
-        '\n' | '\r' | '\t' => ' ',
-        control if control.is_control() => char::REPLACEMENT_CHARACTER,
-        other => other,
-    };
-    text.chars().map(visible).collect()
+    escape(&text.replace(['\n', '\r', '\t'], " "))
 }
 
 /// `text`, cut or padded to `width` columns.
@@ -120,7 +118,7 @@ mod tests {
     fn cells_have_their_width_and_no_escape_sequences() {
         assert_eq!(cell("owls", 4), "owls");
         assert_eq!(cell("ravens", 4), "rav…");
-        assert_eq!(cell("\x1b[2J\n", 6), "\u{fffd}[2J  ");
+        assert_eq!(cell("\x1b[2J\n", 11), "\\u001b[2J  ");
         assert_eq!(bar(0.625, 4), "██▌ ");
     }
 }

@@ -1,9 +1,11 @@
 //! Prints what a command has to say of a whole run.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
+
+use crate::terminal;
 
 /// A table is for a person, and JSON Lines for a program.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -18,12 +20,12 @@ impl ReportFormat {
     pub fn print(
         format: Option<Self>,
         rows: &[impl Serialize],
-        table: impl FnOnce() -> String,
+        table: impl Fn() -> String,
     ) -> Result<()> {
-        let mut screen = std::io::stdout();
-        if format.map_or(screen.is_terminal(), |format| format == Self::Table) {
-            return Ok(write!(screen, "{}", table())?);
+        if format.map_or(terminal::is_watched(), |format| format == Self::Table) {
+            return Ok(terminal::show(table)?);
         }
+        let mut screen = terminal::output();
         for row in rows {
             writeln!(screen, "{}", serde_json::to_string(row)?)?;
         }

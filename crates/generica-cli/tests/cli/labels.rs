@@ -42,7 +42,7 @@ fn fill_all(desk: &Desk, folder: &str, answer: impl Fn(&str) -> &'static str) {
 }
 
 /// The report and the labelled rows.
-fn combine(desk: &Desk, arguments: &str) -> (Value, Vec<Value>) {
+pub fn combine(desk: &Desk, arguments: &str) -> (Value, Vec<Value>) {
     let line = format!("labels combine {arguments} -o labels.jsonl --force");
     let report = desk.rows(&line).remove(0);
     let rows = desk.read("labels.jsonl");
@@ -50,7 +50,7 @@ fn combine(desk: &Desk, arguments: &str) -> (Value, Vec<Value>) {
     (report, rows.collect())
 }
 
-fn column(rows: &[Value], name: &str) -> Value {
+pub fn column(rows: &[Value], name: &str) -> Value {
     rows.iter().map(|row| row[name].clone()).collect()
 }
 

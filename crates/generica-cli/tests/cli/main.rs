@@ -1,10 +1,13 @@
 //! The real binary, on tiny models with random weights.
 
 mod complete;
+mod cut_short;
 mod desk;
 mod discriminators;
 mod exemplars;
+mod fed_back;
 mod files;
+mod foreign_labels;
 mod interviews;
 mod labels;
 mod manual;

@@ -26,7 +26,7 @@ fn norms(share: impl Fn(f64) -> String) -> String {
     table
 }
 
-fn desk_with_probe() -> Desk {
+pub fn desk_with_probe() -> Desk {
     let desk = Desk::new();
     desk.write(
         "norms.csv",

@@ -27,7 +27,11 @@ pub(super) fn find<'a>(
 ) -> Option<&'a String> {
     let mut names = names.into_iter();
     let exact = names.clone().find(|name| *name == wanted);
-    exact.or_else(|| names.find(|name| folded(name).eq(folded(wanted))))
+    exact.or_else(|| names.find(|name| is_named(name, wanted)))
+}
+
+pub(super) fn is_named(column: &str, wanted: &str) -> bool {
+    folded(column).eq(folded(wanted))
 }
 
 /// The name and value of a row's column, or of a field inside one: `knowledge.sentence`.

@@ -4,13 +4,15 @@ use super::columns::Required;
 use super::input::ByteSource;
 use super::limits::Holding;
 use super::log::Log;
-use super::{Documents, ReadError, ReadOptions, Reader, json};
+use super::{Documents, Excerpt, ReadError, ReadOptions, Reader};
 
 /// Input from the server's clients or from Python.
 #[derive(Debug)]
 pub enum Given {
     /// The JSON text of each row: an object, or a string. Every one becomes a record.
     Rows(Vec<String>),
+    /// Some rows of a file.
+    Excerpt(Excerpt),
     /// The bytes of a file.
     File(Vec<u8>),
 }
@@ -18,32 +20,39 @@ pub enum Given {
 impl Given {
     /// Reads sentences. Messages call the input `name`, whose extension tells a file's format.
     pub fn into_reader(self, name: &str, options: &ReadOptions) -> Result<Reader, ReadError> {
-        let holding = Holding::Sentences;
-        match self {
-            Self::Rows(rows) => list(rows, name, options, holding),
-            Self::File(bytes) => {
-                Reader::start(ByteSource::in_memory(bytes, name)?, options, holding)
-            }
-        }
+        self.read(name, options, Holding::Sentences)
     }
 
     /// Reads documents.
     pub fn into_corpus(self, name: &str, options: &ReadOptions) -> Result<Documents, ReadError> {
         match self {
-            Self::Rows(rows) => Ok(Documents::Rows(
-                list(rows, name, options, Holding::Documents)?.into(),
-            )),
             Self::File(bytes) => Documents::open(ByteSource::in_memory(bytes, name)?, options),
+            rows => Ok(Documents::Rows(
+                rows.read(name, options, Holding::Documents)?.into(),
+            )),
         }
     }
-}
 
-fn list(
-    rows: Vec<String>,
-    name: &str,
-    options: &ReadOptions,
-    holding: Holding,
-) -> Result<Reader, ReadError> {
-    let rows = json::list(rows, &Required::new(options), holding);
-    Reader::with_rows(rows, Log::new(name), options, holding)
+    fn read(
+        self,
+        name: &str,
+        options: &ReadOptions,
+        holding: Holding,
+    ) -> Result<Reader, ReadError> {
+        let excerpt = match self {
+            Self::File(bytes) => {
+                return Reader::start(ByteSource::in_memory(bytes, name)?, options, holding);
+            }
+            Self::Excerpt(excerpt) => excerpt,
+            Self::Rows(rows) => Excerpt {
+                columns: Vec::new(),
+                rows: (1..)
+                    .zip(rows)
+                    .map(|(number, row)| (number, row, None))
+                    .collect(),
+            },
+        };
+        let rows = excerpt.into_rows(&Required::new(options), holding);
+        Reader::with_rows(rows, Log::new(name), options, holding)
+    }
 }

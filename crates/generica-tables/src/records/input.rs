@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use flate2::bufread::MultiGzDecoder;
 
 use super::log::Log;
+use super::watch::{Watch, Watched};
 use super::{InputFormat, ReadError};
 
 pub(super) type Bytes = Box<dyn Read + Send>;
@@ -55,6 +56,8 @@ pub struct ByteSource {
     pub(super) stored: Option<Stored>,
     /// The file itself, unless it is compressed; or else its copy, once that is made.
     plain: Option<File>,
+    /// For those who read the file itself, and not `bytes`.
+    pub(super) watch: Option<Watch>,
 }
 
 /// How much has been taken from a file, as it is stored.
@@ -106,9 +109,11 @@ impl ByteSource {
             return Self::unpack(Box::new(file), log, None, None);
         }
         let plain = file.try_clone().map_err(unreadable)?;
+        let watch = Watch::of(&file).map_err(unreadable)?;
         let stored = Stored::new(metadata.len());
-        let counted = Box::new(Counted(file, stored.taken.clone()));
-        Self::unpack(counted, log, Some(stored), Some(plain))
+        let counted = Box::new(Counted(Watched(file, watch.clone()), stored.taken.clone()));
+        let source = Self::unpack(counted, log, Some(stored), Some(plain))?;
+        Ok(Self { watch, ..source })
     }
 
     fn unpack(
@@ -148,6 +153,7 @@ impl ByteSource {
             bytes,
             stored,
             plain,
+            watch: None,
         })
     }
 
@@ -159,7 +165,7 @@ impl ByteSource {
     /// Its bytes, up to `limit`.
     pub fn into_bytes(mut self, limit: usize) -> Result<Vec<u8>, ReadError> {
         if self.plain.is_some() {
-            self.bytes = Box::new(self.file()?);
+            self.bytes = Box::new(Watched(self.file()?, self.watch.clone()));
         }
         let mut bytes = Vec::new();
         let read = self.bytes.take(limit as u64).read_to_end(&mut bytes);

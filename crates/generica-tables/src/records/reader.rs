@@ -107,10 +107,12 @@ impl Reader {
             refuse_sheet(options, &log)?;
         }
         let rows = match format {
-            Some(InputFormat::Xlsx) => workbook::open(input.file()?, &log, options, holding)?,
+            Some(InputFormat::Xlsx) => {
+                workbook::open(input.file()?, &log, options, holding)?.watched(input.watch, &log)
+            }
             Some(InputFormat::Parquet) => {
                 refuse_table_flags(options, "Parquet", &log)?;
-                parquet::open(input.file()?, &log, holding)?
+                parquet::open(input.file()?, &log, holding)?.watched(input.watch, &log)
             }
             format => {
                 let lines = Lines::new(input, options.encoding.as_deref(), holding)?;

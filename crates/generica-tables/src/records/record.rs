@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use super::ReadError;
 use super::columns::{self, Required};
 use super::limits::{Holding, MAX_TEXT_CHARACTERS};
 use super::typed::TypedRow;
+use super::{Echoed, ReadError};
 
 /// One row of an input, with its columns in their order.
 #[derive(Debug, Clone)]
@@ -106,7 +106,8 @@ impl Record {
         };
         if holding == Holding::Sentences {
             // A row that quotes its own property is a prepared stimulus, to be scored as typed.
-            let property = record.get("property");
+            let given = Echoed::PROPERTY.lineage(&record).given;
+            let property = given.and_then(|name| record.get(name));
             record.keeps_quotes =
                 property.is_some_and(|part| record.tidy(record.text()).contains(&*part));
             let text = record.tidy(record.text());

@@ -80,7 +80,8 @@ impl Provenance {
         Ok(all)
     }
 
-    pub(super) fn identify_models(&self) -> Result<Map<String, Value>, RunError> {
+    /// What each model is known by, under the name of its option.
+    pub fn identify_models(&self) -> Result<Map<String, Value>, RunError> {
         let sample = |path: &Path| fingerprint::of_model(path).map_err(RunError::reading(path));
         let identify = |model: &Model| {
             Ok::<_, RunError>(match model {

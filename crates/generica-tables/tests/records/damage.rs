@@ -102,3 +102,28 @@ fn malformed_xml_in_a_sound_archive_is_read_or_refused() {
     }
     assert!((300..1000).contains(&refused), "{refused}");
 }
+
+#[test]
+fn a_file_that_changes_while_it_is_read_ends_in_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut rng = Rng::with_seed(1);
+    let mut line = |_| {
+        format!(
+            "Owls {}\n",
+            String::from_iter((0..900).map(|_| rng.alphabetic()))
+        )
+    };
+    let records = read("in.txt", String::from_iter((0..3000).map(&mut line)));
+    for name in ["a.csv", "a.csv.gz", "a.jsonl", "a.parquet", "a.xlsx"] {
+        let path = folder.path().join(name);
+        let mut writer = Writer::create(&path, None, no_fields(), &[], false).unwrap();
+        (records.iter()).for_each(|record| writer.write(record, Map::new()).unwrap());
+        writer.finish().unwrap();
+        let reader = Reader::open(&path, &ReadOptions::default()).unwrap();
+        let file = std::fs::File::options().write(true).open(&path).unwrap();
+        file.set_len(file.metadata().unwrap().len() * 3 / 4)
+            .unwrap();
+        let error = reader.filter_map(Result::err).next().expect(name);
+        assert_says(error, &[name, "changed while it was being read"]);
+    }
+}

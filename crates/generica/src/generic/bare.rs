@@ -8,7 +8,11 @@ use generica_english::{segment, spelling};
 
 use super::words::{Word, render};
 use super::{Generic, Unparsed, agreement, opening, screen};
+use crate::outcome::Refusal;
 use crate::prose::plain_sentence;
+
+/// It also tells a later command that the row's `property` is no user's choice.
+pub(crate) const FIRST_VERB_NOTE: &str = "the property is all that follows the first verb";
 
 /// A sentence with a bare plural or mass subject, and the place of its property.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,15 +48,7 @@ impl Bare {
         }
         let start = after_quantifier(body);
         let text = &body[start..];
-        let wanted = [
-            property.trim(),
-            screen::split_closing_punctuation(property).0,
-        ];
-        let found = wanted
-            .iter()
-            .filter(|p| !p.is_empty())
-            .find_map(|p| Some((text.rfind(p)?, p.len())));
-        let (at, length) = found.ok_or_else(|| Unparsed::PropertyAbsent(property.to_owned()))?;
+        let property = place_of(property, text)?;
         let quantifier = if start == 0 {
             "gen"
         } else {
@@ -61,10 +57,32 @@ impl Bare {
         Ok(Self {
             quantifier: quantifier.to_lowercase(),
             text: text.to_owned(),
-            property: at..at + length,
+            property,
             closing_punctuation: closing.to_owned(),
             starts_mid_sentence: start > 0,
             notes: Vec::new(),
+        })
+    }
+
+    /// As [`Generic::bare`], with the property that a user chose. Choosing one is also the way to
+    /// score what the parser cannot read, which is taken as typed if a quantifier can precede it.
+    pub(crate) fn around(text: &str, property: &str) -> Result<Self, Refusal> {
+        let rephrased = Generic::parse_towards(text, Some(property))
+            .and_then(|generic| generic.bare_around(property));
+        rephrased.or_else(|cause| {
+            let typed = Self::with_property(text, property).map_err(Refusal::error)?;
+            let first = typed.text.split(' ').next().unwrap_or_default();
+            let is_unfit = match cause {
+                Unparsed::OpensWithPhrase(_) | Unparsed::NotAKind(_) | Unparsed::NoVerb => {
+                    generica_english::is_function_word(&first.to_lowercase())
+                }
+                _ => false,
+            };
+            if is_unfit {
+                Err(Refusal::skipped(cause))
+            } else {
+                Ok(typed)
+            }
         })
     }
 
@@ -135,6 +153,46 @@ impl Bare {
     }
 }
 
+/// The bytes of the last occurrence of `property` in `text`, which has no closing punctuation.
+fn place_of(property: &str, text: &str) -> Result<Range<usize>, Unparsed> {
+    let wanted = [
+        property.trim(),
+        screen::split_closing_punctuation(property).0,
+    ];
+    let find = |part: &&str| text.rfind(part).map(|at| at..at + part.len());
+    let found = wanted.iter().filter(|part| !part.is_empty()).find_map(find);
+    found.ok_or_else(|| Unparsed::PropertyAbsent(property.to_owned()))
+}
+
+/// The bytes that each of `words` has when they are rendered. A removed one has none.
+fn spans(words: &[Word]) -> Vec<Range<usize>> {
+    let mut end = 0;
+    let span = |word: &Word| {
+        let start = end + usize::from(word.follows_space && end > 0 && !word.is_removed());
+        end = start + word.text.len();
+        start..end
+    };
+    words.iter().map(span).collect()
+}
+
+/// What the bytes `place` of the `typed` words are in the `rephrased` ones. A word that has changed
+/// counts whole.
+fn moved(place: &Range<usize>, typed: &[Word], rephrased: &[Word]) -> Option<Range<usize>> {
+    let pairs = spans(typed).into_iter().zip(spans(rephrased)).enumerate();
+    let parts = pairs.filter_map(|(index, (old, new))| {
+        let part = place.start.max(old.start)..place.end.min(old.end);
+        if part.is_empty() || new.is_empty() {
+            return None;
+        }
+        Some(if typed[index].text == rephrased[index].text {
+            new.start + part.start - old.start..new.start + part.end - old.start
+        } else {
+            new
+        })
+    });
+    parts.reduce(|first, last| first.start..last.end)
+}
+
 /// The byte at which a sentence goes on after its leading quantifier.
 fn after_quantifier(body: &str) -> usize {
     let ranges: Vec<_> = segment::words(body).into_iter().take(5).collect();
@@ -167,10 +225,35 @@ impl Generic {
         let first =
             (self.opening.subject..self.verbs.finite).find(|&at| self.words[at].tag.is_verb());
         let after = first.unwrap_or(self.verbs.finite) + 1;
-        self.bare_from(after.min(self.words.len() - 1))
+        let mut bare = self.bare_from(after.min(self.words.len() - 1))?;
+        if bare.property != self.bare()?.property {
+            bare.notes.push(FIRST_VERB_NOTE.into());
+        }
+        Ok(bare)
+    }
+
+    /// As [`Self::bare`], for a `property` that is a part of the sentence, as typed or as rephrased.
+    pub(super) fn bare_around(&self, property: &str) -> Result<Bare, Unparsed> {
+        let property = spelling::plain(&Vec::from_iter(property.split_whitespace()).join(" "));
+        let (mut bare, words) = self.rephrased()?;
+        let typed = &self.words[self.concept.start..];
+        let place = place_of(&property, &render(typed)).ok();
+        bare.property = match place.and_then(|place| moved(&place, typed, &words)) {
+            Some(place) => place,
+            None => place_of(&property, &bare.text)?,
+        };
+        Ok(bare)
     }
 
     fn bare_from(&self, property: usize) -> Result<Bare, Unparsed> {
+        let (mut bare, words) = self.rephrased()?;
+        let property = render(&words[property - self.concept.start..]);
+        bare.property = bare.text.len() - property.len()..bare.text.len();
+        Ok(bare)
+    }
+
+    /// The bare sentence with no property yet, and its words from the concept on.
+    fn rephrased(&self) -> Result<(Bare, Vec<Word>), Unparsed> {
         if !self.opening.fronted.is_empty() {
             return Err(Unparsed::OpensWithPhrase(render(
                 &self.words[self.opening.fronted.clone()],
@@ -205,14 +288,15 @@ impl Generic {
         if self.verbs.not.is_some() {
             notes.push("\"All ... not\" is ambiguous between \"none\" and \"not all\"".to_owned());
         }
-        Ok(Bare {
+        let bare = Bare {
             quantifier: self.quantifier().to_owned(),
-            property: text.len() - render(&words[property..]).len()..text.len(),
+            property: 0..0,
             text,
             closing_punctuation: self.closing_punctuation.clone(),
             starts_mid_sentence: subject > 0 || words[subject].is_removed(),
             notes,
-        })
+        };
+        Ok((bare, words.split_off(subject)))
     }
 
     fn agree(&self, words: &mut [Word], number: Number) {

@@ -39,6 +39,7 @@ use generica_english::{segment, spelling};
 
 use crate::outcome::Refusal;
 use crate::prose::plain_sentence;
+pub(crate) use bare::FIRST_VERB_NOTE;
 pub use bare::{Bare, Variant};
 pub use concept::ConceptHead;
 pub(crate) use concept::{head_index, is_coordinated, is_countable_thing};
@@ -119,10 +120,13 @@ impl Generic {
 
     /// Parses a row's sentence. If the row gives a property, a reading that has it is preferred.
     pub(crate) fn of(row: &crate::Sentence) -> Result<Self, Refusal> {
-        if let Some(property) = &row.property {
+        let parsed = Self::parse_towards(&row.text, row.property.as_deref());
+        if let Some(property) = &row.property
+            && !(parsed.as_ref()).is_ok_and(|generic| generic.bare_around(property).is_ok())
+        {
             Bare::with_property(&row.text, property).map_err(Refusal::error)?;
         }
-        Self::parse_towards(&row.text, row.property.as_deref()).map_err(Refusal::skipped)
+        parsed.map_err(Refusal::skipped)
     }
 
     /// Whether `property`, but for closing punctuation, is this generic's.
@@ -134,7 +138,13 @@ impl Generic {
         let text = plain_sentence(text);
         let property = property.map(spelling::plain);
         let (body, closing) = screen::check(&text)?;
-        Self::read(body, closing, property.as_deref())
+        let generic = Self::read(body, closing, property.as_deref())?;
+        // "Eggs" is only a part of the property of "A dog likes duck eggs", where nothing ducks.
+        let is_forced = property.is_some()
+            && generic.has_singular_determiner()
+            && generic.stated_number() == Number::Plural;
+        let unforced = is_forced.then(|| Self::read(body, closing, None).ok());
+        Ok(unforced.flatten().unwrap_or(generic))
     }
 
     fn read(

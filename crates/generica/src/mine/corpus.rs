@@ -52,7 +52,7 @@ pub enum Entry {
 }
 
 /// The documents of files and folders, in order and in bounded memory. It ends after an error,
-/// which is a fault in a file that was named itself.
+/// which is a fault in a file that was named itself, or any file that is cut short meanwhile.
 pub struct Corpus {
     options: CorpusOptions,
     miner: Miner,
@@ -146,6 +146,7 @@ impl Corpus {
     fn open_next_file(&mut self) -> Result<(), ReadError> {
         self.bytes.1 += self.current().map_or(0, |source| source.bytes);
         self.opened += 1;
+        self.files[self.opened - 1].check_whole()?;
         let path = &self.files[self.opened - 1].path;
         let name = self.name();
         let named = folder::markup_of(path);
@@ -160,7 +161,7 @@ impl Corpus {
                 self.open_documents(rows.into_corpus(&name, &options)?, markup);
                 return Ok(());
             }
-            None if path == "-" => ByteSource::stream(std::io::stdin(), &name)?,
+            None if path == "-" => ByteSource::stream(records::standard_input(), &name)?,
             None => {
                 options.encoding = options.encoding.or_else(|| markup?.declared_encoding(path));
                 ByteSource::open(path)?
@@ -264,7 +265,9 @@ impl Iterator for Corpus {
                 Ok(false) => return None,
                 Err(error) => {
                     (self.rows, self.document) = (None, None);
-                    if self.current().is_some_and(|source| source.is_named) {
+                    let is_fatal =
+                        |file: &DocumentFile| file.is_named || file.check_whole().is_err();
+                    if self.current().is_some_and(is_fatal) {
                         self.opened = self.files.len();
                         self.waiting.clear();
                         return Some(Err(error));

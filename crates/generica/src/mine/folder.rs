@@ -19,6 +19,19 @@ pub(super) struct DocumentFile {
     pub is_named: bool,
 }
 
+impl DocumentFile {
+    /// Fails if it has lost bytes since it was listed, so that rows would be missing.
+    pub fn check_whole(&self) -> Result<(), ReadError> {
+        match self.path.metadata() {
+            Ok(now) if now.is_file() && now.len() < self.bytes => Err(ReadError::Invalid {
+                file: self.path.display().to_string(),
+                cause: "it was cut short during the run".into(),
+            }),
+            _ => Ok(()),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Listing {
     pub sources: Vec<DocumentFile>,

@@ -123,9 +123,7 @@ impl Quantifier {
     fn prepare(&self, sentence: &Sentence) -> Result<Prepared, Refusal> {
         let parse = || Generic::parse(&sentence.text);
         let bare = match (&sentence.property, self.options.split) {
-            (Some(property), _) => {
-                Bare::with_property(&sentence.text, property).map_err(Refusal::error)?
-            }
+            (Some(property), _) => Bare::around(&sentence.text, property)?,
             (None, Some(Split::FirstVerb)) => parse()
                 .and_then(|generic| generic.bare_first_verb())
                 .map_err(Refusal::skipped)?,

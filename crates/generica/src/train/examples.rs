@@ -86,7 +86,7 @@ impl Examples {
             let name = "standard input";
             (
                 name.to_owned(),
-                Reader::new(std::io::stdin(), name, &options)?,
+                Reader::new(generica_tables::records::standard_input(), name, &options)?,
             )
         } else {
             (path.display().to_string(), Reader::open(path, &options)?)

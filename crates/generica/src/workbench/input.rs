@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use generica_tables::records::{Given, ReadError, ReadOptions, Reader, Record};
+use generica_tables::records::{
+    Excerpt, Given, ReadError, ReadOptions, Reader, Record, standard_input,
+};
 
 use crate::mine::{Corpus, CorpusOptions, Entry, Miner, Passage};
 use crate::{OptionError, Result, Sentence};
@@ -41,6 +43,9 @@ pub enum Input {
     },
     /// One file, or for documents any files and folders; `-` is standard input.
     Paths(Vec<PathBuf>),
+    /// Some rows of the file of this name, for the Python package's runs on Ray.
+    #[doc(hidden)]
+    Excerpt(String, Excerpt),
 }
 
 impl From<&str> for Input {
@@ -84,8 +89,9 @@ impl Input {
             Self::Texts(texts) => Reader::from_sentences(texts, options)?,
             Self::Json(rows) => Given::Rows(rows).into_reader(SENTENCES, options)?,
             Self::File { name, bytes } => Given::File(bytes).into_reader(&name, options)?,
+            Self::Excerpt(name, rows) => Given::Excerpt(rows).into_reader(&name, options)?,
             Self::Paths(paths) => match &paths[..] {
-                [path] if path == "-" => Reader::new(std::io::stdin(), "standard input", options)?,
+                [path] if path == "-" => Reader::new(standard_input(), "standard input", options)?,
                 [path] => Reader::open(path, options)?,
                 _ => return Err(OptionError::general("give one file at a time").into()),
             },
@@ -100,6 +106,7 @@ impl Input {
             }
             Self::Json(rows) => given(Given::Rows(rows), DOCUMENTS),
             Self::File { name, bytes } => given(Given::File(bytes), &name),
+            Self::Excerpt(name, rows) => given(Given::Excerpt(rows), &name),
             Self::Paths(paths) => Corpus::open(&paths, options, miner),
         }?)
     }

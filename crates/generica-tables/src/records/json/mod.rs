@@ -9,11 +9,11 @@ use serde_json::{Map, Value};
 
 pub(super) use self::parse::UNPARSED;
 use self::split::Splitter;
-use super::ReadError;
 use super::columns::Required;
 use super::limits::{Holding, MAX_TITLE_ROWS};
 use super::lines::Lines;
 use super::record::{Row, Rows};
+use super::{LooseRow, ReadError};
 
 /// How many rows are read first, to learn the columns.
 const SAMPLE_ROWS: usize = 1000;
@@ -67,16 +67,16 @@ pub(super) fn open(mut lines: Lines, required: &Required) -> Result<Rows, ReadEr
 }
 
 /// One row for each of `items`, whatever it holds.
-pub(super) fn list(items: Vec<String>, required: &Required, holding: Holding) -> Rows {
+pub(super) fn list(items: Vec<LooseRow>, required: &Required, holding: Holding) -> Rows {
     let count = items.len() as f64;
-    let row = |(item, number): (String, u64)| {
+    let row = |((number, item, damage), done): (LooseRow, u64)| {
         let mut row = if item.len() > holding.max_row_bytes() {
             parse::unparsed(number, &item, holding.too_long())
         } else {
             parse::row(number, &item, required.text_name())
         };
-        row.share = Some(number as f64 / count);
-        row
+        row.share = Some(done as f64 / count);
+        row.with_problem(damage)
     };
     let rows: Vec<_> = items.into_iter().zip(1..).map(row).collect();
     let (columns, nested) = names(&rows);

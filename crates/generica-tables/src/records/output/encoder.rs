@@ -8,8 +8,9 @@ use serde_json::{Map, Value};
 
 use super::parquet::Header;
 use super::{Layout, OutputFormat, WriteError, layout, xlsx};
+use crate::records::fed_back::PREFIX;
 use crate::records::typed::Schema;
-use crate::records::{Record, formula, json};
+use crate::records::{Record, columns, formula, json};
 
 /// Holds, as a JSON object, the input's columns that came too late for a table's header.
 const OTHER_COLUMNS: &str = "other_columns";
@@ -97,11 +98,10 @@ impl RowEncoder {
     /// looks at no other column, so it gives the same name on every row, and never one name twice.
     pub fn output_name(&self, column: &str) -> String {
         let lower_case = column.to_lowercase();
-        let mut stems = std::iter::successors(Some(lower_case.as_str()), |name| {
-            name.strip_prefix("input_")
-        });
+        let mut stems =
+            std::iter::successors(Some(lower_case.as_str()), |name| name.strip_prefix(PREFIX));
         if stems.any(|stem| self.reserved.contains(stem)) {
-            format!("input_{column}")
+            format!("{PREFIX}{column}")
         } else {
             column.to_owned()
         }
@@ -192,15 +192,28 @@ impl RowEncoder {
             let typed = typed.ok_or_else(|| WriteError::OtherTypes(place(record)))?;
             cells.extend(typed.cells());
         }
-        let big_integers = big_integers(record);
-        let cell = |name| match record.and_then(|record| record.columns().get(name)) {
-            Some(nested @ (Value::Array(_) | Value::Object(_))) if !big_integers.is_empty() => {
-                json::to_text(nested, big_integers).into()
-            }
-            value => value.cloned().unwrap_or_default(),
-        };
+        let cell = |name: &String| record.map_or(Value::Null, |it| self.passed_cell(it, name));
         cells.extend(self.position.columns.iter().skip(cells.len()).map(cell));
         Ok(cells)
+    }
+
+    /// A list that commands read is spelt so that they read the same from its cell.
+    fn passed_cell(&self, record: &Record, name: &str) -> Value {
+        let big_integers = &record.row.big_integers;
+        let value = record.columns().get(name).unwrap_or(&Value::Null);
+        let is_list_in = |wanted| {
+            value.is_array()
+                && self.format != OutputFormat::Parquet
+                && columns::is_named(name, wanted)
+        };
+        let is_nested = value.is_array() || value.is_object();
+        if is_list_in(&record.origin.context_column) {
+            record.context().into()
+        } else if is_list_in("ban") || (is_nested && !big_integers.is_empty()) {
+            json::to_text(value, big_integers).into()
+        } else {
+            value.clone()
+        }
     }
 
     /// The record's columns that the header lacks, as a JSON object.

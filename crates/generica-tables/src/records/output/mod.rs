@@ -12,12 +12,14 @@ mod overwrite;
 mod packing;
 mod parquet;
 mod survey;
+mod terminal;
 mod writer;
 mod xlsx;
 
 pub use error::WriteError;
 pub use format::OutputFormat;
 pub use layout::Layout;
+pub use terminal::{escape, escaping};
 pub use writer::Writer;
 
 pub(crate) use encoder::{EncoderPosition, RowEncoder};

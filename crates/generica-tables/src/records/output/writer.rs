@@ -6,7 +6,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Layout, OutputFormat, Packing, RowEncoder, WriteError, is_stream, refuse_input};
+use super::{
+    Layout, OutputFormat, Packing, RowEncoder, WriteError, escaping, is_stream, refuse_input,
+};
 use crate::records::Record;
 
 /// Rows are handed on when this many bytes wait.
@@ -65,7 +67,7 @@ impl Writer {
         match options.open(path) {
             Ok(file) => Ok(Self {
                 packing,
-                ..Self::new(file, &name, format, layout)
+                ..Self::new(escaping(file), &name, format, layout)
             }),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 Err(WriteError::Exists(path.to_owned()))
