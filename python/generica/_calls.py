@@ -12,7 +12,7 @@ from typing import Any
 from . import _native
 from ._display import Results, Summary
 from ._errors import GenericaWarning, InputError, OptionError
-from ._frames import column, frame_of
+from ._frames import Frame, column, frame_of
 
 # These take documents, and give any number of rows for each.
 ON_DOCUMENTS = ("mine", "review")
@@ -45,7 +45,7 @@ def options_text(options: Mapping[str, object]) -> str:
     return json.dumps(options, default=_plain_option)
 
 
-def _row_texts(rows: list[Any]) -> list[str]:
+def row_texts(rows: list[Any]) -> list[str]:
     texts = []
     for number, row in enumerate(rows, 1):
         try:
@@ -109,20 +109,13 @@ def answer(method: str, data: Any, options: Mapping[str, object]) -> Any:
         names = (options.get("generic_column", "generic"), text_column)
         rows = [dict(zip(names, row, strict=True)) if _is_pair(row) else row for row in rows]
     paths = _paths(rows)
-    texts = [] if paths else _row_texts(rows)
+    texts = [] if paths else row_texts(rows)
     reply = json.loads(_native.answer(method, texts, paths, options_text(options), bool(frame)))
     _warn(reply["warnings"])
 
-    renamed = reply["renamed"]
     if frame:
-        flat = [] if is_empty else reply["flat"]
-        columns = [
-            column(name, kind, [cells[place] for _, cells in flat])
-            for place, (name, kind) in enumerate(reply["columns"])
-        ]
-        if method in ON_DOCUMENTS:
-            return frame.build(columns)
-        return frame.extend([place for place, _ in flat], renamed, columns)
+        return table_of(method, frame, {**reply, "flat": []} if is_empty else reply)
+    renamed = reply["renamed"]
     results = Results(json.loads(reply["nested"]))
     if method not in ON_DOCUMENTS and not paths:
         # The caller's own values come back as they were, and not as their JSON.
@@ -132,6 +125,17 @@ def answer(method: str, data: Any, options: Mapping[str, object]) -> Any:
                     result.pop(str(name), None)
                 result[renamed.get(name, name)] = value
     return results
+
+
+def table_of(method: str, frame: Frame, reply: Mapping[str, Any]) -> Any:
+    """The flat ``reply`` to the rows of ``frame``, as a table of its library."""
+    columns = [
+        column(name, kind, [cells[place] for _, cells in reply["flat"]])
+        for place, (name, kind) in enumerate(reply["columns"])
+    ]
+    if method in ON_DOCUMENTS:
+        return frame.build(columns)
+    return frame.extend([place for place, _ in reply["flat"]], reply["renamed"], columns)
 
 
 def _is_pair(row: object) -> bool:
@@ -145,7 +149,7 @@ def _table(data: Any) -> tuple[list[Any], list[str] | None]:
     frame = frame_of(data, "text")
     rows = frame.rows() if frame else _listed(Path(data) if isinstance(data, str) else data)
     paths = _paths(rows)
-    return (paths, None) if paths else ([], _row_texts(rows))
+    return (paths, None) if paths else ([], row_texts(rows))
 
 
 def study(

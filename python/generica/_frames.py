@@ -98,7 +98,7 @@ class _Polars(Frame):
         return own.rename(renamed).hstack(self.build(columns))
 
 
-class _Arrow(Frame):
+class Arrow(Frame):
     def names(self) -> list[str]:
         return list(self.table.column_names)
 
@@ -139,4 +139,4 @@ def frame_of(data: object, text_column: str) -> Frame | None:
             return kind(table.to_frame(text_column))
         if is_a(module, "DataFrame"):
             return kind(table)
-    return _Arrow(table) if is_a("pyarrow", "Table") else None
+    return Arrow(table) if is_a("pyarrow", "Table") else None

@@ -1,11 +1,21 @@
 from collections.abc import Sequence
 from os import PathLike
+from typing import TypeAlias
 
 __version__: str
+_LooseRow: TypeAlias = tuple[int, str, str | None]
+
+class JsonShard:
+    def __init__(self, path: str, command: str, options: str) -> None: ...
+    def take(self, count: int) -> tuple[list[_LooseRow], list[str]]: ...
 
 def answer(
     command: str, rows: Sequence[str], paths: Sequence[PathLike[str]], options: str, flat: bool
 ) -> str: ...
+def answer_excerpt(
+    command: str, file: str, columns: Sequence[str], rows: Sequence[_LooseRow], options: str
+) -> str: ...
+def models(command: str, options: str) -> str: ...
 def study(
     name: str,
     output: PathLike[str],

@@ -2,6 +2,7 @@
 
 mod errors;
 mod rows;
+mod shards;
 mod study;
 mod waiting;
 
@@ -11,6 +12,7 @@ use std::sync::{Mutex, PoisonError};
 
 use generica::workbench::schema::{self, Field};
 use generica::workbench::{Command, Input, Options, Review, Workbench, spell_as_options};
+use generica_tables::records::{Excerpt, LooseRow};
 use pyo3::prelude::*;
 
 use self::errors::Failure;
@@ -67,9 +69,33 @@ fn answer(
     } else {
         Input::Paths(paths)
     };
-    let keywords = keywords(&command);
+    reply(py, &command, input, options, flat)
+}
+
+/// As a flat `answer`, for some `rows` of the `file` that has these `columns`.
+#[pyfunction]
+fn answer_excerpt(
+    py: Python<'_>,
+    command: &str,
+    file: String,
+    columns: Vec<String>,
+    rows: Vec<LooseRow>,
+    options: &str,
+) -> PyResult<String> {
+    let input = Input::Excerpt(file, Excerpt { columns, rows });
+    reply(py, command, input, options, true)
+}
+
+fn reply(
+    py: Python<'_>,
+    command: &str,
+    input: Input,
+    options: &str,
+    flat: bool,
+) -> PyResult<String> {
+    let keywords = keywords(command);
     let raise = |failure: Failure| failure.into_exception(&keywords);
-    let call = rows::prepare(bench(), &command, parse(options)?).map_err(raise)?;
+    let call = rows::prepare(bench(), command, parse(options)?).map_err(raise)?;
     let reply = wait_for(py, move |should_stop| {
         rows::answer(call, input, flat, should_stop)
     })?;
@@ -136,6 +162,9 @@ fn command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(answer, module)?)?;
+    module.add_function(wrap_pyfunction!(answer_excerpt, module)?)?;
+    module.add_function(wrap_pyfunction!(shards::models, module)?)?;
+    module.add_class::<shards::JsonShard>()?;
     module.add_function(wrap_pyfunction!(run_study, module)?)?;
     module.add_function(wrap_pyfunction!(check, module)?)?;
     module.add_function(wrap_pyfunction!(read_source, module)?)?;

@@ -44,6 +44,10 @@ pub fn answer(
     is_flat: bool,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Reply, Failure> {
+    let mut input_columns = BTreeSet::new();
+    if let Input::Excerpt(_, excerpt) = &input {
+        input_columns.extend(excerpt.columns.iter().cloned());
+    }
     let units = call.open(input)?;
     let answers = Answers::new(call.start()?, units, call.command().batch);
     let layout = schema::layout(call.fields());
@@ -53,7 +57,6 @@ pub fn answer(
         warnings,
         ..Reply::default()
     };
-    let mut input_columns = BTreeSet::new();
     let mut meter = Meter::new(true, 0);
     let mut done = 0;
     for batch in answers.take_while(|_| !should_stop()) {

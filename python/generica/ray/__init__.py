@@ -1,6 +1,6 @@
 """Generica's commands as steps of a Ray Data pipeline. Needs the extra ``generica[ray]``.
 
-The steps are tasks, not actors. A worker process keeps its models from task to task anyway, and
+Steps on CPUs are tasks, not actors. A worker process keeps its models from task to task anyway, and
 tasks hold no CPU while they wait, so the same pipeline fits two cores and two thousand. Ray runs a
 task again if its worker dies, and a row's answer depends on that row alone.
 """
@@ -16,7 +16,8 @@ try:
 except ImportError as cause:
     raise ImportError('generica.ray needs Ray; install the extra "generica[ray]"') from cause
 
-from .. import _calls, _native
+from .. import _calls
+from ._placement import ROWS_A_TASK, Step
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 __all__ = ["exemplars", "mine", "prevalence", "quantify", "review"]
 
-# Rows in a task: about a minute of one core's work, which is the most that a killed worker loses.
-_ROWS_A_TASK = {"quantify": 256, "prevalence": 256, "exemplars": 4, "review": 1}
 _ID_COLUMNS = {"doc_id", "id", "doc", "url"}
 
 
@@ -39,44 +38,51 @@ def _named(documents: pyarrow.Table, options: dict[str, Any]) -> pyarrow.Table:
     return documents.append_column("doc_id", pyarrow.array(digests, pyarrow.string()))
 
 
-def _step(method: str, rows: Dataset, given: Any) -> Dataset:
-    options: dict[str, Any] = dict(_calls.with_source_read({"threads": 1, **given}))
-    _native.check(method, _calls.options_text(options))
+def _step(method: str, rows: Dataset, given: Any, gpus: float | None) -> Dataset:
+    step = Step.checked(method, given, gpus)
 
     def answer(batch: pyarrow.Table) -> Any:
         if method in _calls.ON_DOCUMENTS:
-            batch = _named(batch, options)
-        return _calls.answer(method, batch, options)
+            batch = _named(batch, step.options)
+        return _calls.answer(method, batch, step.options)
 
-    answer.__name__ = answer.__qualname__ = method
-    if method in _ROWS_A_TASK:
-        # Unless it is strict, Ray fuses the steps around it, and a whole shard is one task.
-        rows = rows.repartition(target_num_rows_per_block=_ROWS_A_TASK[method], strict=True)
-    return rows.map_batches(
-        answer, batch_format="pyarrow", batch_size=None, num_cpus=options["threads"]
-    )
+    return step.map(rows, answer, ROWS_A_TASK.get(method))
 
 
-def mine(documents: Dataset, **options: Unpack[_options.Mine]) -> Dataset:
-    """As `generica.mine`. In every step, ``threads`` (1) is also the CPUs that a task reserves."""
-    return _step("mine", documents, options)
+def mine(
+    documents: Dataset, *, gpus: float | None = None, **options: Unpack[_options.Mine]
+) -> Dataset:
+    """As `generica.mine`.
+
+    In every step, ``threads`` (1) is also the CPUs that a task reserves. Its workers instead reserve
+    ``gpus``, a share of one GPU, if that is given or ``device`` is "cuda".
+    """
+    return _step("mine", documents, options, gpus)
 
 
-def review(documents: Dataset, **options: Unpack[_options.Review]) -> Dataset:
+def review(
+    documents: Dataset, *, gpus: float | None = None, **options: Unpack[_options.Review]
+) -> Dataset:
     """As `generica.review` on a data frame. The driver reads a ``source``."""
-    return _step("review", documents, options)
+    return _step("review", documents, options, gpus)
 
 
-def quantify(sentences: Dataset, **options: Unpack[_options.Quantify]) -> Dataset:
+def quantify(
+    sentences: Dataset, *, gpus: float | None = None, **options: Unpack[_options.Quantify]
+) -> Dataset:
     """As `generica.quantify` on a data frame."""
-    return _step("quantify", sentences, options)
+    return _step("quantify", sentences, options, gpus)
 
 
-def prevalence(sentences: Dataset, **options: Unpack[_options.Prevalence]) -> Dataset:
+def prevalence(
+    sentences: Dataset, *, gpus: float | None = None, **options: Unpack[_options.Prevalence]
+) -> Dataset:
     """As `generica.prevalence` on a data frame."""
-    return _step("prevalence", sentences, options)
+    return _step("prevalence", sentences, options, gpus)
 
 
-def exemplars(sentences: Dataset, **options: Unpack[_options.Exemplars]) -> Dataset:
+def exemplars(
+    sentences: Dataset, *, gpus: float | None = None, **options: Unpack[_options.Exemplars]
+) -> Dataset:
     """As `generica.exemplars` on a data frame: a row for each exemplar."""
-    return _step("exemplars", sentences, options)
+    return _step("exemplars", sentences, options, gpus)

@@ -8,12 +8,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .. import GenericaError, _calls, _native
-from .. import ray as steps
-from ._json_lines import JsonLines
+import ray
 
-_ROWS_A_FILE = 50_000
-_EXTENSIONS = {"parquet": ["parquet"], "jsonl": ["jsonl", "json", "ndjson"]}
+from .. import GenericaError, _native
+from .. import ray as steps
+from ._placement import Step
+from ._results import Results
+from ._run import Plan, run, usual_rows_a_file
+from ._shards import EXTENSIONS, shards_at
+
+_INTERRUPTED = 130
 
 
 def _option(text: str) -> tuple[str, Any]:
@@ -30,10 +34,17 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m generica.ray", description=__doc__)
     add = parser.add_argument
     add("input", help="a shard or a folder of shards, which every node can read; s3:// too")
-    add("output", help="a new folder, which every node can write")
+    add("output", help="a new folder, which this process writes; s3:// too")
     add("--steps", default="mine,quantify,exemplars", help="in order (default: %(default)s)")
-    add("--input-format", choices=_EXTENSIONS, help="(default: by the files' names)")
-    add("--format", choices=_EXTENSIONS, default="parquet", help="of the output (default: parquet)")
+    add("--input-format", choices=EXTENSIONS, help="(default: by the files' names)")
+    add("--format", choices=EXTENSIONS, default="parquet", help="of the output (default: parquet)")
+    add("--resume", action="store_true", help="finish an interrupted run, or start one")
+    add(
+        "--rows-per-file",
+        type=int,
+        metavar="N",
+        help="input rows for each file of results (default: about an hour of one core's work)",
+    )
     add(
         "--address",
         help="the cluster's (default: RAY_ADDRESS, a running cluster, or a new local one)",
@@ -44,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="[STEP.]NAME=VALUE",
-        help="an option, such as small=true or exemplars.top=3, for each step that has it",
+        help="an option, such as small=true, gpus=1 or exemplars.top=3, for each step that has it",
     )
     return parser
 
@@ -56,10 +67,11 @@ def _located(path: str) -> str:
 
 def _kinds(step: str) -> dict[str, Any]:
     """What each option of ``step`` holds."""
-    return {option["name"]: option["kind"] for option in json.loads(_native.options(step))}
+    kinds = {option["name"]: option["kind"] for option in json.loads(_native.options(step))}
+    return {**kinds, "gpus": "number"}
 
 
-def _plan(arguments: argparse.Namespace) -> list[tuple[str, dict[str, Any]]]:
+def _plan(arguments: argparse.Namespace) -> Plan:
     """Each step with its options, checked before a cluster is started."""
     plan: list[tuple[str, dict[str, Any]]] = [(name, {}) for name in arguments.steps.split(",")]
     if unknown := [name for name, _ in plan if name not in steps.__all__]:
@@ -78,67 +90,45 @@ def _plan(arguments: argparse.Namespace) -> list[tuple[str, dict[str, Any]]]:
             value = _native.read_source(Path(str(value)))
         for _, options in takers:
             options[name] = _located(value) if is_path else value
+    # Steps run side by side, so those on a GPU must be able to share one.
+    share = 1 / max(1, sum(options.get("device") == "cuda" for _, options in plan))
+    checked = []
     for name, options in plan:
-        _native.check(name, _calls.options_text(options))
-    return plan
+        gpus = options.pop("gpus", share if options.get("device") == "cuda" else 0)
+        checked.append(Step.checked(name, options, gpus))
+    if arguments.rows_per_file is not None and arguments.rows_per_file < 1:
+        raise ValueError("--rows-per-file must be at least 1")
+    return Plan(checked, arguments.format, arguments.rows_per_file or usual_rows_a_file(checked))
 
 
-def _files(location: str) -> list[str]:
-    """The names of the files at ``location``, but for hidden ones and markers such as _SUCCESS."""
-    from pyarrow import fs
-
-    system, path = fs.FileSystem.from_uri(location)
-    infos = [system.get_file_info(path)]
-    if infos[0].type == fs.FileType.Directory:
-        infos = system.get_file_info(fs.FileSelector(path, recursive=True))
-    return [info.base_name for info in infos if info.is_file and info.base_name[0] not in "._"]
-
-
-def _format_of(location: str) -> str:
-    def format_of(name: str) -> str:
-        extension = name.lower().removesuffix(".gz").removesuffix(".zst").rpartition(".")[2]
-        if formats := [each for each, known in _EXTENSIONS.items() if extension in known]:
-            return formats[0]
-        raise ValueError(
-            f"{location} holds {name}, which is no shard; move it, or give --input-format"
-        )
-
-    formats = {format_of(name) for name in _files(location)}
-    if len(formats) != 1:
-        raise ValueError(
-            f"{location} must hold Parquet or JSON Lines, but has {'both' if formats else 'no file'}"
-        )
-    return formats.pop()
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)
 
 
 def main() -> int:
-    import ray
-
     parser = _parser()
     arguments = parser.parse_args()
-    source, destination = _located(arguments.input), _located(arguments.output)
+    destination = _located(arguments.output)
     try:
-        plan, input_format = _plan(arguments), arguments.input_format or _format_of(source)
-        if _files(destination):
-            raise ValueError(f"{arguments.output} holds files already; name a new folder")
+        plan = _plan(arguments)
+        results = Results(destination, arguments.resume)
+        shards = shards_at(_located(arguments.input), arguments.input_format, destination)
+        results.depend_on("options", plan.options())
     except (ValueError, OSError) as cause:
         parser.error(str(cause))
 
     ray.init(address=arguments.address)
-    read = ray.data.read_parquet if input_format == "parquet" else ray.data.read_json
-    rows = read(source, file_extensions=None)
-    for name, options in plan:
-        rows = getattr(steps, name)(rows, **options)
-    # With the writer's min_rows_per_file, the last step would do a whole file's rows in one task.
-    rows = rows.repartition(target_num_rows_per_block=_ROWS_A_FILE, strict=True)
+    wanted, there = sum(step.gpus for step in plan.steps), ray.cluster_resources().get("GPU", 0)
+    if wanted > there:
+        _tell(f"warning: the steps wait for {wanted:g} GPUs, and the cluster has {there:g}")
     try:
-        if arguments.format == "parquet":
-            rows.write_parquet(destination)
-        else:
-            rows.write_datasink(JsonLines(destination))
-    except GenericaError as cause:
-        print(f"error: {getattr(cause, 'cause', cause)}", file=sys.stderr)
+        run(plan, shards, results, _tell)
+    except (GenericaError, OSError) as cause:
+        _tell(f"error: {getattr(cause, 'cause', cause)}")
         return 1
+    except KeyboardInterrupt:
+        _tell(f"Stopped: {arguments.output} is unfinished (add --resume to go on)")
+        return _INTERRUPTED
     return 0
 
 
