@@ -126,6 +126,20 @@ fn a_full_disk_fails_the_run_and_loses_nothing() {
     }
 }
 
+#[test]
+fn rows_are_never_added_under_a_header_with_other_columns() {
+    let desk = Desk::new();
+    desk.write("in.csv", table(5));
+    let line = "parse -i in.csv -o out.csv --resume";
+    desk.rows(line);
+    let (mut earlier, rows) = (record(&desk, "out.csv"), desk.read("out.csv"));
+    earlier["finished"] = Value::Null;
+    earlier["columns"].as_array_mut().unwrap().pop();
+    desk.write("out.csv.run.json", earlier.to_string());
+    desk.assert_fails(line, 1, "other columns");
+    assert_eq!(desk.read("out.csv"), rows);
+}
+
 #[cfg(unix)]
 fn signal(child: &Child, name: &str) {
     let mut kill = std::process::Command::new("sh");

@@ -95,7 +95,7 @@ impl Destination {
             .inputs
             .into_iter()
             .partition(|path| can_be_read_twice(path));
-        let manifest = Manifest::new(provenance, format, &files)?;
+        let manifest = Manifest::new(provenance, format, &layout, &files)?;
         let resumed = match self.if_exists {
             IfExists::Refuse | IfExists::Replace => None,
             if_exists => match resume::find(&paths, packing, &manifest) {

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::digest::{Content, Digest};
 use super::paths::Paths;
 use super::{Provenance, RunError, Tally};
-use crate::records::{EncoderPosition, OutputFormat};
+use crate::records::{EncoderPosition, Layout, OutputFormat};
 
 const VERSION: u64 = 1;
 /// The record is rewritten every second, so a corpus of many files is not listed in full.
@@ -22,6 +22,9 @@ pub(super) struct Manifest {
     generica: String,
     command: String,
     format: Value,
+    /// The results' columns in a flat format, which later rows must fit.
+    #[serde(default)]
+    pub columns: Vec<String>,
     models: Map<String, Value>,
     settings: Map<String, Value>,
     input: InputFiles,
@@ -133,9 +136,14 @@ impl Manifest {
     pub fn new(
         provenance: &Provenance,
         format: OutputFormat,
+        layout: &Layout,
         files: &[PathBuf],
     ) -> Result<Self, RunError> {
         Ok(Self {
+            columns: match format.is_json() {
+                true => Vec::new(),
+                false => layout.flat_columns(),
+            },
             version: VERSION,
             generica: env!("CARGO_PKG_VERSION").to_owned(),
             command: provenance.command.clone(),

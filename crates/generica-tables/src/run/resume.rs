@@ -36,6 +36,11 @@ pub(super) fn find(
     if !changes.is_empty() {
         return Err(paths.cannot_resume(changes.join("; ")));
     }
+    if now.columns != earlier.columns {
+        return Err(
+            paths.cannot_resume("it was begun by a build whose results may have other columns")
+        );
+    }
     let mut checkpoints = earlier.checkpoints;
     let finished = earlier.finished;
     if let Some(finished) = &finished {

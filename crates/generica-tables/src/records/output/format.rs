@@ -78,7 +78,7 @@ impl OutputFormat {
         self.packing().is_some()
     }
 
-    pub(super) fn is_json(self) -> bool {
+    pub(crate) fn is_json(self) -> bool {
         matches!(self, Self::JsonLines | Self::Json)
     }
 }
