@@ -17,6 +17,9 @@ pub(crate) struct Mapped {
     /// Held open, since `path` may come to name another file, which does the map no harm.
     file: File,
     stamp: Stamp,
+    /// Comes before `bytes`, so that it is dropped first.
+    #[cfg(unix)]
+    guard: super::bus_error::Guard,
     bytes: Arc<Mmap>,
 }
 
@@ -43,14 +46,16 @@ impl Mapped {
             let file = File::open(path)?;
             let stamp = Stamp::of(&file)?;
             // SAFETY: this is sound only while no program writes to the file, which we cannot
-            // prevent. A write changes the bytes under us, and reading past a shortened file's end
-            // raises SIGBUS. We take that risk so as not to copy gigabytes at every start, and
+            // prevent. A write changes the bytes under us, and a shortened file's map turns to
+            // zeros. We take that risk so as not to copy gigabytes at every start, and
             // `MappedFiles::while_unchanged` discards whatever was computed during a write.
             let bytes = Arc::new(unsafe { Mmap::map(&file) }?);
             Ok(Self {
                 path: path.into(),
                 file,
                 stamp,
+                #[cfg(unix)]
+                guard: super::bus_error::Guard::new(&bytes),
                 bytes,
             })
         };
@@ -84,8 +89,14 @@ impl Mapped {
 
     fn check_unchanged(&self) -> Result<()> {
         match Stamp::of(&self.file) {
-            Ok(stamp) if stamp == self.stamp => Ok(()),
-            Ok(_) => Err(self.bad("it was overwritten while the model was in use; start again")),
+            Ok(stamp) if stamp != self.stamp => {
+                Err(self.bad("it was overwritten while the model was in use; start again"))
+            }
+            #[cfg(unix)]
+            Ok(_) if self.guard.is_lost() => {
+                Err(self.bad("it could not be read while the model was in use; start again"))
+            }
+            Ok(_) => Ok(()),
             Err(cause) => Err(self.bad(cause)),
         }
     }
@@ -130,5 +141,34 @@ mod tests {
             Ok(7)
         });
         assert!(matches!(written, Err(EngineError::BadFile { path, .. }) if path == file.path()));
+    }
+
+    #[test]
+    fn a_file_that_is_shortened_while_it_is_read_is_named_and_kills_nobody() {
+        const LENGTH: u64 = 1 << 20;
+        for is_restored in [false, true] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let fill = || {
+                std::fs::write(&file, vec![1; LENGTH as usize]).unwrap();
+                file.as_file().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            };
+            fill();
+            let mapped = Mapped::open(file.path()).unwrap();
+            let files: MappedFiles = [&mapped].into_iter().collect();
+            let sum = || mapped.bytes().iter().copied().map(u64::from).sum::<u64>();
+            let outcome = files.while_unchanged(|| {
+                file.as_file().set_len(0).unwrap();
+                let sums = std::thread::scope(|scope| {
+                    [scope.spawn(sum), scope.spawn(sum)].map(|it| it.join().unwrap())
+                });
+                assert_eq!(sums, [0, 0]);
+                // Only the guard can tell of this, as of a disk that failed for a moment.
+                is_restored.then(fill);
+                Ok(())
+            });
+            assert!(
+                matches!(outcome, Err(EngineError::BadFile { path, .. }) if path == file.path())
+            );
+        }
     }
 }

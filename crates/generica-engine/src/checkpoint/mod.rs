@@ -1,5 +1,7 @@
 //! The tensors of a model's files, mapped and found by the names that `transformers` gives them.
 
+#[cfg(unix)]
+mod bus_error;
 mod element;
 mod mapped;
 mod stored;

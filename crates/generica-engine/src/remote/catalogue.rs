@@ -42,7 +42,9 @@ impl Endpoint {
                 let listed = cards.filter_map(Served::read).collect();
                 (listed, "lists no model".into())
             }
-            Err(failure) if failure.is_rejection => (Vec::new(), failure.cause),
+            Err(failure) if failure.is_rejection || failure.is_forbidden => {
+                (Vec::new(), failure.cause)
+            }
             Err(failure) => return Err(self.error(&failure.cause)),
         };
         if listed.is_empty() {

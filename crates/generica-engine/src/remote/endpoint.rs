@@ -83,6 +83,8 @@ pub(super) struct Failure {
     pub cause: String,
     /// The server was reached and let us in, but does not do what was asked.
     pub is_rejection: bool,
+    /// The server does not let us use this route, though it may let us use others.
+    pub is_forbidden: bool,
     /// How many attempts such a failure deserves.
     attempts: u32,
     retry_after: Option<Duration>,
@@ -94,6 +96,7 @@ impl Failure {
         Self {
             cause,
             is_rejection: false,
+            is_forbidden: false,
             attempts: 1,
             retry_after: None,
         }
@@ -283,7 +286,7 @@ impl Endpoint {
 
     fn refusal(&self, route: &str, response: &Response, body: &[u8]) -> Failure {
         let status = response.status().as_u16();
-        Failure::permanent(match (status, &self.key) {
+        let cause = match (status, &self.key) {
             (300..=399, _) => {
                 let target = http::redirect_target(&self.base, response)
                     .map_or("nowhere".into(), |target| {
@@ -306,11 +309,16 @@ impl Endpoint {
                     cause: format!("answered {route} with HTTP {status}{colon}{message}"),
                     // Older llama.cpp rejects an option with 500.
                     is_rejection: status == 500 || !is_transient,
+                    is_forbidden: false,
                     attempts: if is_transient { ATTEMPTS } else { 1 },
                     retry_after: http::asked_wait(response),
                 };
             }
-        })
+        };
+        Failure {
+            is_forbidden: status == 403,
+            ..Failure::permanent(cause)
+        }
     }
 }
 

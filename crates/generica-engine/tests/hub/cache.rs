@@ -211,10 +211,17 @@ fn the_tokenizers_settings_come_with_it_or_as_soon_as_the_hub_answers() {
     let files = setup.locate().unwrap();
     let extras = ["tokenizer_config.json", "chat_template.jinja"];
     let path = |name| files.tokenizer.with_file_name(name);
-    let assert_has_extras = || extras.map(|name| assert_eq!(read(&path(name)), name.as_bytes()));
+    let assert_has_extras = || {
+        assert_eq!(
+            extras.map(path).map(|it| read(&it)),
+            extras.map(str::as_bytes)
+        )
+    };
     assert_has_extras();
 
-    extras.map(|name| fs::remove_file(path(name)).unwrap());
+    for name in extras {
+        fs::remove_file(path(name)).unwrap();
+    }
     let before = setup.server.requests().len();
     let failing = Server::start(|_| Reply::status(503));
     for variable in [("HF_ENDPOINT", &*failing.url), ("HF_HUB_OFFLINE", "1")] {

@@ -304,6 +304,21 @@ fn the_first_token_is_the_servers_if_it_adds_one() {
 }
 
 #[test]
+fn a_named_model_is_used_though_the_list_of_models_is_forbidden() {
+    let mut setup = Setup::new(Engine::Vllm, |request, reply| match request.file() {
+        "models" => Reply::status(403),
+        _ => reply,
+    });
+    assert_refused(setup.connect_as(None), "name the model with --served-model");
+    setup.options.served_model = Some(ServedModel::NAME.into());
+    setup.assert_scores_as_local(&variants(2));
+
+    let mut setup = Setup::new(Engine::Vllm, |_, _| Reply::status(403));
+    setup.options.served_model = Some(ServedModel::NAME.into());
+    assert_refused(setup.connect(), "HTTP 403");
+}
+
+#[test]
 fn the_served_model_is_found_by_name_or_origin_and_is_credited() {
     let mut setup = Setup::new(Engine::Sglang, |request, reply| match request.file() {
         "models" => reply.edited(|reply| {

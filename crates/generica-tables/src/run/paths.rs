@@ -66,11 +66,23 @@ impl Paths {
     pub fn lock(&self) -> Result<Lock, RunError> {
         let unwritable = RunError::writing(&self.output);
         loop {
-            let file = File::options().append(true).create(true).open(&self.lock);
+            // Windows locks no file that is open only for appending.
+            let mut options = File::options();
+            let file = options
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&self.lock);
             let file = file.map_err(&unwritable)?;
-            // On a file system that has no locks, a run is better unguarded than refused.
-            if let Err(TryLockError::WouldBlock) = file.try_lock() {
-                return Err(RunError::Busy(self.output.clone()));
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => return Err(RunError::Busy(self.output.clone())),
+                Err(TryLockError::Error(error))
+                    if error.kind() == io::ErrorKind::PermissionDenied =>
+                {
+                    return Err(unwritable(error));
+                }
+                // On a file system that has no locks, a run is better unguarded than refused.
+                _ => {}
             }
             // The run before may have removed the file between our opening and locking it.
             let handle = Handle::from_file(file).map_err(&unwritable)?;
