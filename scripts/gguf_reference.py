@@ -2,6 +2,7 @@
 
 Usage: python scripts/gguf_reference.py LLAMA_CPP_SOURCE LLAMA_TOKENIZE crates/generica-engine/tests/reference
 Needs PyTorch, transformers and sentencepiece. Run it after architecture_reference.py.
+Models that are converted already are kept.
 """
 
 import importlib
@@ -40,6 +41,12 @@ TEXTS = [
     "Owls  hunt   mice.\n\nThe iPhone\tand/or\r\nMcDonald's  ",
     "Tags such as <s> and </s> stay text",
 ]
+MARKED_TEXTS = [
+    "<|user|>\nDo owls hunt?<|end|>\n<|user|>Birds can fly<|end|>",
+    "<s>Owls <think>\n\n</think>  hunt   mice <|end|> </s>",
+]
+# Tokens that a chat model adds: those of its template are control tokens, and others user-defined.
+ADDED = {"<|user|>": 3, "<|end|>": 3, "<think>": 4, "</think>": 4}
 
 
 def finish(writer: Any) -> None:
@@ -62,13 +69,18 @@ def add_placeholder_vocabulary(model: Any) -> None:
 
 def convert(folder: Path) -> None:
     config = json.loads((folder / "config.json").read_text())
-    if config.get("sliding_window"):
-        return  # The converter drops it.
+    # The converter drops Mistral's window, and llama.cpp has no dense layers among Qwen3's experts.
+    if folder.name in ["mistral", "qwen3-moe-mixed"] or (folder / "model.gguf").exists():
+        return
     kind = conversion.get_model_class(config["architectures"][0])
     model = kind(folder, gguf.LlamaFileType.MOSTLY_BF16, folder / "model.gguf", eager=True)
     model.hparams.setdefault("rotary_pct", model.rope_parameters.get("partial_rotary_factor"))
     model.set_vocab = lambda: add_placeholder_vocabulary(model)
+    model._create_vocab_sentencepiece = lambda: [range(model.hparams["vocab_size"])]
+    # Gemma 3's converter cuts the embeddings to the length of this file's vocabulary.
+    (folder / "tokenizer.model").touch()
     model.write()
+    (folder / "tokenizer.model").unlink()
 
 
 def write_blocks(path: Path) -> None:
@@ -87,7 +99,8 @@ def write_blocks(path: Path) -> None:
 
 
 def vocabulary_writer(path: Path) -> Any:
-    writer = gguf.GGUFWriter(path, "llama")
+    writer = gguf.GGUFWriter(path, path.stem if path.stem in ["phi3", "gemma2"] else "llama")
+    writer.add_name(path.stem)
     writer.add_context_length(64)
     writer.add_bos_token_id(1)
     writer.add_eos_token_id(2)
@@ -110,9 +123,15 @@ def write_sentencepiece(path: Path, corpus: list[str]) -> None:
     model = sentencepiece.SentencePieceProcessor(model_proto=trained.getvalue())
     writer, ids = vocabulary_writer(path), range(model.vocab_size())
     writer.add_tokenizer_model("llama")
-    writer.add_token_list([model.id_to_piece(each) for each in ids])
-    writer.add_token_scores([model.get_score(each) for each in ids])
-    writer.add_token_types([2, 3, 3] + [6 if model.is_byte(each) else 1 for each in ids[3:]])
+    # Gemma's converter makes runs of spaces user-defined tokens.
+    added = {**ADDED, "  ": 4} if path.stem == "gemma2" else ADDED
+    if path.stem == "phi3":
+        added = {**added, "<|endoftext|>": 3}
+    writer.add_add_space_prefix(path.stem != "gemma2")
+    writer.add_token_list([*map(model.id_to_piece, ids), *added])
+    writer.add_token_scores([*map(model.get_score, ids), *[-1000.0] * len(added)])
+    kinds = [6 if model.is_byte(each) else 1 for each in ids[3:]]
+    writer.add_token_types([2, 3, 3, *kinds, *added.values()])
     finish(writer)
 
 
@@ -132,14 +151,19 @@ def write_byte_level(path: Path, corpus: list[str]) -> None:
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(path.stem)
     # No merge makes the last token, so only tokenizers that take whole words find it.
-    writer.add_token_list([*model["vocab"], "Ġmosquitoes"])
-    writer.add_token_types([3] * 3 + [1] * (len(model["vocab"]) - 2))
+    writer.add_token_list([*model["vocab"], "Ġmosquitoes", *ADDED])
+    writer.add_token_types([3] * 3 + [1] * (len(model["vocab"]) - 2) + [*ADDED.values()])
     writer.add_token_merges([" ".join(merge) for merge in model["merges"]])
     finish(writer)
 
 
 def tokens(path: Path, text: str) -> list[int]:
-    flags = ["--ids", "--no-bos", "--no-parse-special", "--no-escape", "--stdin"]
+    # llama.cpp takes no whole words under this name, but SmolLM3's tokenizer.json does.
+    if path.stem == "smaug-bpe":
+        path = path.with_stem("llama-bpe")
+    flags = ["--ids", "--no-bos", "--no-escape", "--stdin"]
+    if text not in MARKED_TEXTS:
+        flags.append("--no-parse-special")
     command = [str(TOKENIZE), "--model", str(path), *flags]
     output = subprocess.run(command, input=text.encode(), capture_output=True, check=True).stdout
     return list(json.loads(output))
@@ -153,15 +177,20 @@ def main() -> None:
     write_blocks(folder / "blocks.gguf")
 
     corpus = [text for text in TEXTS if "<" not in text] * 3
-    write_sentencepiece(folder / "sentencepiece.gguf", corpus)
-    names = ["gpt-2", "olmo", "smollm", "llama-bpe", "qwen2", "tekken"]
-    for name in names:
+    sentencepieces = ["sentencepiece", "gemma2", "phi3"]
+    for name in sentencepieces:
+        write_sentencepiece(folder / f"{name}.gguf", corpus)
+    byte_levels = ["gpt-2", "olmo", "smollm", "llama-bpe", "qwen2", "tekken"]
+    byte_levels += ["smaug-bpe", "falcon3", "pixtral", "dbrx", "gpt-4o"]
+    for name in byte_levels:
         write_byte_level(folder / f"{name}.gguf", corpus)
-    expected = {
-        name: {text: tokens(folder / f"{name}.gguf", text) for text in TEXTS}
-        for name in ["sentencepiece", *names]
-    }
-    (folder / "tokens.json").write_text(json.dumps(expected) + "\n")
+    names = [*sentencepieces, *byte_levels]
+    # After a control token llama.cpp always puts a space, which Mistral's tokenizer.json does not.
+    for file, chosen, texts in [("tokens", names, TEXTS), ("marked", names[1:], MARKED_TEXTS)]:
+        expected = {
+            name: {text: tokens(folder / f"{name}.gguf", text) for text in texts} for name in chosen
+        }
+        (folder / f"{file}.json").write_text(json.dumps(expected) + "\n")
 
 
 if __name__ == "__main__":

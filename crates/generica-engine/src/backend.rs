@@ -1,5 +1,7 @@
 //! The operations that every architecture is written against.
 
+use std::collections::hash_map::{Entry, HashMap};
+
 use crate::checkpoint::Stored;
 use crate::{Result, Token};
 
@@ -14,24 +16,40 @@ pub(crate) enum Activation {
     Tanh,
 }
 
-/// The shape of an attention layer.
+/// The shape of an attention layer, and how it scores keys.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Heads {
     pub queries: usize,
     /// Fewer than `queries` under grouped-query attention.
     pub keys: usize,
     pub size: usize,
+    /// What the product of a query and a key is multiplied by.
+    pub scale: f32,
+    /// Turns each score `s` into `cap · tanh(s / cap)`.
+    pub cap: Option<f32>,
+    /// How many tokens, its own included, a token attends to; `None` for all that it could.
+    pub sliding_window: Option<usize>,
+}
+
+impl Heads {
+    pub fn new(queries: usize, keys: usize, size: usize) -> Self {
+        Self {
+            queries,
+            keys,
+            size,
+            scale: 1.0 / (size as f32).sqrt(),
+            cap: None,
+            sliding_window: None,
+        }
+    }
 }
 
 /// What the rows of a [`Pass`] attend to. Keys are numbered in *slots*: those that earlier passes
 /// cached come first, then one for each row.
 #[derive(Clone, Debug)]
 pub(crate) enum Sight {
-    /// Each row sees itself and its ancestors; `parents` has an entry for every slot.
-    Ancestors {
-        parents: Vec<Option<u32>>,
-        sliding_window: Option<usize>,
-    },
+    /// Each row sees itself and its ancestors; this holds the parent of every slot.
+    Ancestors(Vec<Option<u32>>),
     /// Each row sees its whole segment; this holds the first row of each segment, then the row count.
     Segments(Vec<usize>),
 }
@@ -50,12 +68,9 @@ pub(crate) struct Pass {
 
 impl Pass {
     /// The slots that `row` attends to, in ascending order.
-    pub fn visible_slots(&self, row: usize) -> Vec<u32> {
+    pub fn visible_slots(&self, row: usize, sliding_window: Option<usize>) -> Vec<u32> {
         match &self.sight {
-            Sight::Ancestors {
-                parents,
-                sliding_window,
-            } => {
+            Sight::Ancestors(parents) => {
                 let own = (parents.len() - self.tokens.len() + row) as u32;
                 let mut slots: Vec<_> =
                     std::iter::successors(Some(own), |&slot| parents[slot as usize])
@@ -69,6 +84,42 @@ impl Pass {
                 (starts[next - 1] as u32..starts[next] as u32).collect()
             }
         }
+    }
+}
+
+/// What the queries of a pass see, in a back end's own form. Layers that see alike share a plan.
+pub(crate) struct Plans<'a, P> {
+    pass: &'a Pass,
+    made: HashMap<(bool, Option<usize>), P>,
+}
+
+impl<'a, P> Plans<'a, P> {
+    pub fn new(pass: &'a Pass) -> Self {
+        Self {
+            pass,
+            made: HashMap::new(),
+        }
+    }
+
+    /// If the plan of `layer` is new, `make` is given the rows that have queries, and their window.
+    pub fn of(
+        &mut self,
+        layer: usize,
+        heads: Heads,
+        make: impl FnOnce(&Pass, &[usize], Option<usize>) -> Result<P>,
+    ) -> Result<&P> {
+        let pass = self.pass;
+        let hides_any = |&window: &usize| pass.positions.iter().any(|&it| it as usize >= window);
+        let window = heads.sliding_window.filter(hides_any);
+        let is_last = layer + 1 == pass.layers;
+        Ok(match self.made.entry((is_last, window)) {
+            Entry::Occupied(made) => made.into_mut(),
+            Entry::Vacant(place) if is_last => place.insert(make(pass, &pass.wanted, window)?),
+            Entry::Vacant(place) => {
+                let rows: Vec<_> = (0..pass.tokens.len()).collect();
+                place.insert(make(pass, &rows, window)?)
+            }
+        })
     }
 }
 
@@ -100,6 +151,7 @@ pub(crate) trait Backend {
         bias: Option<&Self::Vector>,
     ) -> Result<Self::Tensor>;
     fn add(&self, x: Self::Tensor, y: &Self::Tensor) -> Result<Self::Tensor>;
+    fn times(&self, x: Self::Tensor, factor: f32) -> Result<Self::Tensor>;
     /// Adds each row of `y`, times its weight, to the row of `x` that `rows` names.
     fn add_to_rows(
         &self,

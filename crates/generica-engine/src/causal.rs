@@ -11,7 +11,7 @@ use crate::session::TreeSession;
 use crate::tokenizer::FileTokenizer;
 use crate::{DiskCache, LanguageModel, ModelInfo, Precision, Result, Runtime, Session, Tokenizer};
 
-/// A model of the GPT-2, GPT-NeoX, Llama, Mistral, Mixtral, Qwen2 or Qwen3 architecture, read from safetensors or GGUF.
+/// A model of the GPT-2, GPT-NeoX or Llama architecture, or a relative of the last, read from safetensors or GGUF.
 pub struct CausalModel(Box<dyn LanguageModel>);
 
 pub(crate) struct Loaded<B: Inference> {
@@ -75,7 +75,7 @@ impl<B: Inference> Loaded<B> {
         let opened = OpenModel::open(files)?;
         let architecture = DecoderConfig::new(&opened.config)?;
         runtime.check_fits(&files.name, crate::memory::weight_bytes(files))?;
-        let vocabulary = opened.config.size("vocab_size")?;
+        let vocabulary = architecture.sizes().vocabulary;
         let checkpoint = opened.checkpoint(architecture.base_prefix())?;
         let (decoder, tokenizer) = runtime.run(|| {
             rayon::join(

@@ -67,9 +67,17 @@ impl Config {
         self.values.get(key).filter(|value| !value.is_null())
     }
 
-    /// Whether `key` is there, and null.
-    pub fn is_null(&self, key: &str) -> bool {
-        self.values.get(key).is_some_and(Value::is_null)
+    /// These settings, with those of the object `defaults` for keys that are absent. A null stays.
+    pub fn with_defaults(&self, defaults: Value) -> Self {
+        let mut completed = self.part(Some(&defaults));
+        completed.values.extend(self.values.clone());
+        completed
+    }
+
+    /// The settings in `object`, for which the same file is to blame.
+    pub fn part(&self, object: Option<&Value>) -> Self {
+        let values = object.and_then(Value::as_object).cloned();
+        Self::new(&self.model, &self.path, values.unwrap_or_default())
     }
 
     pub fn model_type(&self) -> Result<&str> {
@@ -89,7 +97,11 @@ impl Config {
     }
 
     pub fn size_or(&self, key: &str, default: usize) -> Result<usize> {
-        self.get(key).map_or(Ok(default), |_| self.size(key))
+        Ok(self.size_if_any(key)?.unwrap_or(default))
+    }
+
+    pub fn size_if_any(&self, key: &str) -> Result<Option<usize>> {
+        self.get(key).map(|_| self.size(key)).transpose()
     }
 
     /// `whole / parts`, where the two must divide evenly.
@@ -105,11 +117,8 @@ impl Config {
 
     /// `count` heads that share `width` features, each with keys of its own.
     pub fn plain_heads(&self, width: usize, count: usize) -> Result<Heads> {
-        Ok(Heads {
-            queries: count,
-            keys: count,
-            size: self.quotient(width, count, "heads")?,
-        })
+        let size = self.quotient(width, count, "heads")?;
+        Ok(Heads::new(count, count, size))
     }
 
     pub fn number_or(&self, key: &str, default: f32) -> Result<f32> {
@@ -120,6 +129,40 @@ impl Config {
             .as_f64()
             .map(|number| number as f32)
             .ok_or_else(|| self.bad(format!("{key} is {value}, not a number")))
+    }
+
+    pub fn positive(&self, key: &str) -> Result<f32> {
+        self.positive_if_any(key)?
+            .ok_or_else(|| self.bad(format!("it has no {key}")))
+    }
+
+    pub fn positive_if_any(&self, key: &str) -> Result<Option<f32>> {
+        match self
+            .get(key)
+            .map(|_| self.number_or(key, 0.0))
+            .transpose()?
+        {
+            Some(number @ ..=0.0) => Err(self.bad(format!("{key} is {number}, not above 0"))),
+            number => Ok(number),
+        }
+    }
+
+    /// The list `key`, which must have at least `count` entries, all of which `read` accepts.
+    pub fn list_if_any<T>(
+        &self,
+        key: &str,
+        count: usize,
+        read: impl Fn(&Value) -> Option<T>,
+    ) -> Result<Option<Vec<T>>> {
+        let Some(value) = self.get(key) else {
+            return Ok(None);
+        };
+        let list = value.as_array().filter(|list| list.len() >= count);
+        let list = list.ok_or_else(|| self.bad(format!("{key} is no list of {count} entries")))?;
+        let read = |entry| {
+            read(entry).ok_or_else(|| self.unsupported(format!("its {key} include {entry}")))
+        };
+        list.iter().map(read).collect::<Result<_>>().map(Some)
     }
 
     pub fn flag_or(&self, key: &str, default: bool) -> Result<bool> {

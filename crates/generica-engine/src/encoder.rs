@@ -366,12 +366,8 @@ impl<B: Inference> Loaded<B> {
             top,
         };
         let asked = vec![best; sequences.len()];
-        let predictions = backend.predict(
-            &transformed,
-            &self.body.word_embeddings,
-            Some(&head.bias),
-            &asked,
-        )?;
+        let predictions =
+            backend.predict(&transformed, &head.decoder, Some(&head.bias), None, &asked)?;
         let fillers = |prediction: &crate::Prediction| {
             self.info.check_prediction(prediction, top)?;
             prediction

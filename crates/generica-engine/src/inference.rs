@@ -17,18 +17,20 @@ pub(crate) trait Inference:
     /// The state of attention for `pass`, whose keys and values join `cache` if it is to `remember`.
     fn attention<'a>(
         &self,
-        pass: &Pass,
+        pass: &'a Pass,
         cache: &'a mut Self::Cache,
         remember: bool,
     ) -> Result<Self::Attention<'a>>;
     /// Keeps only `slots`, which ascend, and renumbers them from zero.
     fn compact(&self, cache: &mut Self::Cache, slots: &[u32]) -> Result<()>;
-    /// The log-softmax of `x · weightᵀ + bias`, where each row is asked.
+    /// The log-softmax of `x · weightᵀ + bias`, where each row is asked. A `cap` first turns each
+    /// logit `s` into `cap · tanh(s / cap)`.
     fn predict(
         &self,
         x: &Self::Tensor,
         weight: &Self::Matrix,
         bias: Option<&Self::Vector>,
+        cap: Option<f32>,
         asked: &[Asked],
     ) -> Result<Vec<Prediction>>;
 
@@ -55,7 +57,7 @@ impl Inference for Cpu {
 
     fn attention<'a>(
         &self,
-        pass: &Pass,
+        pass: &'a Pass,
         cache: &'a mut KeyValueCache,
         remember: bool,
     ) -> Result<PassAttention<'a>> {
@@ -72,9 +74,10 @@ impl Inference for Cpu {
         x: &Self::Tensor,
         weight: &Self::Matrix,
         bias: Option<&Self::Vector>,
+        cap: Option<f32>,
         asked: &[Asked],
     ) -> Result<Vec<Prediction>> {
-        cpu::predict(self, x, weight, bias.map(Vec::as_slice), asked)
+        cpu::predict(self, x, weight, bias.map(Vec::as_slice), cap, asked)
     }
 
     fn calibrate(&self, read: impl FnOnce(Self) -> Result<()>) -> Result<()> {

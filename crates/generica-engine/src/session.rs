@@ -166,9 +166,7 @@ impl<'a, B: Inference> TreeSession<'a, B> {
         let backend = &self.backend;
         let depth = layers[layers.len() - 1];
         let cached = self.tree.len();
-        let pass = self
-            .tree
-            .pack(prefixes, ROW_BUDGET, depth, decoder.sliding_window);
+        let pass = self.tree.pack(prefixes, ROW_BUDGET, depth);
         if !remember {
             self.tree.truncate(cached);
         }
@@ -181,6 +179,7 @@ impl<'a, B: Inference> TreeSession<'a, B> {
             Ok(())
         })?;
         hidden.push(last);
+        drop(attention);
         Ok((pass, hidden))
     }
 
@@ -245,7 +244,13 @@ impl<'a, B: Inference> TreeSession<'a, B> {
             remember,
             |rows, hidden| {
                 let normed = decoder.final_norm.apply(&backend, &hidden[0])?;
-                backend.predict(&normed, &decoder.head, None, &asked[rows])
+                backend.predict(
+                    &normed,
+                    &decoder.head,
+                    None,
+                    decoder.logit_cap,
+                    &asked[rows],
+                )
             },
         )?;
         let split = |((query, place), first): ((&Query<'_>, usize), usize)| {

@@ -76,13 +76,7 @@ impl PrefixTree {
 
     /// Adds the leading `prefixes`, which are sorted and distinct, until about `row_budget` nodes are
     /// new. The pass computes the new nodes, and wants one row for each prefix that it took.
-    pub fn pack(
-        &mut self,
-        prefixes: &[&[Token]],
-        row_budget: usize,
-        layers: usize,
-        sliding_window: Option<usize>,
-    ) -> Pass {
+    pub fn pack(&mut self, prefixes: &[&[Token]], row_budget: usize, layers: usize) -> Pass {
         let cached = self.len();
         let mut positions = Vec::new();
         let mut wanted = Vec::new();
@@ -114,14 +108,10 @@ impl PrefixTree {
             wanted.push(positions.len() - 1);
             previous = prefix;
         }
-        let sight = Sight::Ancestors {
-            parents: self.parents.clone(),
-            sliding_window,
-        };
         Pass {
             tokens: self.tokens[cached..].to_vec(),
             positions,
-            sight,
+            sight: Sight::Ancestors(self.parents.clone()),
             wanted,
             layers,
         }
@@ -134,21 +124,22 @@ mod tests {
 
     #[test]
     fn shared_tokens_are_packed_once() {
-        let pass = PrefixTree::default().pack(&[&[0, 1], &[0, 1, 2], &[0, 3, 2]], 100, 1, None);
+        let pass = PrefixTree::default().pack(&[&[0, 1], &[0, 1, 2], &[0, 3, 2]], 100, 1);
         assert_eq!(pass.tokens, [0, 1, 2, 3, 2]);
         assert_eq!(pass.positions, [0, 1, 2, 1, 2]);
         assert_eq!(pass.wanted, [1, 2, 4]);
-        assert_eq!(pass.visible_slots(4), [0, 3, 4]);
+        assert_eq!(pass.visible_slots(4, None), [0, 3, 4]);
+        assert_eq!(pass.visible_slots(4, Some(2)), [3, 4]);
     }
 
     #[test]
     fn extending_a_known_prefix_costs_one_row() {
         let mut tree = PrefixTree::default();
-        tree.pack(&[&[0, 1, 2], &[0, 5]], 100, 1, None);
+        tree.pack(&[&[0, 1, 2], &[0, 5]], 100, 1);
         tree.compact(&tree.slots_along(&[&[0, 5]]));
-        let pass = tree.pack(&[&[0, 5, 7]], 100, 1, None);
+        let pass = tree.pack(&[&[0, 5, 7]], 100, 1);
         assert_eq!(
-            (pass.tokens.as_slice(), pass.visible_slots(0)),
+            (pass.tokens.as_slice(), pass.visible_slots(0, None)),
             (&[7][..], vec![0, 1, 2])
         );
     }

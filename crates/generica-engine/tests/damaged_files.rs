@@ -10,7 +10,20 @@ use generica_engine::hub::Hub;
 use generica_engine::testing::{Architecture, TinyModel};
 use generica_engine::{CausalModel, Continuation, LanguageModel, Precision, Result, Runtime};
 
-const MODELS: [&str; 6] = ["llama3", "llama-biased", "mixtral", "qwen3", "neox", "gpt2"];
+const MODELS: [&str; 12] = [
+    "llama3",
+    "llama-biased",
+    "mixtral",
+    "qwen3",
+    "neox",
+    "gpt2",
+    "smollm3",
+    "gemma2",
+    "gemma3",
+    "phi4",
+    "olmo2",
+    "qwen3-moe",
+];
 
 struct Bench {
     folder: tempfile::TempDir,

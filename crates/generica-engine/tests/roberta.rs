@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use generica_engine::hub::{Hub, HubSettings};
+use generica_engine::testing::{Architecture, TinyModel};
 use generica_engine::{Encoder, Reading, RobertaEncoder, Runtime, Token};
+use safetensors::tensor::TensorView;
 use serde::Deserialize;
 
 const TOLERANCE: f32 = 2e-4;
@@ -116,4 +118,48 @@ fn roberta_large_mnli_classifies_as_transformers_does() {
             reference.model
         );
     }
+}
+
+#[test]
+fn norms_are_found_under_their_older_names_and_a_stored_decoder_is_used() {
+    let fillers = |edit: fn(&str) -> Vec<String>| {
+        let folder = tempfile::tempdir().unwrap();
+        let tiny = TinyModel::new(Architecture::Roberta);
+        tiny.write(folder.path()).unwrap();
+        let path = folder.path().join("model.safetensors");
+        let bytes = std::fs::read(&path).unwrap();
+        let original = safetensors::SafeTensors::deserialize(&bytes).unwrap();
+        let zeros = vec![0; bytes.len()];
+        let mut tensors = Vec::new();
+        for (name, view) in original.iter() {
+            // A second name gets zeros.
+            for (name, data) in edit(name).into_iter().zip([view.data(), &zeros]) {
+                let data = &data[..view.data().len()];
+                let view = TensorView::new(view.dtype(), view.shape().into(), data);
+                tensors.push((name, view.unwrap()));
+            }
+        }
+        safetensors::serialize_to_file(tensors, None, &path).unwrap();
+        let files = Hub::from_env().locate(folder.path().to_str().unwrap(), &mut drop);
+        let encoder = RobertaEncoder::load(&files.unwrap(), &Runtime::new(None).unwrap()).unwrap();
+        encoder
+            .fill(&[("A", " flies"), ("Owls hunt", "")], 3)
+            .unwrap()
+    };
+    let usual = fillers(|name| vec![name.into()]);
+    let older = fillers(|name| {
+        let name = name.replace("LayerNorm.weight", "LayerNorm.gamma");
+        vec![name.replace("LayerNorm.bias", "LayerNorm.beta")]
+    });
+    assert_eq!(older, usual);
+
+    // With a decoder of zeros, only the bias speaks.
+    let blind = fillers(|name| match name {
+        "roberta.embeddings.word_embeddings.weight" => {
+            vec![name.into(), "lm_head.decoder.weight".into()]
+        }
+        _ => vec![name.into()],
+    });
+    assert_ne!(usual[0], usual[1]);
+    assert_eq!(blind[0], blind[1]);
 }

@@ -3,34 +3,23 @@
 use super::layers::{Linear, Loader};
 use crate::Result;
 use crate::backend::{Activation, Backend};
-use crate::config::Config;
 
 #[derive(Clone, Copy)]
 pub(super) struct FeedForwardConfig {
-    inner_width: usize,
-    activation: Activation,
-    biased: bool,
-    /// How many experts there are, and how many each token goes to.
-    experts: Option<(usize, usize)>,
+    pub inner_width: usize,
+    pub activation: Activation,
+    pub biased: bool,
+    /// Whether one matrix holds the gate, then the way up.
+    pub fused: bool,
+    pub experts: Option<Experts>,
 }
 
-impl FeedForwardConfig {
-    pub fn new(config: &Config, has_experts: bool) -> Result<Self> {
-        let experts = if has_experts {
-            Some((
-                config.size_or("num_local_experts", 8)?,
-                config.size_or("num_experts_per_tok", 2)?,
-            ))
-        } else {
-            None
-        };
-        Ok(Self {
-            inner_width: config.size("intermediate_size")?,
-            activation: config.activation_or("hidden_act", Activation::Silu)?,
-            biased: config.flag_or("mlp_bias", false)?,
-            experts,
-        })
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Experts {
+    pub count: usize,
+    pub per_token: usize,
+    /// Whether the weights of a token's experts add up to 1, rather than those of all experts.
+    pub renormalised: bool,
 }
 
 pub(super) struct Gated<B: Backend> {
@@ -41,6 +30,30 @@ pub(super) struct Gated<B: Backend> {
 }
 
 impl<B: Backend> Gated<B> {
+    fn load(
+        loader: &Loader<'_, B>,
+        layer: &str,
+        width: usize,
+        config: FeedForwardConfig,
+    ) -> Result<Self> {
+        let inner = config.inner_width;
+        // `first` is where its outputs start if the two are fused.
+        let input = |name, first| {
+            if config.fused {
+                let layer = format!("{layer}.gate_up_proj");
+                loader.part_of_linear(&layer, first..first + inner, 2 * inner, width)
+            } else {
+                loader.linear(&format!("{layer}.{name}"), inner, width, config.biased)
+            }
+        };
+        Ok(Self {
+            gate: input("gate_proj", 0)?,
+            up: input("up_proj", inner)?,
+            down: loader.linear(&format!("{layer}.down_proj"), width, inner, config.biased)?,
+            activation: config.activation,
+        })
+    }
+
     fn apply(&self, backend: &B, x: &B::Tensor) -> Result<B::Tensor> {
         let up = self.up.apply(backend, x)?;
         self.down.apply(
@@ -55,7 +68,8 @@ pub(super) enum FeedForward<B: Backend> {
     Mixture {
         router: Linear<B>,
         experts: Vec<Gated<B>>,
-        per_token: usize,
+        routing: Experts,
+        width: usize,
     },
 }
 
@@ -66,85 +80,59 @@ impl<B: Backend> FeedForward<B> {
         width: usize,
         config: FeedForwardConfig,
     ) -> Result<Self> {
-        let FeedForwardConfig {
-            inner_width,
-            activation,
-            biased,
-            experts,
-        } = config;
-        let gated = |prefix: &str, [gate, up, down]: [&str; 3]| {
-            Ok(Gated {
-                gate: loader.linear(&format!("{prefix}.{gate}"), inner_width, width, biased)?,
-                up: loader.linear(&format!("{prefix}.{up}"), inner_width, width, biased)?,
-                down: loader.linear(&format!("{prefix}.{down}"), width, inner_width, biased)?,
-                activation,
-            })
+        let Some(routing) = config.experts else {
+            return Gated::load(loader, layer, width, config).map(Self::Dense);
         };
-        let Some((count, per_token)) = experts else {
-            return gated(
-                &format!("{layer}.mlp"),
-                ["gate_proj", "up_proj", "down_proj"],
-            )
-            .map(Self::Dense);
-        };
-        let router = loader.linear(
-            &format!("{layer}.block_sparse_moe.gate"),
-            count,
-            width,
-            false,
-        )?;
-        let expert = |index| {
-            gated(
-                &format!("{layer}.block_sparse_moe.experts.{index}"),
-                ["w1", "w3", "w2"],
-            )
-        };
+        let expert =
+            |index| Gated::load(loader, &format!("{layer}.experts.{index}"), width, config);
         Ok(Self::Mixture {
-            router,
-            experts: (0..count).map(expert).collect::<Result<_>>()?,
-            per_token,
+            router: loader.linear(&format!("{layer}.gate"), routing.count, width, false)?,
+            experts: (0..routing.count).map(expert).collect::<Result<_>>()?,
+            routing,
+            width,
         })
     }
 
-    /// `residual` plus this layer's output for `x`.
-    pub fn add_to(&self, backend: &B, mut residual: B::Tensor, x: &B::Tensor) -> Result<B::Tensor> {
+    pub fn apply(&self, backend: &B, x: &B::Tensor) -> Result<B::Tensor> {
         match self {
-            Self::Dense(layer) => backend.add(residual, &layer.apply(backend, x)?),
+            Self::Dense(layer) => layer.apply(backend, x),
             Self::Mixture {
                 router,
                 experts,
-                per_token,
+                routing,
+                width,
             } => {
                 let logits = backend.values(&router.apply(backend, x)?)?;
-                for (expert, (rows, weights)) in
-                    experts
-                        .iter()
-                        .zip(route(&logits, experts.len(), *per_token))
-                {
+                let zeros = vec![0.0; logits.len() / routing.count * width];
+                let mut sum = backend.tensor(&zeros, *width)?;
+                for (expert, (rows, weights)) in experts.iter().zip(routing.route(&logits)) {
                     if !rows.is_empty() {
                         let output = expert.apply(backend, &backend.select(x, &rows)?)?;
-                        residual = backend.add_to_rows(residual, &rows, &weights, &output)?;
+                        sum = backend.add_to_rows(sum, &rows, &weights, &output)?;
                     }
                 }
-                Ok(residual)
+                Ok(sum)
             }
         }
     }
 }
 
-/// For each expert, the rows that go to it and their weights: a softmax over each row's best logits.
-fn route(logits: &[f32], experts: usize, per_token: usize) -> Vec<(Vec<usize>, Vec<f32>)> {
-    let mut routed = vec![(Vec::new(), Vec::new()); experts];
-    for (row, logits) in logits.chunks(experts).enumerate() {
-        let mut best: Vec<_> = (0..experts).collect();
-        best.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
-        best.truncate(per_token);
-        let weight = |expert: usize| (logits[expert] - logits[best[0]]).exp();
-        let total: f32 = best.iter().copied().map(weight).sum();
-        for &expert in &best {
-            routed[expert].0.push(row);
-            routed[expert].1.push(weight(expert) / total);
+impl Experts {
+    /// For each expert, the rows that go to it and their weights, which are a softmax of `logits`.
+    fn route(self, logits: &[f32]) -> Vec<(Vec<usize>, Vec<f32>)> {
+        let mut routed = vec![(Vec::new(), Vec::new()); self.count];
+        for (row, logits) in logits.chunks(self.count).enumerate() {
+            let mut ranked: Vec<_> = (0..self.count).collect();
+            ranked.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
+            let chosen = &ranked[..self.per_token.min(self.count)];
+            let weight = |expert: usize| (logits[expert] - logits[ranked[0]]).exp();
+            let summed = if self.renormalised { chosen } else { &ranked };
+            let total: f32 = summed.iter().copied().map(weight).sum();
+            for &expert in chosen {
+                routed[expert].0.push(row);
+                routed[expert].1.push(weight(expert) / total);
+            }
         }
+        routed
     }
-    routed
 }

@@ -7,7 +7,7 @@ use crate::backend::{Activation, Backend, Heads, Pass};
 use crate::config::Config;
 
 pub(crate) struct Gpt2Config {
-    sizes: Sizes,
+    pub sizes: Sizes,
     heads: Heads,
     inner_width: usize,
     epsilon: f32,
@@ -103,10 +103,10 @@ pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &Gpt2Config) -> R
         tied_head,
     } = *config;
     let Sizes {
-        vocabulary,
         window,
         width,
         layers,
+        ..
     } = sizes;
     let block = |index| {
         let [attn_proj] = conv1d(loader, &format!("h.{index}.attn.c_proj"), width, width)?;
@@ -121,8 +121,9 @@ pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &Gpt2Config) -> R
             mlp_proj,
         })
     };
+    let [wte, head] = loader.embedding_and_head(["wte", "lm_head"], tied_head, sizes)?;
     let body = Gpt2 {
-        wte: loader.matrix("wte", vocabulary, width)?,
+        wte,
         wpe: loader.matrix("wpe", window, width)?,
         blocks: loader.blocks("h", layers, block)?,
         heads,
@@ -131,9 +132,9 @@ pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &Gpt2Config) -> R
     Ok(Decoder {
         body: Body::Gpt2(body),
         sizes,
-        sliding_window: None,
+        logit_cap: None,
         final_norm: loader.layer_norm("ln_f", width, epsilon)?,
-        head: loader.matrix(if tied_head { "wte" } else { "lm_head" }, vocabulary, width)?,
+        head,
     })
 }
 

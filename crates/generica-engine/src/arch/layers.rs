@@ -1,5 +1,8 @@
 //! Layers that the architectures share, and their loading.
 
+use std::ops::Range;
+
+use super::Sizes;
 use crate::Result;
 use crate::backend::{Backend, Pass};
 use crate::checkpoint::Checkpoint;
@@ -70,6 +73,26 @@ impl<B: Backend> Loader<'_, B> {
             .matrix(&name, self.checkpoint.tensor(&name, &[rows, columns])?)
     }
 
+    /// A decoder's embedding table and output head, from their names. Where the two are `tied`,
+    /// either stands in for the other if that is not stored.
+    pub fn embedding_and_head(
+        &self,
+        [embedding, head]: [&str; 2],
+        tied: bool,
+        sizes: Sizes,
+    ) -> Result<[B::Matrix; 2]> {
+        let is_stored = |layer| self.checkpoint.has(&format!("{layer}.weight"));
+        let load = |own, other| {
+            let stands_in = tied && !is_stored(own) && is_stored(other);
+            self.matrix(
+                if stands_in { other } else { own },
+                sizes.vocabulary,
+                sizes.width,
+            )
+        };
+        Ok([load(embedding, head)?, load(head, embedding)?])
+    }
+
     pub fn vector(&self, name: &str, length: usize) -> Result<B::Vector> {
         self.backend
             .vector(name, self.checkpoint.tensor(name, &[length])?)
@@ -88,6 +111,36 @@ impl<B: Backend> Loader<'_, B> {
         Ok(Linear {
             weight: self.matrix(layer, outputs, inputs)?,
             bias,
+        })
+    }
+
+    /// Some `rows` of a layer without a bias, whose `outputs` are those of several layers.
+    pub fn part_of_linear(
+        &self,
+        layer: &str,
+        rows: Range<usize>,
+        outputs: usize,
+        inputs: usize,
+    ) -> Result<Linear<B>> {
+        let name = format!("{layer}.weight");
+        let whole = self.checkpoint.tensor(&name, &[outputs, inputs])?;
+        Ok(Linear {
+            weight: self.backend.matrix(&name, whole.slice_rows(rows))?,
+            bias: None,
+        })
+    }
+
+    /// One whose scale `transformers` stores less 1, as in Gemma.
+    pub fn offset_rms_norm(&self, layer: &str, width: usize, epsilon: f32) -> Result<Norm<B>> {
+        if self.checkpoint.is_regular {
+            return self.rms_norm(layer, width, epsilon);
+        }
+        let name = format!("{layer}.weight");
+        let scale = self.checkpoint.tensor(&name, &[width])?.plus_one()?;
+        Ok(Norm {
+            scale: self.backend.vector(&name, scale)?,
+            shift: None,
+            epsilon,
         })
     }
 

@@ -1,171 +1,162 @@
-//! The Llama architecture (Touvron et al. 2023), and those that differ from it in details: SmolLM2
-//! in none, Mistral by a sliding window, Mixtral by experts, Qwen2 by biases and Qwen3 by norms.
+//! The Llama architecture (Touvron et al. 2023), with the options that [its relatives](super::family) need.
 
-use super::feed_forward::{FeedForward, FeedForwardConfig};
+use super::family::{LayerConfig, LlamaConfig, NormNames, NormSpan};
+use super::feed_forward::FeedForward;
 use super::layers::{Linear, Loader, Norm, narrowed};
-use super::rotary::Rotary;
-use super::{Body, Decoder, Observer, Sizes};
+use super::rotary::{Angles, Rotary};
+use super::{Body, Decoder, Observer};
 use crate::Result;
 use crate::backend::{Backend, Heads, Pass};
-use crate::config::Config;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Family {
-    Llama,
-    Mistral,
-    Mixtral,
-    Qwen2,
-    Qwen3,
-}
+/// A norm that only some families have.
+struct OptionalNorm<B: Backend>(Option<Norm<B>>);
 
-pub(crate) struct LlamaConfig {
-    sizes: Sizes,
-    heads: Heads,
-    rotary: Rotary,
-    feed_forward: FeedForwardConfig,
-    epsilon: f32,
-    sliding_window: Option<usize>,
-    input_bias: bool,
-    output_bias: bool,
-    head_norms: bool,
-    tied_head: bool,
-}
+impl<B: Backend> OptionalNorm<B> {
+    /// For an `x` that is still needed; `None` if it stands for itself.
+    fn beside(&self, backend: &B, x: &B::Tensor) -> Result<Option<B::Tensor>> {
+        (self.0.as_ref().map(|norm| norm.apply(backend, x))).transpose()
+    }
 
-impl LlamaConfig {
-    /// Absent keys take the defaults that `transformers` has for the `family`.
-    pub(super) fn new(config: &Config, family: Family) -> Result<Self> {
-        use Family::*;
-        let width = config.size("hidden_size")?;
-        let queries = config.size("num_attention_heads")?;
-        let heads = Heads {
-            queries,
-            keys: config.size_or("num_key_value_heads", queries)?,
-            size: config.size_or(
-                "head_dim",
-                if family == Qwen3 {
-                    128
-                } else {
-                    (width / queries).max(1)
-                },
-            )?,
-        };
-        config.quotient(heads.queries, heads.keys, "key heads")?;
-        if config.flag_or("use_sliding_window", false)? {
-            return Err(config.unsupported("it has a sliding window in only some layers"));
-        }
-        let sliding_window = match (family, config.get("sliding_window")) {
-            (Mistral | Mixtral, Some(_)) => Some(config.size("sliding_window")?),
-            (Mistral, None) if !config.is_null("sliding_window") => Some(4096),
-            _ => None,
-        };
-        let biased = matches!(family, Llama | Qwen3) && config.flag_or("attention_bias", false)?;
-        Ok(Self {
-            sizes: Sizes::new(config)?,
-            heads,
-            rotary: Rotary::new(
-                config,
-                heads.size,
-                if family == Mixtral { 1e6 } else { 1e4 },
-                1.0,
-            )?,
-            feed_forward: FeedForwardConfig::new(config, family == Mixtral)?,
-            epsilon: config
-                .number_or("rms_norm_eps", if family == Mixtral { 1e-5 } else { 1e-6 })?,
-            sliding_window,
-            input_bias: biased || family == Qwen2,
-            output_bias: biased,
-            head_norms: family == Qwen3,
-            tied_head: config.flag_or("tie_word_embeddings", false)?,
-        })
+    fn apply(&self, backend: &B, x: B::Tensor) -> Result<B::Tensor> {
+        Ok(self.beside(backend, &x)?.unwrap_or(x))
     }
 }
 
-/// A projection to queries or keys, each head of which may be normalised.
-struct Projection<B: Backend>(Linear<B>, Option<Norm<B>>);
+/// The norms around one half of a block.
+struct Norms<B: Backend> {
+    input: OptionalNorm<B>,
+    output: OptionalNorm<B>,
+}
+
+/// A projection to queries or keys.
+struct Projection<B: Backend>(Linear<B>, OptionalNorm<B>);
 
 impl<B: Backend> Projection<B> {
-    fn apply(&self, backend: &B, x: &B::Tensor) -> Result<B::Tensor> {
-        let projected = self.0.apply(backend, x)?;
-        match &self.1 {
-            Some(norm) => norm.apply(backend, &projected),
+    fn apply(&self, backend: &B, x: &B::Tensor, angles: Option<&Angles<B>>) -> Result<B::Tensor> {
+        let projected = self.1.apply(backend, self.0.apply(backend, x)?)?;
+        match angles {
+            Some(angles) => angles.rotate(backend, projected),
             None => Ok(projected),
         }
     }
 }
 
 struct Block<B: Backend> {
-    input_layernorm: Norm<B>,
+    heads: Heads,
+    rotary: Option<usize>,
+    attention_norms: Norms<B>,
     q_proj: Projection<B>,
     k_proj: Projection<B>,
     v_proj: Linear<B>,
     o_proj: Linear<B>,
-    post_attention_layernorm: Norm<B>,
+    mlp_norms: Norms<B>,
     mlp: FeedForward<B>,
 }
 
 pub(super) struct Llama<B: Backend> {
     embed_tokens: B::Matrix,
+    embedding_scale: Option<f32>,
     blocks: Vec<Block<B>>,
-    rotary: Rotary,
-    heads: Heads,
+    rotaries: Vec<Rotary>,
+}
+
+fn load_norm<B: Backend>(
+    loader: &Loader<'_, B>,
+    config: &LlamaConfig,
+    name: &str,
+    width: usize,
+) -> Result<Norm<B>> {
+    if config.offset_norms {
+        loader.offset_rms_norm(name, width, config.epsilon)
+    } else {
+        loader.rms_norm(name, width, config.epsilon)
+    }
+}
+
+fn load_block<B: Backend>(
+    loader: &Loader<'_, B>,
+    config: &LlamaConfig,
+    index: usize,
+) -> Result<Block<B>> {
+    let LayerConfig {
+        heads,
+        rotary,
+        feed_forward,
+    } = config.layers[index];
+    let width = config.sizes.width;
+    let query_width = heads.queries * heads.size;
+    let key_width = heads.keys * heads.size;
+    let name = |name: &str| format!("layers.{index}.{name}");
+    let norm = |own: Option<&str>, width| {
+        let norm = own.map(|own| load_norm(loader, config, &name(own), width));
+        norm.transpose().map(OptionalNorm)
+    };
+    let norms = |names: NormNames| -> Result<_> {
+        Ok(Norms {
+            input: norm(names.input, width)?,
+            output: norm(names.output, width)?,
+        })
+    };
+    // `first` is where its outputs start if the three are fused.
+    let input = |letter: &str, first: usize, outputs: usize| {
+        if config.fused_attention {
+            let all = query_width + 2 * key_width;
+            loader.part_of_linear(
+                &name("self_attn.qkv_proj"),
+                first..first + outputs,
+                all,
+                width,
+            )
+        } else {
+            let layer = name(&format!("self_attn.{letter}_proj"));
+            loader.linear(&layer, outputs, width, config.input_bias)
+        }
+    };
+    let projection = |letter: &str, first, outputs| -> Result<_> {
+        let own = format!("self_attn.{letter}_norm");
+        let norm = match config.query_and_key_norms {
+            Some(NormSpan::Head) => norm(Some(&own), heads.size)?,
+            Some(NormSpan::AllHeads) => norm(Some(&own), outputs)?,
+            None => OptionalNorm(None),
+        };
+        Ok(Projection(input(letter, first, outputs)?, norm))
+    };
+    Ok(Block {
+        heads,
+        rotary,
+        attention_norms: norms(config.norms[0])?,
+        q_proj: projection("q", 0, query_width)?,
+        k_proj: projection("k", query_width, key_width)?,
+        v_proj: input("v", query_width + key_width, key_width)?,
+        o_proj: loader.linear(
+            &name("self_attn.o_proj"),
+            width,
+            query_width,
+            config.output_bias,
+        )?,
+        mlp_norms: norms(config.norms[1])?,
+        mlp: FeedForward::load(loader, &name("mlp"), width, feed_forward)?,
+    })
 }
 
 pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &LlamaConfig) -> Result<Decoder<B>> {
     let sizes = config.sizes;
-    let heads = config.heads;
-    let epsilon = config.epsilon;
-    let width = sizes.width;
-    let query_width = heads.queries * heads.size;
-    let key_width = heads.keys * heads.size;
-    let block = |index| {
-        let layer = format!("layers.{index}");
-        let norm = |name: &str, width| loader.rms_norm(&format!("{layer}.{name}"), width, epsilon);
-        let input = |name, outputs| {
-            loader.linear(
-                &format!("{layer}.self_attn.{name}_proj"),
-                outputs,
-                width,
-                config.input_bias,
-            )
-        };
-        let head_norm = |name| {
-            config
-                .head_norms
-                .then(|| norm(&format!("self_attn.{name}_norm"), heads.size))
-                .transpose()
-        };
-        Ok(Block {
-            input_layernorm: norm("input_layernorm", width)?,
-            q_proj: Projection(input("q", query_width)?, head_norm("q")?),
-            k_proj: Projection(input("k", key_width)?, head_norm("k")?),
-            v_proj: input("v", key_width)?,
-            o_proj: loader.linear(
-                &format!("{layer}.self_attn.o_proj"),
-                width,
-                query_width,
-                config.output_bias,
-            )?,
-            post_attention_layernorm: norm("post_attention_layernorm", width)?,
-            mlp: FeedForward::load(loader, &layer, width, config.feed_forward)?,
-        })
-    };
+    let [embed_tokens, head] =
+        loader.embedding_and_head(["embed_tokens", "lm_head"], config.tied_head, sizes)?;
     let body = Llama {
-        embed_tokens: loader.matrix("embed_tokens", sizes.vocabulary, width)?,
-        blocks: loader.blocks("layers", sizes.layers, block)?,
-        rotary: config.rotary.clone(),
-        heads,
-    };
-    let head = if config.tied_head {
-        "embed_tokens"
-    } else {
-        "lm_head"
+        embed_tokens,
+        embedding_scale: config.embedding_scale,
+        blocks: loader.blocks("layers", sizes.layers, |index| {
+            load_block(loader, config, index)
+        })?,
+        rotaries: config.rotaries.clone(),
     };
     Ok(Decoder {
         body: Body::Llama(body),
         sizes,
-        sliding_window: config.sliding_window,
-        final_norm: loader.rms_norm("norm", width, epsilon)?,
-        head: loader.matrix(head, sizes.vocabulary, width)?,
+        final_norm: load_norm(loader, config, "norm", sizes.width)?,
+        head,
+        logit_cap: config.logit_cap,
     })
 }
 
@@ -177,23 +168,39 @@ impl<B: Backend> Llama<B> {
         attention: &mut B::Attention<'_>,
         observe: &mut Observer<'_, B>,
     ) -> Result<B::Tensor> {
-        let mut angles = self.rotary.angles(backend, pass)?;
+        let mut all_angles = (self.rotaries.iter())
+            .map(|rotary| rotary.angles(backend, pass))
+            .collect::<Result<Vec<_>>>()?;
         let mut x = backend.embed(&self.embed_tokens, &pass.tokens)?;
+        if let Some(scale) = self.embedding_scale {
+            x = backend.times(x, scale)?;
+        }
         for (layer, block) in self.blocks[..pass.layers].iter().enumerate() {
             crate::interrupt::check()?;
             observe(layer, &x)?;
-            let narrow = |tensor| narrowed(backend, pass, layer, tensor);
-            let normed = block.input_layernorm.apply(backend, &x)?;
-            let keys = angles.rotate(backend, block.k_proj.apply(backend, &normed)?)?;
-            let values = block.v_proj.apply(backend, &normed)?;
-            angles = angles.narrowed(backend, pass, layer)?;
-            let queries = angles.rotate(backend, block.q_proj.apply(backend, &narrow(normed)?)?)?;
-            let attended =
-                backend.attend(attention, layer, self.heads, [&queries, &keys, &values])?;
-            x = backend.add(narrow(x)?, &block.o_proj.apply(backend, &attended)?)?;
+            let normed = block.attention_norms.input.beside(backend, &x)?;
+            let input = normed.as_ref().unwrap_or(&x);
+            let angles = block.rotary.map(|index| &all_angles[index]);
+            let keys = block.k_proj.apply(backend, input, angles)?;
+            let values = block.v_proj.apply(backend, input)?;
 
-            let normed = block.post_attention_layernorm.apply(backend, &x)?;
-            x = block.mlp.add_to(backend, x, &normed)?;
+            let narrow = |tensor| narrowed(backend, pass, layer, tensor);
+            x = narrow(x)?;
+            let normed = normed.map(narrow).transpose()?;
+            all_angles = (all_angles.into_iter())
+                .map(|angles| angles.narrowed(backend, pass, layer))
+                .collect::<Result<_>>()?;
+            let input = normed.as_ref().unwrap_or(&x);
+            let angles = block.rotary.map(|index| &all_angles[index]);
+            let queries = block.q_proj.apply(backend, input, angles)?;
+            let attended =
+                backend.attend(attention, layer, block.heads, [&queries, &keys, &values])?;
+            let output = block.o_proj.apply(backend, &attended)?;
+            x = backend.add(x, &block.attention_norms.output.apply(backend, output)?)?;
+
+            let normed = block.mlp_norms.input.beside(backend, &x)?;
+            let output = block.mlp.apply(backend, normed.as_ref().unwrap_or(&x))?;
+            x = backend.add(x, &block.mlp_norms.output.apply(backend, output)?)?;
         }
         Ok(x)
     }

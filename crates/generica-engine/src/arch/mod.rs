@@ -1,5 +1,6 @@
 //! Architectures, each written once against [`Backend`].
 
+mod family;
 mod feed_forward;
 mod gpt2;
 pub(crate) mod layers;
@@ -8,9 +9,10 @@ mod neox;
 pub(crate) mod roberta;
 mod rotary;
 
+use self::family::{FAMILIES, LlamaConfig};
 use self::gpt2::{Gpt2, Gpt2Config};
 use self::layers::{Loader, Norm};
-use self::llama::{Family, Llama, LlamaConfig};
+use self::llama::Llama;
 use self::neox::{Neox, NeoxConfig};
 use crate::Result;
 use crate::backend::{Backend, Pass};
@@ -50,18 +52,24 @@ impl DecoderConfig {
         if config.get("quantization_config").is_some() {
             return Err(config.unsupported("its safetensors weights are quantised"));
         }
-        let llama = |family| LlamaConfig::new(config, family).map(Self::Llama);
         match config.model_type()? {
             "gpt2" => Gpt2Config::new(config).map(Self::Gpt2),
             "gpt_neox" => NeoxConfig::new(config).map(Self::Neox),
-            "llama" => llama(Family::Llama),
-            "mistral" => llama(Family::Mistral),
-            "mixtral" => llama(Family::Mixtral),
-            "qwen2" => llama(Family::Qwen2),
-            "qwen3" => llama(Family::Qwen3),
-            other => Err(config.unsupported(format!(
-                "its architecture is {other:?}, and scoring needs a causal model of type gpt2, gpt_neox, llama, mistral, mixtral, qwen2 or qwen3"
-            ))),
+            other => match FAMILIES.iter().find(|(name, _)| *name == other) {
+                Some(&(_, family)) => LlamaConfig::new(config, family).map(Self::Llama),
+                None => Err(config.unsupported(format!(
+                    "its architecture is {other:?}, and scoring needs a causal model of type gpt2, gpt_neox, {}",
+                    FAMILIES.map(|(name, _)| name).join(", ")
+                ))),
+            },
+        }
+    }
+
+    pub fn sizes(&self) -> Sizes {
+        match self {
+            Self::Gpt2(config) => config.sizes,
+            Self::Llama(config) => config.sizes,
+            Self::Neox(config) => config.sizes,
         }
     }
 
@@ -88,11 +96,11 @@ pub(crate) type Observer<'a, B> = dyn FnMut(usize, &<B as Backend>::Tensor) -> R
 pub(crate) struct Decoder<B: Backend> {
     body: Body<B>,
     pub sizes: Sizes,
-    /// How many tokens, its own included, a token attends to; `None` for all before it.
-    pub sliding_window: Option<usize>,
     pub final_norm: Norm<B>,
     /// `[vocabulary, width]`
     pub head: B::Matrix,
+    /// Turns each logit `s` into `cap · tanh(s / cap)`.
+    pub logit_cap: Option<f32>,
 }
 
 impl<B: Backend> Decoder<B> {

@@ -1,5 +1,7 @@
 //! GPT-NeoX (Black et al. 2022), the architecture of Pythia.
 
+use serde_json::json;
+
 use super::layers::{Linear, Loader, Norm, narrowed};
 use super::rotary::Rotary;
 use super::{Body, Decoder, Observer, Sizes};
@@ -8,7 +10,7 @@ use crate::backend::{Activation, Backend, Heads, Pass};
 use crate::config::Config;
 
 pub(crate) struct NeoxConfig {
-    sizes: Sizes,
+    pub sizes: Sizes,
     heads: Heads,
     rotary: Rotary,
     inner_width: usize,
@@ -24,10 +26,17 @@ impl NeoxConfig {
         let sizes = Sizes::new(config)?;
         let count = config.size("num_attention_heads")?;
         let heads = config.plain_heads(sizes.width, count)?;
+        let rotary = Rotary::new(
+            &config.with_defaults(json!({"rotary_pct": 0.25})),
+            heads.size,
+        )?;
         Ok(Self {
-            sizes,
+            sizes: Sizes {
+                window: sizes.window.min(rotary.reach),
+                ..sizes
+            },
             heads,
-            rotary: Rotary::new(config, heads.size, 1e4, 0.25)?,
+            rotary,
             inner_width: config.size("intermediate_size")?,
             epsilon: config.number_or("layer_norm_eps", 1e-5)?,
             activation: config.activation_or("hidden_act", Activation::Gelu)?,
@@ -122,25 +131,22 @@ pub(super) fn load<B: Backend>(loader: &Loader<'_, B>, config: &NeoxConfig) -> R
             dense_4h_to_h: loader.linear(&name("mlp.dense_4h_to_h"), width, inner_width, true)?,
         })
     };
+    let [embed_in, head] =
+        loader.embedding_and_head(["embed_in", "lm_head"], config.tied_head, sizes)?;
     let body = Neox {
-        embed_in: loader.matrix("embed_in", sizes.vocabulary, width)?,
+        embed_in,
         blocks: loader.blocks("layers", sizes.layers, block)?,
         rotary: config.rotary.clone(),
         heads: config.heads,
         activation: config.activation,
         parallel_residual: config.parallel_residual,
     };
-    let head = if config.tied_head {
-        "embed_in"
-    } else {
-        "embed_out"
-    };
     Ok(Decoder {
         body: Body::Neox(body),
         sizes,
-        sliding_window: None,
+        logit_cap: None,
         final_norm: loader.layer_norm("final_layer_norm", width, config.epsilon)?,
-        head: loader.matrix(head, sizes.vocabulary, width)?,
+        head,
     })
 }
 

@@ -191,10 +191,11 @@ impl<B: Backend> Roberta<B> {
     }
 }
 
-/// Predicts masked tokens, together with the word embeddings as its output matrix.
+/// Predicts masked tokens.
 pub(crate) struct MaskedLmHead<B: Backend> {
     dense: Linear<B>,
     norm: Norm<B>,
+    pub decoder: B::Matrix,
     pub bias: B::Vector,
 }
 
@@ -203,14 +204,17 @@ impl<B: Backend> MaskedLmHead<B> {
         let Sizes {
             vocabulary, width, ..
         } = config.sizes;
+        let names = ["embeddings.word_embeddings", "lm_head.decoder"];
+        let [_, decoder] = loader.embedding_and_head(names, true, config.sizes)?;
         Ok(Self {
+            decoder,
             dense: loader.linear("lm_head.dense", width, width, true)?,
             norm: loader.layer_norm("lm_head.layer_norm", width, config.epsilon)?,
             bias: loader.vector("lm_head.bias", vocabulary)?,
         })
     }
 
-    /// What the output matrix is applied to.
+    /// What the decoder is applied to.
     pub fn transform(&self, backend: &B, x: &B::Tensor) -> Result<B::Tensor> {
         self.norm.apply(
             backend,

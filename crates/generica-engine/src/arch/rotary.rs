@@ -1,8 +1,8 @@
-//! Rotary position embeddings (Su et al. 2021), with linear and Llama 3 scaling.
+//! Rotary position embeddings (Su et al. 2021), and the ways of stretching them over a longer window.
 
 use std::f32::consts::TAU;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::layers::narrowed;
 use crate::Result;
@@ -13,7 +13,11 @@ use crate::config::Config;
 pub(super) struct Rotary {
     /// Radians per position, for each pair of the features that turn.
     frequencies: Vec<f32>,
+    /// What the features that turn are also multiplied by.
+    magnitude: f32,
     head_size: usize,
+    /// The most tokens that these frequencies serve.
+    pub reach: usize,
 }
 
 /// The angles of a pass's rows.
@@ -24,74 +28,129 @@ pub(super) struct Angles<B: Backend> {
 }
 
 impl Rotary {
-    /// `theta` and the `share` of a head that turns are the architecture's defaults.
-    pub fn new(config: &Config, head_size: usize, theta: f32, share: f32) -> Result<Self> {
-        // `transformers` 5 writes `rope_parameters`; earlier versions write `rope_scaling` and top-level keys.
-        let rope = config.get("rope_parameters").or(config.get("rope_scaling"));
-        let field = |key| rope.and_then(|rope| rope.get(key));
-        let number = |key| {
-            field(key)
-                .and_then(Value::as_f64)
-                .map(|number| number as f32)
-        };
-        let positive = |key| {
-            number(key)
-                .filter(|&value| value > 0.0)
-                .ok_or_else(|| config.bad(format!("its rotary scaling has no {key}")))
-        };
-        let theta = number("rope_theta").unwrap_or(
-            config.number_or("rope_theta", config.number_or("rotary_emb_base", theta)?)?,
-        );
-        let share = number("partial_rotary_factor").unwrap_or(config.number_or(
-            "partial_rotary_factor",
-            config.number_or("rotary_pct", share)?,
-        )?);
+    pub fn new(config: &Config, head_size: usize) -> Result<Self> {
+        // `transformers` 5 writes `rope_parameters`, but lets the older key replace them whole.
+        let scaling = config.get("rope_scaling").filter(|&it| *it != json!({}));
+        let rope = config.part(scaling.or(config.get("rope_parameters")));
+        if rope.get("full_attention").is_some() {
+            return Err(config.unsupported("its rotary settings differ between layers"));
+        }
+        Self::with(config, &rope, head_size)
+    }
 
+    /// Gemma 3's two: for the layers that see everything, and for those with a sliding window.
+    pub fn global_and_local(config: &Config, head_size: usize) -> Result<[Self; 2]> {
+        let by_layer_type = config.part(config.get("rope_parameters"));
+        let global = (config.part(config.get("rope_scaling")))
+            .with_defaults(json!(by_layer_type.get("full_attention")));
+        let local = (config.part(by_layer_type.get("sliding_attention")))
+            .with_defaults(json!({"rope_theta": config.positive("rope_local_base_freq")?}));
+        Ok([
+            Self::with(config, &global, head_size)?,
+            Self::with(config, &local, head_size)?,
+        ])
+    }
+
+    /// What `rope` leaves out may stand in `config`, under its usual name or GPT-NeoX's.
+    fn with(config: &Config, rope: &Config, head_size: usize) -> Result<Self> {
+        let number = |usual, neox, default| {
+            rope.number_or(
+                usual,
+                config.number_or(usual, config.number_or(neox, default)?)?,
+            )
+        };
+        let theta = number("rope_theta", "rotary_emb_base", 1e4)?;
+        let share = number("partial_rotary_factor", "rotary_pct", 1.0)?;
         let turning = (head_size as f32 * share) as usize;
         if !(2..=head_size).contains(&turning) || !turning.is_multiple_of(2) {
             return Err(config.bad(format!(
                 "{turning} of a head's {head_size} features cannot be rotated in pairs"
             )));
         }
-        let mut frequencies: Vec<_> = (0..turning / 2)
-            .map(|pair| 1.0 / theta.powf((2 * pair) as f32 / turning as f32))
-            .collect();
-        match field("rope_type")
-            .or(field("type"))
-            .map(|kind| kind.as_str().unwrap_or("unnamed"))
-        {
-            None | Some("default") => {}
-            Some("linear") => {
-                let factor = positive("factor")?;
-                frequencies
-                    .iter_mut()
-                    .for_each(|frequency| *frequency /= factor);
-            }
-            Some("llama3") => {
-                let factor = positive("factor")?;
-                let trained_window = positive("original_max_position_embeddings")?;
-                let low = positive("low_freq_factor")?;
-                let high = positive("high_freq_factor")?;
-                for frequency in &mut frequencies {
-                    // Fast waves stay, slow ones are stretched, and those between are blended.
-                    let kept =
-                        ((trained_window * *frequency / TAU - low) / (high - low)).clamp(0.0, 1.0);
-                    *frequency *= kept + (1.0 - kept) / factor;
-                }
-            }
-            Some(other) => {
-                return Err(config.unsupported(format!("it uses {other:?} rotary scaling")));
-            }
-        }
-        if let Some(divisors) = field("divisors").and_then(Value::as_array) {
-            for (frequency, divisor) in frequencies.iter_mut().zip(divisors) {
-                *frequency /= divisor.as_f64().unwrap_or(f64::NAN) as f32;
-            }
-        }
-        Ok(Self {
-            frequencies,
+        let mut rotary = Self {
+            frequencies: (0..turning / 2)
+                .map(|pair| 1.0 / theta.powf((2 * pair) as f32 / turning as f32))
+                .collect(),
+            magnitude: 1.0,
             head_size,
-        })
+            reach: usize::MAX,
+        };
+
+        let window = config.size("max_position_embeddings")?;
+        let original = "original_max_position_embeddings";
+        let trained_window = config.size_or(original, rope.size_or(original, window)?)?;
+        let stretch = || rope.number_or("factor", window as f32 / trained_window as f32);
+        let kind = rope.get("rope_type").or(rope.get("type"));
+        match kind.map_or("default", |kind| kind.as_str().unwrap_or("unnamed")) {
+            // Dynamic scaling begins only beyond the window.
+            "default" | "dynamic" => {}
+            "linear" => rotary.slow_down(rope.positive("factor")?, |_, _| 0.0),
+            "llama3" => {
+                let low = rope.positive("low_freq_factor")?;
+                let high = rope.positive("high_freq_factor")?;
+                rotary.slow_down(rope.positive("factor")?, |_, frequency| {
+                    (trained_window as f32 * frequency / TAU - low) / (high - low)
+                });
+            }
+            // Phi-3 has called LongRoPE by all three names.
+            "longrope" | "su" | "yarn" if rope.get("short_factor").is_some() => {
+                rotary.divide(rope, "short_factor")?;
+                let usual = (1.0 + stretch()?.max(1.0).ln() / (trained_window as f32).ln()).sqrt();
+                rotary.magnitude = rope.number_or("attention_factor", usual)?;
+                // A longer text turns all its tokens otherwise, so it could share none with its prefix.
+                rotary.reach = trained_window;
+            }
+            "yarn" => rotary.yarn(rope, theta, stretch()?, trained_window as f32)?,
+            other => return Err(config.unsupported(format!("it uses {other:?} rotary scaling"))),
+        }
+        rotary.divide(rope, "divisors")?;
+        Ok(rotary)
+    }
+
+    /// Divides the frequencies by `factor`, but for the share that is `kept` of each pair's frequency.
+    fn slow_down(&mut self, factor: f32, kept: impl Fn(f32, f32) -> f32) {
+        for (pair, frequency) in self.frequencies.iter_mut().enumerate() {
+            let kept = kept(pair as f32, *frequency).clamp(0.0, 1.0);
+            *frequency *= kept + (1.0 - kept) / factor;
+        }
+    }
+
+    /// Divides each frequency by its entry in the list `key`, if there is one.
+    fn divide(&mut self, rope: &Config, key: &str) -> Result<()> {
+        let divisors = rope.list_if_any(key, self.frequencies.len(), Value::as_f64)?;
+        for (frequency, divisor) in self
+            .frequencies
+            .iter_mut()
+            .zip(divisors.unwrap_or_default())
+        {
+            *frequency /= divisor as f32;
+        }
+        Ok(())
+    }
+
+    /// YaRN (Peng et al. 2023): fast waves stay, slow ones are stretched, and those between are blended.
+    fn yarn(&mut self, rope: &Config, theta: f32, factor: f32, trained_window: f32) -> Result<()> {
+        let pairs = self.frequencies.len() as f32;
+        let pair_with = |turns: f32| pairs * (trained_window / (turns * TAU)).ln() / theta.ln();
+        let mut low = pair_with(rope.positive_if_any("beta_fast")?.unwrap_or(32.0));
+        let mut high = pair_with(rope.positive_if_any("beta_slow")?.unwrap_or(1.0));
+        if rope.flag_or("truncate", true)? {
+            low = low.floor();
+            high = high.ceil();
+        }
+        let low = low.max(0.0);
+        let high = high.min(2.0 * pairs - 1.0);
+        let span = if high == low { 0.001 } else { high - low };
+        self.slow_down(factor, |pair, _| 1.0 - (pair - low) / span);
+
+        let magnitude = |weight: f32| 1.0 + 0.1 * weight * factor.max(1.0).ln();
+        let weights = ["mscale", "mscale_all_dim"].map(|key| rope.positive(key));
+        let usual = match weights {
+            [Ok(own), Ok(all)] => magnitude(own) / magnitude(all),
+            _ => magnitude(1.0),
+        };
+        self.magnitude = rope.number_or("attention_factor", usual)?;
+        Ok(())
     }
 
     pub fn angles<B: Backend>(&self, backend: &B, pass: &Pass) -> Result<Angles<B>> {
@@ -105,6 +164,7 @@ impl Rotary {
             .iter()
             .flat_map(angles)
             .map(f32::sin_cos)
+            .map(|(sin, cos)| (sin * self.magnitude, cos * self.magnitude))
             .unzip();
         let pairs = self.frequencies.len();
         Ok(Angles {

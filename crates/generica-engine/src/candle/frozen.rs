@@ -4,7 +4,7 @@ use candle_core::{Device, Tensor};
 
 use super::tree_attention::{Cache, TreeAttention};
 use super::weights::Weights;
-use super::{Mode, add_bias, log_softmax, table_rows};
+use super::{Mode, add_bias, capped, log_softmax, table_rows};
 use crate::backend::{Backend, Heads, Pass};
 use crate::checkpoint::Stored;
 use crate::cpu::Asked;
@@ -66,11 +66,11 @@ impl Inference for Frozen {
 
     fn attention<'a>(
         &self,
-        pass: &Pass,
+        pass: &'a Pass,
         cache: &'a mut Cache,
         remember: bool,
     ) -> Result<TreeAttention<'a>> {
-        TreeAttention::new(pass, cache, remember, &self.0)
+        Ok(TreeAttention::new(pass, cache, remember))
     }
 
     fn compact(&self, cache: &mut Cache, slots: &[u32]) -> Result<()> {
@@ -82,12 +82,13 @@ impl Inference for Frozen {
         x: &Tensor,
         weight: &Weights,
         bias: Option<&Tensor>,
+        cap: Option<f32>,
         asked: &[Asked],
     ) -> Result<Vec<Prediction>> {
         let mut predictions = Vec::new();
         for asked in asked.chunks(HEAD_ROWS) {
             let x = x.narrow(0, predictions.len(), asked.len())?;
-            let scores = log_softmax(&self.project(&x, weight, bias)?)?;
+            let scores = log_softmax(&capped(self.project(&x, weight, bias)?, cap)?)?;
             predictions.extend(self.read(&scores, asked)?);
         }
         Ok(predictions)

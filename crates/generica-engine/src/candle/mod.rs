@@ -67,6 +67,14 @@ fn add_bias(x: Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
     })
 }
 
+/// `cap · tanh(x / cap)`, if there is a `cap`.
+fn capped(x: Tensor, cap: Option<f32>) -> Result<Tensor> {
+    Ok(match cap.map(f64::from) {
+        Some(cap) => ((x / cap)?.tanh()? * cap)?,
+        None => x,
+    })
+}
+
 /// Along the last dimension, from steps that all pass gradients on.
 pub(crate) fn log_softmax(x: &Tensor) -> Result<Tensor> {
     let shifted = x.broadcast_sub(&x.detach().max_keepdim(D::Minus1)?)?;
@@ -111,6 +119,10 @@ impl<M: Mode> Backend for M {
 
     fn add(&self, x: Tensor, y: &Tensor) -> Result<Tensor> {
         Ok(x.add(y)?)
+    }
+
+    fn times(&self, x: Tensor, factor: f32) -> Result<Tensor> {
+        Ok((x * f64::from(factor))?)
     }
 
     fn add_to_rows(

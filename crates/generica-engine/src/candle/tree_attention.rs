@@ -5,9 +5,9 @@
 
 use candle_core::{Device, Tensor};
 
-use super::log_softmax;
+use super::{capped, log_softmax};
 use crate::Result;
-use crate::backend::{Heads, Pass};
+use crate::backend::{Heads, Pass, Plans};
 
 const BLOCK_ROWS: usize = 256;
 /// Gives no weight beside any real score. Metal's fast arithmetic does not promise infinities.
@@ -59,12 +59,13 @@ struct Block {
 }
 
 impl Block {
-    fn new(pass: &Pass, rows: &[usize], cached_slots: usize, device: &Device) -> Result<Self> {
-        let seen: Vec<_> = rows.iter().map(|&row| pass.visible_slots(row)).collect();
+    /// `seen` has the slots that each row sees.
+    fn new(seen: Vec<Vec<u32>>, cached_slots: usize, device: &Device) -> Result<Self> {
+        let rows = seen.len();
         let mut slots = seen.concat();
         slots.sort_unstable();
         slots.dedup();
-        let mut mask = vec![HIDDEN; rows.len() * slots.len()];
+        let mut mask = vec![HIDDEN; rows * slots.len()];
         for (mask, seen) in mask.chunks_mut(slots.len()).zip(seen) {
             for slot in seen {
                 mask[slots.partition_point(|&each| each < slot)] = 0.0;
@@ -78,7 +79,7 @@ impl Block {
                 .then(|| Tensor::new(cached, device))
                 .transpose()?,
             fresh: Tensor::new(fresh, device)?,
-            mask: Tensor::from_vec(mask, (rows.len(), slots.len()), device)?,
+            mask: Tensor::from_vec(mask, (rows, slots.len()), device)?,
         })
     }
 
@@ -94,9 +95,9 @@ impl Block {
         // [key heads, group × rows, size]: the query heads that share a key head are adjacent.
         let queries = queries.reshape((rows, heads.queries, size))?;
         let queries = queries.transpose(0, 1)?.contiguous()?;
-        let queries = (queries.reshape((heads.keys, (), size))? / (size as f64).sqrt())?;
+        let queries = (queries.reshape((heads.keys, (), size))? * f64::from(heads.scale))?;
 
-        let scores = queries.matmul(&keys.t()?)?;
+        let scores = capped(queries.matmul(&keys.t()?)?, heads.cap)?;
         let scores = scores.reshape((heads.queries, rows, slots))?;
         let weights = log_softmax(&scores.broadcast_add(&self.mask)?)?.exp()?;
         let mixed = weights.reshape((heads.keys, (), slots))?.matmul(&values)?;
@@ -110,30 +111,21 @@ pub(crate) struct TreeAttention<'a> {
     cache: &'a mut Cache,
     cached_slots: usize,
     remember: bool,
-    last_layer: usize,
-    every_row: Vec<Block>,
-    wanted_rows: Vec<Block>,
+    plans: Plans<'a, Vec<Block>>,
 }
 
 impl<'a> TreeAttention<'a> {
-    pub fn new(pass: &Pass, cache: &'a mut Cache, remember: bool, device: &Device) -> Result<Self> {
+    pub fn new(pass: &'a Pass, cache: &'a mut Cache, remember: bool) -> Self {
         let cached_slots = cache.slots;
         if remember {
             cache.slots += pass.tokens.len();
         }
-        let plan = |rows: &[usize]| {
-            rows.chunks(BLOCK_ROWS)
-                .map(|rows| Block::new(pass, rows, cached_slots, device))
-                .collect::<Result<_>>()
-        };
-        Ok(Self {
+        Self {
             cache,
             cached_slots,
             remember,
-            last_layer: pass.layers - 1,
-            every_row: plan(&(0..pass.tokens.len()).collect::<Vec<_>>())?,
-            wanted_rows: plan(&pass.wanted)?,
-        })
+            plans: Plans::new(pass),
+        }
     }
 
     pub fn attend(
@@ -143,11 +135,13 @@ impl<'a> TreeAttention<'a> {
         [queries, keys, values]: [&Tensor; 3],
     ) -> Result<Tensor> {
         let fresh = Tensor::cat(&[keys, values], 1)?.contiguous()?;
-        let blocks = if layer == self.last_layer {
-            &self.wanted_rows
-        } else {
-            &self.every_row
-        };
+        let blocks = self.plans.of(layer, heads, |pass, rows, window| {
+            let block = |rows: &[usize]| {
+                let seen = rows.iter().map(|&row| pass.visible_slots(row, window));
+                Block::new(seen.collect(), self.cached_slots, fresh.device())
+            };
+            rows.chunks(BLOCK_ROWS).map(block).collect()
+        })?;
         let mut outputs = Vec::new();
         for (index, block) in blocks.iter().enumerate() {
             let mut seen = Vec::new();

@@ -34,8 +34,27 @@ pub(crate) struct Checkpoint {
     /// The file to blame for what is missing.
     pub path: PathBuf,
     pub entries: HashMap<String, Entry>,
-    /// Whether every matrix is `[outputs, inputs]`, and fused ones lie one after another, as in GGUF.
+    /// Whether, as in GGUF, every matrix is `[outputs, inputs]`, fused ones lie one after another,
+    /// and norms hold their whole scale.
     pub is_regular: bool,
+}
+
+/// Parts of names in older files, and what `transformers` reads them as.
+const RENAMED: [(&str, &str); 7] = [
+    ("embed_out.", "lm_head."),
+    ("LayerNorm.gamma", "LayerNorm.weight"),
+    ("LayerNorm.beta", "LayerNorm.bias"),
+    (".block_sparse_moe.", ".mlp."),
+    (".w1.", ".gate_proj."),
+    (".w2.", ".down_proj."),
+    (".w3.", ".up_proj."),
+];
+
+fn usual_name(name: &str, base_prefix: &str) -> String {
+    // A model that also reads images has its language model as a part.
+    let name = name.rsplit("language_model.").next().unwrap_or(name);
+    let name = name.strip_prefix(base_prefix).unwrap_or(name);
+    (RENAMED.iter()).fold(name.into(), |name, (old, new)| name.replace(old, new))
 }
 
 impl Checkpoint {
@@ -63,10 +82,7 @@ impl Checkpoint {
                     shape: info.shape.clone(),
                     interleaved: None,
                 };
-                entries.insert(
-                    name.strip_prefix(base_prefix).unwrap_or(&name).into(),
-                    entry,
-                );
+                entries.insert(usual_name(&name, base_prefix), entry);
             }
         }
         Ok(Self {

@@ -70,15 +70,18 @@ impl Stored {
 
     /// A transposed copy of a matrix that is not quantised.
     pub(super) fn transposed(&self) -> Result<Self> {
-        self.rearranged(self.columns, self.rows, |copy| match self.element {
-            Element::F32 => transpose::<4>(self.bytes(), copy, self.rows),
-            _ => transpose::<2>(self.bytes(), copy, self.rows),
+        self.rearranged(self.element, self.columns, self.rows, |copy| {
+            match self.element {
+                Element::F32 => transpose::<4>(self.bytes(), copy, self.rows),
+                _ => transpose::<2>(self.bytes(), copy, self.rows),
+            }
         })
     }
 
     /// A copy of these runs of rows, one after another.
     pub fn gathered(&self, runs: &[Range<usize>]) -> Result<Self> {
         self.rearranged(
+            self.element,
             runs.iter().map(Range::len).sum(),
             self.columns,
             |mut copy| {
@@ -92,16 +95,26 @@ impl Stored {
         )
     }
 
+    /// A copy in f32, with 1 added to every value.
+    pub fn plus_one(&self) -> Result<Self> {
+        self.rearranged(Element::F32, self.rows, self.columns, |copy| {
+            for (target, value) in copy.as_chunks_mut().0.iter_mut().zip(self.to_f32()) {
+                *target = (value + 1.0).to_le_bytes();
+            }
+        })
+    }
+
     /// A matrix that `fill` writes. This one's pages are released, so that only the copy stays resident.
     fn rearranged(
         &self,
+        element: Element,
         rows: usize,
         columns: usize,
         fill: impl FnOnce(&mut [u8]),
     ) -> Result<Self> {
         let no_memory =
             |cause| EngineError::Backend(format!("cannot allocate memory for weights: {cause}"));
-        let mut copy = MmapMut::map_anon(rows * self.element.bytes(columns)).map_err(no_memory)?;
+        let mut copy = MmapMut::map_anon(rows * element.bytes(columns)).map_err(no_memory)?;
         #[cfg(target_os = "linux")]
         let _ = copy.advise(memmap2::Advice::HugePage);
         fill(&mut copy);
@@ -111,7 +124,7 @@ impl Stored {
             map,
             file: None,
             offset: 0,
-            element: self.element,
+            element,
             rows,
             columns,
         })

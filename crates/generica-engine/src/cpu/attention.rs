@@ -5,9 +5,10 @@ use rten_simd::ops::{BitOps, FloatOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
 use super::Cpu;
-use super::pointwise::exp_flushed;
+use super::pointwise::{capped, exp_flushed};
 use super::tiles::{LANES, Lanes, Tiles};
-use crate::backend::{Heads, Pass};
+use crate::Result;
+use crate::backend::{Heads, Pass, Plans};
 
 /// Keys or features handled together, so that their sums overlap in the pipeline.
 const BUNDLE: usize = 8;
@@ -61,14 +62,14 @@ impl KeyValueCache {
 type Visible = (u32, u16);
 
 /// What each block of `rows` sees, by ascending slot.
-fn plan(pass: &Pass, rows: &[usize]) -> Vec<Vec<Visible>> {
+fn plan(pass: &Pass, rows: &[usize], sliding_window: Option<usize>) -> Result<Vec<Vec<Visible>>> {
     let block = |rows: &[usize]| {
         let mut seen = Vec::new();
         for lane in 0..LANES {
             // Unused lanes copy the last row, so that they stay finite.
             let row = rows[lane.min(rows.len() - 1)];
             seen.extend(
-                pass.visible_slots(row)
+                pass.visible_slots(row, sliding_window)
                     .into_iter()
                     .map(|slot| (slot, 1 << lane)),
             );
@@ -78,7 +79,7 @@ fn plan(pass: &Pass, rows: &[usize]) -> Vec<Vec<Visible>> {
             |same: &[Visible]| (same[0].0, same.iter().fold(0, |lanes, each| lanes | each.1));
         seen.chunk_by(|a, b| a.0 == b.0).map(merge).collect()
     };
-    rows.par_chunks(LANES).map(block).collect()
+    Ok(rows.par_chunks(LANES).map(block).collect())
 }
 
 /// The state of attention during one pass.
@@ -87,15 +88,13 @@ pub(crate) struct PassAttention<'a> {
     cached_slots: usize,
     /// Whether this pass's keys and values join the cache.
     remember: bool,
-    last_layer: usize,
-    every_row: Vec<Vec<Visible>>,
-    wanted_rows: Vec<Vec<Visible>>,
+    plans: Plans<'a, Vec<Vec<Visible>>>,
     /// This pass's keys and values in the current layer, laid out like the cache.
     fresh: Vec<f32>,
 }
 
 impl<'a> PassAttention<'a> {
-    pub fn new(pass: &Pass, cache: &'a mut KeyValueCache, remember: bool) -> Self {
+    pub fn new(pass: &'a Pass, cache: &'a mut KeyValueCache, remember: bool) -> Self {
         let cached_slots = cache.slots;
         if remember {
             cache.layers.resize(pass.layers, Vec::new());
@@ -105,9 +104,7 @@ impl<'a> PassAttention<'a> {
             cache,
             cached_slots,
             remember,
-            last_layer: pass.layers - 1,
-            every_row: plan(pass, &(0..pass.tokens.len()).collect::<Vec<_>>()),
-            wanted_rows: plan(pass, &pass.wanted),
+            plans: Plans::new(pass),
             fresh: Vec::new(),
         }
     }
@@ -118,7 +115,7 @@ impl<'a> PassAttention<'a> {
         layer: usize,
         heads: Heads,
         [queries, keys, values]: [&Tiles; 3],
-    ) -> Tiles {
+    ) -> Result<Tiles> {
         let slot_width = 2 * keys.features;
         self.fresh.resize(keys.rows * slot_width, 0.0);
         self.fresh
@@ -144,11 +141,7 @@ impl<'a> PassAttention<'a> {
             Some(row) => &self.fresh[row * slot_width..][..slot_width],
             None => &cached[slot * slot_width..][..slot_width],
         };
-        let plan = if layer == self.last_layer {
-            &self.wanted_rows
-        } else {
-            &self.every_row
-        };
+        let plan = self.plans.of(layer, heads, plan)?;
         let mut output = Tiles::scratch(queries.rows, queries.features);
         output
             .blocks_mut()
@@ -172,6 +165,8 @@ impl<'a> PassAttention<'a> {
                             slots: &slots,
                             key_offset,
                             value_offset: keys.features + key_offset,
+                            scale: heads.scale,
+                            cap: heads.cap,
                             scores,
                             output,
                         });
@@ -180,7 +175,7 @@ impl<'a> PassAttention<'a> {
         if self.remember {
             self.cache.layers[layer].extend_from_slice(&self.fresh);
         }
-        output
+        Ok(output)
     }
 }
 
@@ -190,6 +185,8 @@ struct Head<'a> {
     slots: &'a [(&'a [f32], u16)],
     key_offset: usize,
     value_offset: usize,
+    scale: f32,
+    cap: Option<f32>,
     scores: &'a mut [Lanes],
     output: &'a mut [Lanes],
 }
@@ -207,7 +204,7 @@ impl SimdOp for Head<'_> {
         let integers = isa.i32();
         let size = self.queries.len();
         let lane_bits: [i32; LANES] = std::array::from_fn(|lane| 1 << lane);
-        let scale = ops.splat(1.0 / (size as f32).sqrt());
+        let scale = ops.splat(self.scale);
         let unseen = ops.splat(f32::NEG_INFINITY);
         for lane in (0..LANES).step_by(ops.len()) {
             // Scores, and their maximum.
@@ -237,7 +234,11 @@ impl SimdOp for Head<'_> {
                     let seeing =
                         integers.splat(slots.get(index).map_or(0, |slot| i32::from(slot.1)));
                     let blind = integers.eq(integers.and(seeing, own_bits), integers.zero());
-                    let score = ops.select(unseen, ops.mul(sums[index], scale), blind);
+                    let mut score = ops.mul(sums[index], scale);
+                    if let Some(cap) = self.cap {
+                        score = capped(isa, score, cap);
+                    }
+                    let score = ops.select(unseen, score, blind);
                     greatest = ops.max(greatest, score);
                     ops.store(score, &mut scores[index].0[lane..]);
                 }

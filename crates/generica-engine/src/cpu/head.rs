@@ -7,7 +7,7 @@ use rten_simd::ops::{BitOps, MaskOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
 use super::linear::{Factors, OUTPUT_UNIT, block_groups};
-use super::pointwise::exp_flushed;
+use super::pointwise::{capped, exp_flushed};
 use super::tiles::{LANES, Lanes, Tiles};
 use super::{Cpu, Weights};
 use crate::{Prediction, Result, Token};
@@ -37,12 +37,13 @@ fn keep_best(best: &mut Vec<(Token, f32)>, count: usize) {
     best.truncate(count);
 }
 
-/// The log-softmax of `x · weightᵀ + bias`, where asked.
+/// The log-softmax of `x · weightᵀ + bias`, under its `cap` if it has one, where asked.
 pub(crate) fn predict(
     cpu: &Cpu,
     x: &Tiles,
     weights: &Weights,
     bias: Option<&[f32]>,
+    cap: Option<f32>,
     asked: &[Asked],
 ) -> Result<Vec<Prediction>> {
     let weight = &weights.stored;
@@ -83,9 +84,9 @@ pub(crate) fn predict(
                     .zip(findings.chunks_mut(LANES))
                     .enumerate()
                 {
-                    let logits = &logits.block(block)[..count];
                     cpu.instructions.run(Scan {
-                        logits,
+                        logits: &mut *targets[block],
+                        cap,
                         first_token,
                         asked,
                         findings,
@@ -135,7 +136,8 @@ fn conclude<'a>(asked: &Asked, shares: impl Iterator<Item = &'a Findings> + Clon
 
 /// Takes what is wanted from one chunk of one block's logits.
 struct Scan<'a> {
-    logits: &'a [Lanes],
+    logits: &'a mut [Lanes],
+    cap: Option<f32>,
     first_token: usize,
     asked: &'a [Asked],
     findings: &'a mut [Findings],
@@ -152,6 +154,12 @@ impl SimdOp for Scan<'_> {
         let mut maxima = Lanes::default();
         let mut sums = Lanes::default();
         for lane in (0..LANES).step_by(ops.len()) {
+            if let Some(cap) = self.cap {
+                for logits in &mut *self.logits {
+                    let logits = &mut logits.0[lane..];
+                    ops.store(capped(isa, ops.load(logits), cap), logits);
+                }
+            }
             let mut greatest = ops.splat(f32::NEG_INFINITY);
             for (offset, logits) in self.logits.iter().enumerate() {
                 let vector = ops.load(&logits.0[lane..]);
@@ -172,7 +180,7 @@ impl SimdOp for Scan<'_> {
                 }
             }
             let mut sum = ops.zero();
-            for logits in self.logits {
+            for logits in &*self.logits {
                 sum = ops.add(
                     sum,
                     exp_flushed(isa, ops.sub(ops.load(&logits.0[lane..]), greatest)),

@@ -156,6 +156,13 @@ impl Backend for Cpu {
         Ok(x)
     }
 
+    fn times(&self, mut x: Tiles, factor: f32) -> Result<Tiles> {
+        for value in tiles::Lanes::flat(x.lanes_mut()) {
+            *value *= factor;
+        }
+        Ok(x)
+    }
+
     fn add_to_rows(
         &self,
         mut x: Tiles,
@@ -237,6 +244,6 @@ impl Backend for Cpu {
         heads: Heads,
         queries_keys_values: [&Tiles; 3],
     ) -> Result<Tiles> {
-        Ok(state.attend(self, layer, heads, queries_keys_values))
+        state.attend(self, layer, heads, queries_keys_values)
     }
 }

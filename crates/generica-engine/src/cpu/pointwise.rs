@@ -154,6 +154,14 @@ impl SimdOp for Rotate<'_> {
     }
 }
 
+/// `cap · tanh(x / cap)`
+#[inline(always)]
+pub(super) fn capped<I: Isa>(isa: I, x: I::F32, cap: f32) -> I::F32 {
+    let ops = isa.f32();
+    let cap = ops.splat(cap);
+    ops.mul(Tanh {}.eval(isa, ops.div(x, cap)), cap)
+}
+
 /// `exp(x)` for `x <= 0`, flushed to zero before it turns subnormal, which some CPUs handle slowly.
 #[inline(always)]
 pub(super) fn exp_flushed<I: Isa>(isa: I, x: I::F32) -> I::F32 {

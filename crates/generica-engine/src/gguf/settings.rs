@@ -8,16 +8,46 @@ use crate::checkpoint::Checkpoint;
 use crate::config::Config;
 
 /// What each rotary frequency is divided by; this is how GGUF keeps Llama 3's scaling.
-pub(super) const ROTARY_DIVISORS: &str = "rope_freqs.weight";
+const DIVISORS: &str = "rope_freqs.weight";
+/// The same for LongRoPE, within the window that the model was first trained on.
+const SHORT_DIVISORS: &str = "rope_factors_short.weight";
+/// Settings that are stored as tensors.
+pub(super) const ROTARY_TENSORS: [&str; 3] = [DIVISORS, SHORT_DIVISORS, "rope_factors_long.weight"];
+
+/// Keys that are passed on if they are there, and their usual names.
+const OPTIONAL: [(&str, &str); 10] = [
+    ("use_parallel_residual", "use_parallel_residual"),
+    ("expert_count", "num_local_experts"),
+    ("expert_used_count", "num_experts_per_tok"),
+    ("expert_feed_forward_length", "moe_intermediate_size"),
+    ("attn_logit_softcapping", "attn_logit_softcapping"),
+    ("final_logit_softcapping", "final_logit_softcapping"),
+    ("attention.sliding_window_pattern", "sliding_window_pattern"),
+    ("attention.rope_pattern", "no_rope_layers"),
+    ("rope.freq_base_swa", "rope_local_base_freq"),
+    (
+        "rope.scaling.original_context_length",
+        "original_max_position_embeddings",
+    ),
+];
 
 impl Gguf {
+    /// The value of a key that belongs to the architecture. A 0 says that there is no such thing.
+    fn own(&self, name: &str) -> Result<Option<&Value>> {
+        let value = self.metadata.get(&self.key(name)?);
+        Ok(value.filter(|value| value.as_f64() != Some(0.0)))
+    }
+
     pub fn config(&self, model: &str) -> Result<Config> {
-        let own = |name| Ok::<_, crate::EngineError>(self.metadata.get(&self.key(name)?));
+        const RMS: &str = "attention.layer_norm_rms_epsilon";
         let has = |tensor: &str| self.tensors.contains_key(tensor);
-        let has_experts = own("expert_count")?.is_some_and(|count| count != 0);
+        let sliding_window = self.own("attention.sliding_window")?;
         let (model_type, epsilon) = match self.architecture()? {
-            "llama" if has_experts => ("mixtral", "attention.layer_norm_rms_epsilon"),
-            same @ ("llama" | "qwen2" | "qwen3") => (same, "attention.layer_norm_rms_epsilon"),
+            "llama" if self.own("expert_count")?.is_some() => ("mixtral", RMS),
+            "olmo2" if sliding_window.is_some() => ("olmo3", RMS),
+            "qwen3moe" => ("qwen3_moe", RMS),
+            same @ ("gemma2" | "gemma3" | "llama" | "olmo2" | "phi3" | "qwen2" | "qwen3"
+            | "smollm3") => (same, RMS),
             "gpt2" => ("gpt2", "attention.layer_norm_epsilon"),
             "gptneox" => ("gpt_neox", "attention.layer_norm_epsilon"),
             // Its tokenizer may still serve a remote model; running it is refused by this name.
@@ -43,17 +73,13 @@ impl Gguf {
             return Ok(Config::new(model, &self.path, values));
         }
 
+        let width = self.size("embedding_length")?;
+        let layers = self.size("block_count")?;
         let heads = self.size("attention.head_count")?;
-        let epsilon =
-            own(epsilon)?.ok_or_else(|| self.metadata.bad(format!("it has no {epsilon}")))?;
-        set(
-            &["hidden_size", "n_embd"],
-            self.size("embedding_length")?.into(),
-        );
-        set(
-            &["num_hidden_layers", "n_layer"],
-            self.size("block_count")?.into(),
-        );
+        let epsilon = (self.metadata.get(&self.key(epsilon)?))
+            .ok_or_else(|| self.metadata.bad(format!("it has no {epsilon}")))?;
+        set(&["hidden_size", "n_embd"], width.into());
+        set(&["num_hidden_layers", "n_layer"], layers.into());
         set(
             &["intermediate_size", "n_inner"],
             self.size("feed_forward_length")?.into(),
@@ -74,18 +100,24 @@ impl Gguf {
             (has("blk.0.attn_q.bias") || has("blk.0.attn_qkv.bias")).into(),
         );
         set(&["mlp_bias"], has("blk.0.ffn_up.bias").into());
-        set(
-            &["use_parallel_residual"],
-            json!(own("use_parallel_residual")?),
-        );
-        if has_experts {
-            set(&["num_local_experts"], self.size("expert_count")?.into());
-            set(
-                &["num_experts_per_tok"],
-                self.size("expert_used_count")?.into(),
-            );
+        set(&["sliding_window"], json!(sliding_window));
+        let is_causal = (self.metadata).flag_or(&self.key("attention.causal")?, true)?;
+        set(&["use_bidirectional_attention"], (!is_causal).into());
+        set(&["rope_scaling"], self.rotary()?);
+        for (own, usual) in OPTIONAL {
+            if let Some(value) = self.own(own)? {
+                set(&[usual], value.clone());
+            }
         }
-        set(&["rope_parameters"], self.rotary()?);
+
+        // GGUF records neither of these, so they are as llama.cpp takes them. It knows Gemma's 27B
+        // models, whose queries are scaled otherwise, by their depth.
+        let scalar = match (model_type, layers) {
+            ("gemma2", 46) | ("gemma3", 62) => width / heads,
+            _ => self.head_size()?,
+        };
+        set(&["query_pre_attn_scalar"], scalar.into());
+        set(&["norm_topk_prob"], true.into());
         Ok(Config::new(model, &self.path, values))
     }
 
@@ -93,32 +125,40 @@ impl Gguf {
         let number = |name, default| self.metadata.number_or(&self.key(name)?, default);
         let head_size = self.head_size()?;
         let turning = self.size_or("rope.dimension_count", head_size)?;
-        let divisors = self.tensors.get(ROTARY_DIVISORS).map(|entry| {
+        let divisors = |name: &str| {
+            let Some(entry) = self.tensors.get(name) else {
+                return Ok(None);
+            };
             let alone = Checkpoint {
                 path: self.path.clone(),
-                entries: [(ROTARY_DIVISORS.into(), entry.clone())].into(),
+                entries: [(name.into(), entry.clone())].into(),
                 is_regular: true,
             };
-            alone
-                .tensor(ROTARY_DIVISORS, &[(turning / 2).max(1)])
-                .map(|stored| stored.to_f32())
-        });
+            let stored = alone.tensor(name, &[(turning / 2).max(1)]);
+            stored.map(|stored| Some(stored.to_f32()))
+        };
         let factor = number("rope.scaling.factor", number("rope.scale_linear", 0.0)?)?;
         let kind = match self
             .text(&self.key("rope.scaling.type")?)
             .unwrap_or("linear")
         {
+            _ if self.tensors.contains_key(SHORT_DIVISORS) => "longrope",
             "none" => "default",
             "linear" if factor == 0.0 => "default",
             other => other,
         };
         Ok(json!({
             "rope_type": kind,
-            "factor": factor,
+            "factor": (factor != 0.0).then_some(factor),
             "rope_theta": number("rope.freq_base", 1e4)?,
             // The half keeps the count from being rounded down again.
             "partial_rotary_factor": (turning as f64 + 0.5) / head_size as f64,
-            "divisors": divisors.transpose()?,
+            "divisors": divisors(DIVISORS)?,
+            "short_factor": divisors(SHORT_DIVISORS)?,
+            "attention_factor": self.own("rope.scaling.attn_factor")?,
+            "beta_fast": self.own("rope.scaling.yarn_beta_fast")?,
+            "beta_slow": self.own("rope.scaling.yarn_beta_slow")?,
+            "truncate": self.own("rope.scaling.yarn_truncate")?,
         }))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Gguf;
-use super::settings::ROTARY_DIVISORS;
+use super::settings::ROTARY_TENSORS;
 use crate::Result;
 use crate::checkpoint::{Checkpoint, Entry};
 
@@ -25,7 +25,7 @@ const GPT2: Names = &[
 const NEOX: Names = &[
     ("token_embd", "embed_in"),
     ("output_norm", "final_layer_norm"),
-    ("output", "embed_out"),
+    ("output", "lm_head"),
     ("blk.#.attn_norm", "layers.#.input_layernorm"),
     ("blk.#.attn_qkv", "layers.#.attention.query_key_value"),
     ("blk.#.attn_output", "layers.#.attention.dense"),
@@ -48,30 +48,45 @@ const LLAMA: Names = &[
     ("blk.#.ffn_gate", "layers.#.mlp.gate_proj"),
     ("blk.#.ffn_up", "layers.#.mlp.up_proj"),
     ("blk.#.ffn_down", "layers.#.mlp.down_proj"),
-    ("blk.#.ffn_gate_inp", "layers.#.block_sparse_moe.gate"),
+    ("blk.#.ffn_gate_inp", "layers.#.mlp.gate"),
     // Files from before April 2024 have a tensor for each expert; later ones stack them.
-    ("blk.#.ffn_gate.#", "layers.#.block_sparse_moe.experts.#.w1"),
-    ("blk.#.ffn_down.#", "layers.#.block_sparse_moe.experts.#.w2"),
-    ("blk.#.ffn_up.#", "layers.#.block_sparse_moe.experts.#.w3"),
+    ("blk.#.ffn_gate.#", "layers.#.mlp.experts.#.gate_proj"),
+    ("blk.#.ffn_down.#", "layers.#.mlp.experts.#.down_proj"),
+    ("blk.#.ffn_up.#", "layers.#.mlp.experts.#.up_proj"),
+];
+/// For blocks that have norms on their outputs. Like [`FUSED`], these names come before [`LLAMA`]'s.
+const OUTPUT_NORMS: Names = &[
+    (
+        "blk.#.post_attention_norm",
+        "layers.#.post_attention_layernorm",
+    ),
+    ("blk.#.ffn_norm", "layers.#.pre_feedforward_layernorm"),
+    ("blk.#.post_ffw_norm", "layers.#.post_feedforward_layernorm"),
+];
+const FUSED: Names = &[
+    ("blk.#.attn_qkv", "layers.#.self_attn.qkv_proj"),
+    ("blk.#.ffn_up", "layers.#.mlp.gate_up_proj"),
 ];
 
 impl Gguf {
     pub fn checkpoint(&self) -> Result<Checkpoint> {
         let architecture = self.architecture()?;
         let names = match architecture {
-            "gpt2" => GPT2,
-            "gptneox" => NEOX,
-            _ => LLAMA,
+            "gpt2" => GPT2.to_vec(),
+            "gptneox" => NEOX.to_vec(),
+            "gemma2" | "gemma3" | "olmo2" => [OUTPUT_NORMS, LLAMA].concat(),
+            "phi3" => [FUSED, LLAMA].concat(),
+            _ => LLAMA.to_vec(),
         };
         let mut entries = HashMap::new();
         for (name, entry) in self
             .tensors
             .iter()
-            .filter(|(name, _)| *name != ROTARY_DIVISORS)
+            .filter(|(name, _)| !ROTARY_TENSORS.contains(&name.as_str()))
         {
             for (part, mut entry) in unstacked(name, entry) {
-                // llama.cpp rotates neighbouring features in this architecture, so its converter interleaves them.
-                if architecture == "llama"
+                // llama.cpp rotates neighbouring features in these architectures, so its converter interleaves them.
+                if matches!(architecture, "llama" | "smollm3")
                     && [".attn_q.", ".attn_k."]
                         .iter()
                         .any(|layer| name.contains(layer))
@@ -79,7 +94,7 @@ impl Gguf {
                     entry.interleaved =
                         Some(self.head_size()?).filter(|size| size.is_multiple_of(2));
                 }
-                let usual = renamed(&part, names).ok_or_else(|| {
+                let usual = renamed(&part, &names).ok_or_else(|| {
                     self.metadata.unsupported(format!(
                         "it has a tensor {name:?}, which its architecture does not use"
                     ))
@@ -120,7 +135,7 @@ fn unstacked(name: &str, entry: &Entry) -> Vec<(String, Entry)> {
     }
 }
 
-fn renamed(name: &str, names: Names) -> Option<String> {
+fn renamed(name: &str, names: &[(&str, &str)]) -> Option<String> {
     let (layer, kind) = name
         .rsplit_once('.')
         .filter(|(_, kind)| matches!(*kind, "weight" | "bias"))?;

@@ -104,11 +104,29 @@ fn quantised_products_match_the_naive_twin() {
     }
 }
 
+/// For each vocabulary, the tokens of some texts.
+fn recorded(file: &str) -> BTreeMap<String, BTreeMap<String, Vec<Token>>> {
+    serde_json::from_slice(&std::fs::read(reference(file)).unwrap()).unwrap()
+}
+
+#[test]
+fn the_tokens_of_chat_templates_are_found_as_llama_cpp_finds_them() {
+    let expected = recorded("marked.json");
+    assert_eq!(expected.len(), 13);
+    for (name, texts) in expected {
+        let gguf = Gguf::open(&name, &reference(&format!("{name}.gguf")), &[]).unwrap();
+        let tokenizer = gguf.tokenizer().unwrap();
+        for (text, tokens) in texts {
+            let encoding = tokenizer.encode(&*text, false).unwrap();
+            assert_eq!(encoding.get_ids(), tokens, "{name}: {text:?}");
+        }
+    }
+}
+
 #[test]
 fn tokenizers_cut_as_llama_cpp_does_and_give_the_text_back() {
-    let expected: BTreeMap<String, BTreeMap<String, Vec<Token>>> =
-        serde_json::from_slice(&std::fs::read(reference("tokens.json")).unwrap()).unwrap();
-    assert_eq!(expected.len(), 7);
+    let expected = recorded("tokens.json");
+    assert_eq!(expected.len(), 14);
     for (name, texts) in expected {
         let gguf = Gguf::open(&name, &reference(&format!("{name}.gguf")), &[]).unwrap();
         let config = crate::config::Config::new(

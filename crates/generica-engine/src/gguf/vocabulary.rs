@@ -38,7 +38,16 @@ const GPT2: PreTokenizer = PreTokenizer {
     composes: false,
     whole_words: false,
 };
-const PRE_TOKENIZERS: [PreTokenizer; 6] = [
+const LLAMA3: PreTokenizer = PreTokenizer {
+    names: &["llama-bpe", "llama3", "llama-v3", "falcon3", "smaug-bpe"],
+    pattern: Some(
+        r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    ),
+    then_as_gpt2: false,
+    composes: false,
+    whole_words: true,
+};
+const PRE_TOKENIZERS: [PreTokenizer; 8] = [
     GPT2,
     PreTokenizer {
         names: &["olmo", "mpt"],
@@ -50,14 +59,20 @@ const PRE_TOKENIZERS: [PreTokenizer; 6] = [
         pattern: Some(r"\p{N}"),
         ..GPT2
     },
+    LLAMA3,
     PreTokenizer {
-        names: &["llama-bpe", "llama3", "llama-v3"],
+        names: &["dbrx"],
+        whole_words: false,
+        ..LLAMA3
+    },
+    PreTokenizer {
+        names: &["gpt-4o"],
         pattern: Some(
-            r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+            r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
         ),
         then_as_gpt2: false,
         composes: false,
-        whole_words: true,
+        whole_words: false,
     },
     PreTokenizer {
         names: &["qwen2", "deepseek-r1-qwen"],
@@ -69,7 +84,7 @@ const PRE_TOKENIZERS: [PreTokenizer; 6] = [
         whole_words: false,
     },
     PreTokenizer {
-        names: &["tekken"],
+        names: &["tekken", "pixtral"],
         pattern: Some(
             r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
         ),
@@ -107,7 +122,11 @@ impl Gguf {
         let pieces = self.items("tokens", None, Value::as_str)?;
         let kinds = self.items("token_type", Some(pieces.len()), Value::as_u64)?;
         let vocabulary: Vocab = pieces.iter().map(ToString::to_string).zip(0..).collect();
-        let built = match self.text("tokenizer.ggml.model")? {
+        let model = self.text("tokenizer.ggml.model")?;
+        // GGUF does not record that Phi-3's added tokens swallow the space after them, and that the
+        // text after each begins anew. llama.cpp too knows it by the model's name.
+        let is_phi3 = model == "llama" && self.architecture()? == "phi3";
+        let built = match model {
             "gpt2" => {
                 let merges = self.listed_merges(&vocabulary)?;
                 let model = BPE::builder().vocab_and_merges(vocabulary, merges);
@@ -127,6 +146,7 @@ impl Gguf {
                     BPE::builder().vocab_and_merges(vocabulary, merges),
                     unknown,
                     leading_space,
+                    is_phi3,
                 )
             }
             other => {
@@ -135,13 +155,13 @@ impl Gguf {
                     .unsupported(format!("its tokenizer is of the kind {other:?}")));
             }
         };
-        let added = pieces
-            .iter()
-            .zip(kinds)
-            .filter_map(|(&piece, kind)| match kind {
-                UNKNOWN | CONTROL | UNUSED => Some(AddedToken::from(piece, true)),
-                USER_DEFINED => Some(AddedToken::from(piece, false)),
-                _ => None,
+        let added = (pieces.iter().zip(kinds))
+            .filter(|(_, kind)| matches!(*kind, UNKNOWN | CONTROL | UNUSED | USER_DEFINED))
+            .map(|(&piece, kind)| {
+                let swallows = is_phi3 && !["<unk>", "<s>", "<|endoftext|>"].contains(&piece);
+                AddedToken::from(piece, kind != USER_DEFINED)
+                    .normalized(false)
+                    .rstrip(swallows)
             });
         built
             .and_then(|mut tokenizer| tokenizer.add_tokens(added).map(|_| tokenizer))
@@ -171,12 +191,13 @@ impl Gguf {
     fn pre_tokenizer(&self) -> Result<&'static PreTokenizer> {
         // Guessing would give plausible scores for tokens that the model never saw in training.
         let name = self.text("tokenizer.ggml.pre").unwrap_or("default");
-        PRE_TOKENIZERS.iter().find(|pre_tokenizer| pre_tokenizer.names.contains(&name)).ok_or_else(|| {
-            let known: Vec<_> = PRE_TOKENIZERS.iter().map(|pre_tokenizer| pre_tokenizer.names[0]).collect();
-            self.metadata.unsupported(format!(
-                "its pre-tokenizer is {name:?}, and the known ones are {}; a file from before May 2024 must be converted again",
-                known.join(", ")
-            ))
+        let found = PRE_TOKENIZERS.iter().find(|it| it.names.contains(&name));
+        found.ok_or_else(|| {
+            let known = PRE_TOKENIZERS.map(|it| it.names).concat().join(", ");
+            self.metadata.unsupported(match name {
+                "default" => "it names no pre-tokenizer; a file from before May 2024 must be converted again".into(),
+                _ => format!("its pre-tokenizer is {name:?}, and the known ones are {known}; use the model's safetensors instead"),
+            })
         })
     }
 }
@@ -208,7 +229,9 @@ fn merges_by_score(pieces: &[&str], kinds: &[u64], scores: &[f64], vocabulary: &
     /// Far above any real piece; trying every cut of a piece takes quadratic time.
     const LONGEST_PIECE: usize = 1024;
     let mut ids: Vec<_> = (0..pieces.len())
-        .filter(|&id| kinds[id] == NORMAL && pieces[id].len() <= LONGEST_PIECE)
+        .filter(|&id| {
+            matches!(kinds[id], NORMAL | USER_DEFINED) && pieces[id].len() <= LONGEST_PIECE
+        })
         .collect();
     ids.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     let cuts = ids.into_iter().flat_map(|id| {
@@ -222,19 +245,21 @@ fn merges_by_score(pieces: &[&str], kinds: &[u64], scores: &[f64], vocabulary: &
         .collect()
 }
 
+/// A `leading_space` goes before the text, or before each stretch between added tokens if it `recurs`.
 fn sentencepiece(
     mut model: BpeBuilder,
     unknown: Option<&str>,
     leading_space: bool,
+    recurs: bool,
 ) -> tokenizers::Result<Tokenizer> {
     if let Some(unknown) = unknown {
         model = model.unk_token(unknown.into()).fuse_unk(true);
     }
     let mut tokenizer = Tokenizer::new(model.byte_fallback(true).build()?);
-    let scheme = if leading_space {
-        PrependScheme::First
-    } else {
-        PrependScheme::Never
+    let scheme = match (leading_space, recurs) {
+        (false, _) => PrependScheme::Never,
+        (true, false) => PrependScheme::First,
+        (true, true) => PrependScheme::Always,
     };
     let decoder = decoders::sequence::Sequence::new(vec![
         decoders::byte_fallback::ByteFallback::new().into(),

@@ -19,6 +19,10 @@ pub(crate) fn log_softmax(logits: &[f64]) -> Vec<f64> {
     logits.iter().map(|logit| logit - total.ln()).collect()
 }
 
+pub(crate) fn capped(x: f64, cap: Option<f32>) -> f64 {
+    cap.map(f64::from).map_or(x, |cap| cap * (x / cap).tanh())
+}
+
 /// The standard normal distribution function, by Simpson's rule.
 fn normal_cdf(x: f64) -> f64 {
     let density = |t: f64| (-t * t / 2.0).exp() / std::f64::consts::TAU.sqrt();
@@ -89,6 +93,10 @@ impl Backend for Naive {
         map_cells(&x, |row, column, value| value + y[row][column])
     }
 
+    fn times(&self, x: Rows, factor: f32) -> Result<Rows> {
+        map_cells(&x, |_, _, value| value * f64::from(factor))
+    }
+
     fn add_to_rows(&self, x: Rows, rows: &[usize], weights: &[f32], y: &Rows) -> Result<Rows> {
         map_cells(&x, |row, column, value| {
             value
@@ -155,18 +163,20 @@ impl Backend for Naive {
     ) -> Result<Rows> {
         let mut output = vec![Vec::new(); queries.len()];
         for (row, query) in queries.iter().enumerate() {
-            let seen = if *causal { row + 1 } else { keys.len() };
+            let end = if *causal { row + 1 } else { keys.len() };
+            let start = end.saturating_sub(heads.sliding_window.unwrap_or(end));
             for (head, query) in query.chunks(heads.size).enumerate() {
                 let offset = head * heads.keys / heads.queries * heads.size;
-                let scores: Vec<_> = keys[..seen]
+                let scores: Vec<_> = keys[start..end]
                     .iter()
-                    .map(|key| dot(query, &key[offset..]) / (heads.size as f64).sqrt())
+                    .map(|key| dot(query, &key[offset..]) * f64::from(heads.scale))
+                    .map(|score| capped(score, heads.cap))
                     .collect();
                 let weights = log_softmax(&scores);
                 let feature = |feature| {
                     weights
                         .iter()
-                        .zip(values)
+                        .zip(&values[start..])
                         .map(|(weight, value): (_, &Vec<f64>)| {
                             weight.exp() * value[offset + feature]
                         })

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use tempfile::TempDir;
 
-use super::{Naive, log_softmax};
+use super::{Naive, capped, log_softmax};
 use crate::arch::layers::Loader;
 use crate::arch::roberta::{ClassifierHead, Roberta, RobertaConfig};
 use crate::arch::{Decoder, DecoderConfig};
@@ -55,6 +55,24 @@ fn whole_pass(tokens: &[Token], layers: usize) -> Pass {
     }
 }
 
+fn naive_decoder(files: &ModelFiles) -> Decoder<Naive> {
+    let opened = OpenModel::open(files).unwrap();
+    let config = DecoderConfig::new(&opened.config).unwrap();
+    let checkpoint = opened.checkpoint(config.base_prefix()).unwrap();
+    Decoder::load(&Naive, &config, &checkpoint).unwrap()
+}
+
+/// The log-probabilities that follow from each of the last layer's `states`.
+fn distributions(naive: &Decoder<Naive>, states: &super::Rows) -> super::Rows {
+    let normed = naive.final_norm.apply(&Naive, states).unwrap();
+    let logits = Naive.linear(&normed, &naive.head, None).unwrap();
+    let distribution = |logits: Vec<f64>| {
+        let logits = logits.into_iter().map(|it| capped(it, naive.logit_cap));
+        log_softmax(&logits.collect::<Vec<_>>())
+    };
+    logits.into_iter().map(distribution).collect()
+}
+
 fn queries(prefixes: &[Vec<Token>]) -> Vec<Query<'_>> {
     prefixes
         .iter()
@@ -99,10 +117,7 @@ fn decoders_match_the_naive_twin() {
             shards,
             ..TinyModel::new(architecture)
         });
-        let opened = OpenModel::open(&files).unwrap();
-        let config = DecoderConfig::new(&opened.config).unwrap();
-        let checkpoint = opened.checkpoint(config.base_prefix()).unwrap();
-        let naive = Decoder::load(&Naive, &config, &checkpoint).unwrap();
+        let naive = naive_decoder(&files);
         let last_state = |prefix: &[Token], layers| {
             naive
                 .forward(
@@ -116,11 +131,7 @@ fn decoders_match_the_naive_twin() {
                 .unwrap()
         };
         let distribution = |prefix: &Vec<Token>| {
-            let normed = naive
-                .final_norm
-                .apply(&Naive, &vec![last_state(prefix, naive.sizes.layers)])
-                .unwrap();
-            log_softmax(&Naive.linear(&normed, &naive.head, None).unwrap()[0])
+            distributions(&naive, &vec![last_state(prefix, naive.sizes.layers)]).remove(0)
         };
         let prefixes = branching(&mut fastrand::Rng::with_seed(seed as u64), 40);
         let expected: Vec<_> = prefixes.iter().map(distribution).collect();
@@ -167,6 +178,48 @@ fn decoders_match_the_naive_twin() {
             let answers = session.predict(&queries(&prefixes)).unwrap();
             let fresh = model.session(Precision::Exact).peek(&queries(&prefixes));
             assert_eq!(answers, fresh.unwrap());
+        }
+    }
+}
+
+#[test]
+fn every_architecture_matches_the_naive_twin_in_every_precision() {
+    let (_folder, borrowed) = written(TinyModel::new(Architecture::Llama));
+    let mut random = fastrand::Rng::with_seed(2);
+    let tokens: Vec<_> = (0..30).map(|_| random.u32(..48)).collect();
+    let every_token: Vec<_> = (0..48).collect();
+    let queries: Vec<_> = (1..=tokens.len())
+        .map(|length| Query {
+            prefix: &tokens[..length],
+            chosen: &every_token,
+            top: 0,
+        })
+        .collect();
+    for folder in std::fs::read_dir("tests/reference/architectures").unwrap() {
+        let folder = folder.unwrap().path();
+        let files = ModelFiles {
+            config: folder.join("config.json"),
+            weights: vec![folder.join("model.safetensors")],
+            ..borrowed.clone()
+        };
+        let naive = naive_decoder(&files);
+        let pass = whole_pass(&tokens, naive.sizes.layers);
+        let states = naive.forward(&Naive, &pass, &mut true, &mut |_, _| Ok(()));
+        let expected = distributions(&naive, &states.unwrap()).concat();
+        for runtime in runtimes() {
+            let model = CausalModel::load(&files, &runtime).unwrap();
+            // A mean, since rounding may send a token to another expert.
+            for (precision, tolerance) in [
+                (Precision::Exact, 1e-5),
+                (Precision::Fast, 1e-3),
+                (Precision::Int8, 0.1),
+            ] {
+                let answers = model.session(precision).peek(&queries).unwrap();
+                let actual = answers.into_iter().flat_map(|answer| answer.chosen);
+                let gaps = (actual.zip(&expected)).map(|(a, b)| (f64::from(a) - b).abs());
+                let mean = gaps.sum::<f64>() / expected.len() as f64;
+                assert!(mean < tolerance, "{folder:?}, {precision:?}: {mean}");
+            }
         }
     }
 }

@@ -104,7 +104,7 @@ fn every_architecture_answers_as_on_the_tuned_back_end() {
         .read_dir()
         .unwrap();
     let folders: Vec<_> = folders.map(|entry| entry.unwrap().path()).collect();
-    assert!(folders.len() >= 9);
+    assert!(folders.len() >= 18);
     for folder in folders {
         let files = ModelFiles {
             config: folder.join("config.json"),
