@@ -44,6 +44,7 @@ TEXTS = [
 MARKED_TEXTS = [
     "<|user|>\nDo owls hunt?<|end|>\n<|user|>Birds can fly<|end|>",
     "<s>Owls <think>\n\n</think>  hunt   mice <|end|> </s>",
+    " Owls hunt",
 ]
 # Tokens that a chat model adds: those of its template are control tokens, and others user-defined.
 ADDED = {"<|user|>": 3, "<|end|>": 3, "<think>": 4, "</think>": 4}
@@ -158,9 +159,10 @@ def write_byte_level(path: Path, corpus: list[str]) -> None:
 
 
 def tokens(path: Path, text: str) -> list[int]:
-    # llama.cpp takes no whole words under this name, but SmolLM3's tokenizer.json does.
-    if path.stem == "smaug-bpe":
-        path = path.with_stem("llama-bpe")
+    # llama.cpp takes no whole words under the first name, but SmolLM3's tokenizer.json does.
+    # Its older builds cut the second as Llama 3 does.
+    same = {"smaug-bpe": "llama-bpe", "pixtral": "tekken"}
+    path = path.with_stem(same.get(path.stem, path.stem))
     flags = ["--ids", "--no-bos", "--no-escape", "--stdin"]
     if text not in MARKED_TEXTS:
         flags.append("--no-parse-special")

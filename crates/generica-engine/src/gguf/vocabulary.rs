@@ -256,11 +256,12 @@ fn sentencepiece(
         model = model.unk_token(unknown.into()).fuse_unk(true);
     }
     let mut tokenizer = Tokenizer::new(model.byte_fallback(true).build()?);
-    let scheme = match (leading_space, recurs) {
-        (false, _) => PrependScheme::Never,
-        (true, false) => PrependScheme::First,
-        (true, true) => PrependScheme::Always,
+    let scheme = if leading_space && !recurs {
+        PrependScheme::First
+    } else {
+        PrependScheme::Never
     };
+    let before_each = (leading_space && recurs).then(|| normalizers::Prepend::new(SPACE.into()));
     let decoder = decoders::sequence::Sequence::new(vec![
         decoders::byte_fallback::ByteFallback::new().into(),
         decoders::fuse::Fuse::new().into(),
@@ -268,6 +269,7 @@ fn sentencepiece(
         decoders::strip::Strip::new(' ', leading_space.into(), 0).into(),
     ]);
     tokenizer
+        .with_normalizer(before_each)?
         .with_pre_tokenizer(Some(Metaspace::new(SPACE, scheme, false)))
         .with_decoder(Some(decoder));
     Ok(tokenizer)

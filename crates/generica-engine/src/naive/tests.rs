@@ -14,6 +14,7 @@ use crate::config::Config;
 use crate::cpu::{Cpu, Instructions};
 use crate::encoder::segment_pass;
 use crate::format::OpenModel;
+use crate::gguf::Gguf;
 use crate::hub::{Hub, ModelFiles};
 use crate::testing::{Architecture, Storage, TinyModel};
 use crate::{
@@ -185,6 +186,10 @@ fn decoders_match_the_naive_twin() {
 #[test]
 fn every_architecture_matches_the_naive_twin_in_every_precision() {
     let (_folder, borrowed) = written(TinyModel::new(Architecture::Llama));
+    // 8 bits are calibrated on a text, whose tokens these models must have.
+    let converted = "tests/reference/architectures/qwen2/model.gguf";
+    let tokenizer = Gguf::open("", converted.as_ref(), &[]).unwrap().tokenizer();
+    tokenizer.unwrap().save(&borrowed.tokenizer, false).unwrap();
     let mut random = fastrand::Rng::with_seed(2);
     let tokens: Vec<_> = (0..30).map(|_| random.u32(..48)).collect();
     let every_token: Vec<_> = (0..48).collect();
