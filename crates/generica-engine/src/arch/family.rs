@@ -238,7 +238,9 @@ impl Family {
         let window_of = |index: usize| {
             let slides = match (&listed, self) {
                 (Some(listed), _) => listed[index],
-                (None, Gemma2 | Gemma3) => (index + 1) % config.size("sliding_window_pattern")? > 0,
+                (None, Gemma2 | Gemma3) => {
+                    !(index + 1).is_multiple_of(config.size("sliding_window_pattern")?)
+                }
                 (None, Qwen2 | Qwen3) => {
                     index as f32 >= config.number_or("max_window_layers", 0.0)?
                 }

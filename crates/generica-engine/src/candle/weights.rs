@@ -20,7 +20,7 @@ pub(crate) struct Weights {
 
 enum Resident {
     Plain(Tensor),
-    Quantised(QTensor),
+    Quantised(Box<QTensor>),
 }
 
 impl Resident {
@@ -44,7 +44,8 @@ impl Resident {
         if !stored.bytes().as_ptr().cast::<u16>().is_aligned() {
             candle_core::bail!("its blocks are not aligned in the file");
         }
-        qtensor_from_ggml(kind, stored.bytes(), shape.into(), device).map(Self::Quantised)
+        qtensor_from_ggml(kind, stored.bytes(), shape.into(), device)
+            .map(|tensor| Self::Quantised(tensor.into()))
     }
 
     fn widen(&self, first: usize, rows: usize, device: &Device) -> candle_core::Result<Tensor> {
