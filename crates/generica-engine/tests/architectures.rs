@@ -127,6 +127,11 @@ fn settings_that_would_be_misread_are_refused() {
             json!({"rope_scaling": {"type": "novel"}}),
             "novel",
         ),
+        (
+            "llama3",
+            json!({"rope_scaling": {"type": "yarn"}}),
+            "no factor",
+        ),
         ("llama3", json!({"num_hidden_layers": 1 << 24}), "claims"),
         (
             "qwen2",

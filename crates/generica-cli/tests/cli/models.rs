@@ -47,7 +47,7 @@ fn a_config_that_does_not_describe_the_weights_is_refused() {
         ),
         (
             "{",
-            "{\"rope_scaling\":{\"rope_type\":\"yarn\"},",
+            "{\"rope_scaling\":{\"rope_type\":\"novel\"},",
             "rotary scaling",
         ),
         ("{", "[", "not a JSON object"),

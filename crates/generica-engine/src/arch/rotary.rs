@@ -79,7 +79,6 @@ impl Rotary {
         let window = config.size("max_position_embeddings")?;
         let original = "original_max_position_embeddings";
         let trained_window = config.size_or(original, rope.size_or(original, window)?)?;
-        let stretch = || rope.number_or("factor", window as f32 / trained_window as f32);
         let kind = rope.get("rope_type").or(rope.get("type"));
         match kind.map_or("default", |kind| kind.as_str().unwrap_or("unnamed")) {
             // Dynamic scaling begins only beyond the window.
@@ -95,12 +94,13 @@ impl Rotary {
             // Phi-3 has called LongRoPE by all three names.
             "longrope" | "su" | "yarn" if rope.get("short_factor").is_some() => {
                 rotary.divide(rope, "short_factor")?;
-                let usual = (1.0 + stretch()?.max(1.0).ln() / (trained_window as f32).ln()).sqrt();
+                let stretch = rope.number_or("factor", window as f32 / trained_window as f32)?;
+                let usual = (1.0 + stretch.max(1.0).ln() / (trained_window as f32).ln()).sqrt();
                 rotary.magnitude = rope.number_or("attention_factor", usual)?;
                 // A longer text turns all its tokens otherwise, so it could share none with its prefix.
                 rotary.reach = trained_window;
             }
-            "yarn" => rotary.yarn(rope, theta, stretch()?, trained_window as f32)?,
+            "yarn" => rotary.yarn(rope, theta, trained_window as f32)?,
             other => return Err(config.unsupported(format!("it uses {other:?} rotary scaling"))),
         }
         rotary.divide(rope, "divisors")?;
@@ -129,7 +129,8 @@ impl Rotary {
     }
 
     /// YaRN (Peng et al. 2023): fast waves stay, slow ones are stretched, and those between are blended.
-    fn yarn(&mut self, rope: &Config, theta: f32, factor: f32, trained_window: f32) -> Result<()> {
+    fn yarn(&mut self, rope: &Config, theta: f32, trained_window: f32) -> Result<()> {
+        let factor = rope.positive("factor")?;
         let pairs = self.frequencies.len() as f32;
         let pair_with = |turns: f32| pairs * (trained_window / (turns * TAU)).ln() / theta.ln();
         let mut low = pair_with(rope.positive_if_any("beta_fast")?.unwrap_or(32.0));
