@@ -83,6 +83,11 @@ impl ServedRespondent {
         &self.id
     }
 
+    /// The most questions that are under way at a time.
+    pub fn concurrency(&self) -> usize {
+        self.endpoint.options.concurrency.get()
+    }
+
     /// `NAME at URL`
     pub fn name(&self) -> &str {
         &self.name

@@ -18,7 +18,8 @@ const CHAT_MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 const SMALL_CHAT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
 /// How many questions are answered between one saving and the next.
 const LOCAL_BATCH: usize = 48;
-const SERVED_BATCH: usize = 16;
+/// For each request that may be under way.
+const SERVED_BATCH: usize = 2;
 
 /// A model under study.
 pub(super) struct Interviewee {
@@ -101,7 +102,7 @@ impl Lab<'_> {
         Ok(Interviewee {
             label: short.map_or(served.id().into(), |name| name.to_string_lossy().into()),
             identity,
-            batch: SERVED_BATCH,
+            batch: SERVED_BATCH * served.concurrency(),
             respondent: Box::new(served),
         })
     }

@@ -53,7 +53,7 @@ fn is_yes(word: &str) -> Option<bool> {
 }
 
 /// The answer that opens the reply, or else the first if all agree. The word must stand alone, as in
-/// "No, …" and "It is true.", and unlike in "No one knows", "not true" and "yes or no".
+/// "No, …" and "It is true.", and unlike in "No one knows", "not always true" and "yes or no".
 fn answer_in(reply: &Reply) -> Option<Found<'_>> {
     let said = reply.said();
     let mut found = Vec::new();
@@ -63,7 +63,9 @@ fn answer_in(reply: &Reply) -> Option<Found<'_>> {
         let before = said[..start].trim_end_matches(DECORATION);
         let after = said[start + word.len()..].trim_start_matches(DECORATION);
         start += piece.len();
+        let is_denied = before.ends_with(" is not");
         let opens = before.is_empty()
+            || is_denied
             || before.ends_with([':', '.', ',', '\n'])
             || [" is", " be", " say"]
                 .iter()
@@ -77,7 +79,7 @@ fn answer_in(reply: &Reply) -> Option<Found<'_>> {
                 .filter(|other| other.eq_ignore_ascii_case(word));
             found.extend((opens && closes).then_some(Found {
                 word,
-                is_yes,
+                is_yes: is_yes != is_denied,
                 opens_reply: before.is_empty(),
                 repeats: same.count(),
             }));
@@ -90,6 +92,8 @@ fn answer_in(reply: &Reply) -> Option<Found<'_>> {
 
 /// Of yes against no, among the tokens that could have stood in the answer's place.
 fn probability(reply: &Reply, found: Found<'_>) -> Option<f64> {
+    // In "not true", the choice was made before the word.
+    (is_yes(found.word) == Some(found.is_yes)).then_some(())?;
     let steps = &reply.steps;
     let thoughts = steps
         .iter()
@@ -102,9 +106,9 @@ fn probability(reply: &Reply, found: Found<'_>) -> Option<f64> {
             .alternatives
             .iter()
             .filter(|(token, _)| is_yes(token) == Some(side));
-        spellings.map(|(_, score)| score.exp()).sum::<f64>()
+        spellings.fold(0.0, |sum, (_, score)| sum + score.exp())
     });
-    (yes + no > 0.0).then(|| yes.abs() / (yes + no))
+    (yes + no > 0.0).then(|| yes / (yes + no))
 }
 
 #[cfg(test)]
@@ -131,6 +135,7 @@ mod tests {
             ("No, it is true that some do.", 0.0),
             ("No, I cannot say that.", 0.0),
             ("The statement is false.", 0.0),
+            ("That is not true.", 0.0),
             ("Answer: \"Yes\"\nThey do.", 1.0),
             ("They are birds. Therefore, yes.", 1.0),
             ("<think>No. Hm.</think>\n\nYes – they do", 1.0),
@@ -142,7 +147,7 @@ mod tests {
             "",
             "No one knows.",
             "No-one knows.",
-            "That is not true.",
+            "That is not always true.",
             "Yes or no?",
             "Yes/no",
             "Nothing follows.",

@@ -302,8 +302,13 @@ pub(super) fn write(
         tables.add(run, model, &of(model));
         tables.say(model, &mut found);
     }
-    let mut compared = Table::new("models", "The models compared, question by question", ("Difference in right answers", Unit::Difference), &["questions", "models"])
-        .note("More questions call for yes than for no, so a model gains on one side what a habit loses it on the other.");
+    let mut compared = Table::new(
+        "models",
+        "The models compared, question by question",
+        ("Difference in right answers", Unit::Difference),
+        &["questions", "models"],
+    )
+    .note("A mere habit of saying yes gains on one side what it loses on the other.");
     for (side, accepted) in [("that call for yes", true), ("that call for no", false)] {
         for (model, first, name) in against_first(&models) {
             let [ours, theirs] =
