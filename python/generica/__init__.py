@@ -106,7 +106,7 @@ def prevalence(sentences: Any, /, **options: Any) -> Any:
     """Whether each generic holds, and of how many.
 
     Adds ``verdict``, ``grounds``, ``baseline``, ``summary``, and ``prevalence`` with an 80% interval
-    from ``low`` to ``high``.
+    from ``low`` to ``high``. With ``members``, names or ``"known"``, each of those gets a verdict too.
     """
     return _calls.answer("prevalence", sentences, options)
 

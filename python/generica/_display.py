@@ -47,6 +47,9 @@ def _cell(row: dict[str, Any], name: str) -> str:
 def _item(item: object) -> str:
     if not isinstance(item, dict):
         return _escape(item)
+    if "is_member" in item:
+        remark = ", not a member" if item["is_member"] is False else ""
+        return _escape(f"{item['name']}: {item['verdict'] or 'refused'}{remark}")
     share = f" <small>{item['confidence']:.0%}</small>" if "confidence" in item else ""
     return f'<span style="white-space:nowrap">{_escape(item.get("text", item))}{share}</span>'
 
@@ -57,6 +60,7 @@ _MINED = ("doc_id", "start", "quantifier", "confidence")
 _ANSWERS = (
     "summary",
     "prevalence",
+    "members",
     "exceptions",
     "instantiations",
     "surprisal",

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::exemplars::Exemplars;
 use crate::models::Precision;
-use crate::prevalence::{Assessment, Prevalence, Ruling};
+use crate::prevalence::{Assessment, Members, Prevalence, Ruling};
 use crate::quantify::Quantification;
 use crate::{Outcome, Status};
 
@@ -23,6 +23,9 @@ pub struct Explanation {
     /// The share of the kind that it is true of; `None` if there is no estimate.
     #[serde(flatten)]
     pub prevalence: Option<Prevalence>,
+    /// What it comes to for each member; `None` if none was asked about.
+    #[serde(flatten)]
+    pub members: Option<Members>,
     /// Where it holds and fails; empty if it may have none, as when it is about people.
     #[serde(flatten)]
     pub exemplars: Exemplars,
@@ -39,8 +42,14 @@ impl Explanation {
         assessment: Outcome<Assessment>,
         exemplars: Outcome<Exemplars>,
     ) -> Outcome<Self> {
+        let rest = assessment.answer.clone();
         let parts = assessment.map(|it| (Some(it.ruling), it.prevalence));
-        Self::join(strength, parts, exemplars)
+        Self::join(strength, parts, exemplars).map(|mut explanation| {
+            if let Some(Assessment { members, basis, .. }) = rest {
+                (explanation.members, explanation.exemplars.basis) = (members, basis);
+            }
+            explanation
+        })
     }
 
     /// As [`Self::with_verdict`], for a prevalence alone.
@@ -101,6 +110,7 @@ impl Explanation {
             ruling,
             quantification: strength.answer,
             prevalence,
+            members: None,
             exemplars: exemplars.answer.unwrap_or_default(),
             lone_precision: None,
         };

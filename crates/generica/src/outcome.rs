@@ -18,6 +18,9 @@ pub struct Sentence {
     pub category: Option<String>,
     /// The WordNet sense of its concept, such as `crane.n.05`.
     pub sense: Option<String>,
+    /// Members of its kind to give a verdict for, such as "penguins"; "known" stands for the familiar ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
 }
 
 impl From<&str> for Sentence {

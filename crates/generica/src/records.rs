@@ -29,6 +29,32 @@ impl From<&Record> for Sentence {
             property: choices::property(record),
             category: column("category"),
             sense: choices::sense(record),
+            members: members(record),
         }
     }
+}
+
+/// The names in a row's `members`. In results, that column holds our answers, and the names that were
+/// asked about have given way to it.
+fn members(record: &Record) -> Vec<String> {
+    let columns = std::iter::successors(Some("members".to_owned()), |name| {
+        Some(format!("input_{name}")).filter(|name| record.has_column(name))
+    });
+    let mut cells = columns.filter_map(|name| record.verbatim(&name).map(String::from));
+    let is_answer = |cell: &str| cell.trim_start().starts_with("[{") || cell.trim() == "[]";
+    let Some(cell) = cells.find(|cell| !is_answer(cell)) else {
+        return Vec::new();
+    };
+    // A data frame writes a list into a table as ['owls', 'emus'].
+    let split = |_| {
+        let parts = cell.split([',', ';', '|', '\n']);
+        let names = parts.map(|part| part.trim().trim_matches(['[', ']', '\'', '"']));
+        names.map(String::from).collect()
+    };
+    let names: Vec<String> = serde_json::from_str(&cell).unwrap_or_else(split);
+    let names = names.iter().map(|name| name.trim());
+    names
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .collect()
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod leuven;
 mod measure;
+mod members;
 mod ratings;
 
 use std::path::{Path, PathBuf};
@@ -29,6 +30,8 @@ pub enum Task {
     MeasureKnowledge(measure::Args),
     /// Measure exemplars and `judge` against Leuven's raters, on held-out categories
     MeasureLeuven(leuven::Args),
+    /// Measure the verdicts on members against Leuven's raters, on held-out categories
+    MeasureMembers(members::Args),
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -58,6 +61,7 @@ pub fn run(task: &Task) -> Result<()> {
         Task::Knowledge(args) => build(args),
         Task::MeasureKnowledge(args) => measure::run(args),
         Task::MeasureLeuven(args) => leuven::run(args),
+        Task::MeasureMembers(args) => members::run(args),
     }
 }
 
@@ -107,11 +111,20 @@ impl Args {
         Ok(())
     }
 
-    /// The embedded probe's twin, which never saw what is held out. It is kept with the states.
+    /// The embedded probe's twin, which never saw what is held out.
     fn held_out_probe(&self) -> Result<Probe> {
-        let folder = self.cache.join(format!("held-out-{}", self.size.name()));
+        self.twin(Learned::AllButHeldOut)
+    }
+
+    /// It is kept with the states.
+    fn twin(&self, learned: Learned) -> Result<Probe> {
+        let name = match learned {
+            Learned::AllButDevelopment => "development",
+            _ => "held-out",
+        };
+        let folder = self.cache.join(format!("{name}-{}", self.size.name()));
         if !folder.join("probe.json").exists() {
-            self.fit(Learned::AllButHeldOut, Precision::Int8, &folder)?;
+            self.fit(learned, Precision::Int8, &folder)?;
         }
         Ok(Probe::load(&folder)?)
     }

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 pub const EVAL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../eval");
 const HELD_OUT_CATEGORIES: [&str; 3] = ["reptiles", "clothes", "vegetables"];
+pub const DEVELOPMENT_CATEGORIES: [&str; 3] = ["birds", "kitchen utensils", "weapons"];
 /// These two sets repeat their kinds and predicates, so samples of them teach nearly as much.
 const ANIMALS_SAMPLE: usize = 1100;
 const LEUVEN_SAMPLE: usize = 4200;
@@ -30,6 +31,8 @@ pub enum Learned {
     All,
     /// Without any kind or predicate that a measurement uses.
     AllButHeldOut,
+    /// Nor with those of Leuven's categories for development.
+    AllButDevelopment,
 }
 
 pub struct Ratings {
@@ -101,9 +104,15 @@ impl Ratings {
     pub fn training_data(&self, learned: Learned) -> Result<ProbeData> {
         let is_all = learned == Learned::All;
         let eval = |name: &str| Path::new(EVAL).join(name);
-        let rated_kinds = self.mcrae.held_out.iter().chain(&self.leuven.held_out);
+        let mut categories = HELD_OUT_CATEGORIES.to_vec();
+        if learned == Learned::AllButDevelopment {
+            categories.extend(DEVELOPMENT_CATEGORIES);
+        }
+        let leuven = self.leuven.training.iter().chain(&self.leuven.held_out);
+        let leuven = leuven.filter(|it| categories.contains(&&*cell(it, "category")));
+        let rated_kinds = self.mcrae.held_out.iter().chain(leuven);
         let kinds: HashSet<_> = (rated_kinds.map(|record| last_noun(&cell(record, "kind"))))
-            .chain(HELD_OUT_CATEGORIES.map(last_noun))
+            .chain(categories.iter().map(|it| last_noun(it)))
             .collect();
         let predicates: HashSet<_> = self
             .rare

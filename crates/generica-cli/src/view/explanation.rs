@@ -4,7 +4,7 @@ use generica::Explanation;
 use generica::workbench::{Explain, Input, Quantify, Workbench};
 use generica_tables::records::Record;
 
-use super::{Drawing, View, exemplars, prevalence, quantification};
+use super::{Drawing, View, exemplars, members, prevalence, quantification};
 
 impl View for Explain {
     type Answer = Explanation;
@@ -15,6 +15,7 @@ impl View for Explain {
         let was_searched = answer.exemplars.logical_form.is_some();
         let parts = [
             answer.ruling.as_ref().map(verdict),
+            (answer.members.as_ref()).map(|it| members::card(it, answer.prevalence)),
             was_searched.then(|| exemplars::card(&self.exemplars, record, &answer.exemplars)),
             answer.quantification.as_ref().map(quantification::card),
         ];

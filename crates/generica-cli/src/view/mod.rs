@@ -4,6 +4,7 @@ mod completions;
 mod exemplars;
 mod explanation;
 pub mod labels;
+mod members;
 mod parts;
 mod prevalence;
 mod quantification;

@@ -6,7 +6,7 @@ use generica::prevalence::{Assessment, COVERAGE, Prevalence, Verdict};
 use generica::workbench::{Assess, Computed};
 use generica_tables::records::Record;
 
-use super::{View, heading, printable, sentence_cell};
+use super::{View, heading, members, printable, sentence_cell};
 
 const SCALE_WIDTH: usize = 41;
 const TABLE_SCALE_WIDTH: usize = 21;
@@ -20,7 +20,7 @@ fn scale(answer: &Prevalence, width: usize) -> String {
     format!("{before}{}{after}", style(interval).cyan())
 }
 
-fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
@@ -28,7 +28,8 @@ impl View for Assess {
     type Answer = Computed<Assessment>;
 
     fn card(&self, _: &Record, answer: &Self::Answer) -> String {
-        card(&answer.ruling, answer.prevalence.as_ref())
+        let members = (answer.members.as_ref()).map(|it| members::card(it, answer.prevalence));
+        card(&answer.ruling, answer.prevalence.as_ref()) + &members.unwrap_or_default()
     }
 
     fn table_header(&self) -> Option<String> {
@@ -36,7 +37,9 @@ impl View for Assess {
     }
 
     fn table_line(&self, record: &Record, answer: &Self::Answer) -> String {
-        table_line(record.text(), answer)
+        let members = answer.members.as_ref().map(members::table_lines);
+        let line = table_line(record.text(), answer);
+        format!("{}\n{}", line.trim_end(), members.unwrap_or_default())
     }
 }
 

@@ -2,7 +2,7 @@
 //! states do tell one word from another, which is all that these norms ask.
 
 use generica_english::{inflect, wordnet};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::desk::Desk;
 
@@ -254,4 +254,43 @@ fn knowledge_is_fitted_for_another_model_and_every_command_takes_it() {
     ];
     let places = places.map(|part| explained.output.find(part));
     assert!(places[0].is_some() && places.is_sorted(), "{explained:?}");
+    assert_members_are_read_alike(&desk, text);
+}
+
+/// From the flag, from a column however it is typed, and from results that are fed back in.
+fn assert_members_are_read_alike(desk: &Desk, text: &str) {
+    let members = |flags: &str| {
+        let rows = desk.rows(&format!("prevalence --probe probe {flags}"));
+        Vec::from_iter(rows.iter().map(|row| row["members"].clone()))
+    };
+    let direct = members(&format!("'{text}' --members 'Nurses, barn owl,42'")).remove(0);
+    let names = direct.as_array().unwrap().iter().map(|it| &it["name"]);
+    assert!(names.eq(["Nurses", "barn owl", "42"]), "{direct}");
+    assert!(
+        direct[0]["verdict"].is_null()
+            && direct[0]["text"].is_null()
+            && direct[2]["verdict"].is_null()
+    );
+
+    let cells = [
+        json!(["Nurses", "barn owl", "42"]),
+        json!("Nurses; barn owl; 42;"),
+        json!("['Nurses', 'barn owl', '42']"),
+        json!(null),
+    ];
+    let rows = cells.map(|cell| json!({"text": text, "members": cell}));
+    desk.write("members.json", json!(rows).to_string());
+    let expected = [direct.clone(), direct.clone(), direct, Value::Null];
+    assert_eq!(members("-i members.json"), expected);
+    for extension in ["jsonl", "csv", "parquet"] {
+        members(&format!("-i members.json -o once.{extension}"));
+        members(&format!("-i once.{extension} -o twice.{extension}"));
+        assert_eq!(
+            members(&format!("-i twice.{extension}")),
+            expected,
+            "{extension}"
+        );
+        members(&format!("'{text}' --members owls -o flag.{extension}"));
+        assert_eq!(members(&format!("-i flag.{extension}")), [Value::Null]);
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::topic::Topic;
 use super::{Exemplar, Exemplars, Exemplifier, Source, Template};
-use crate::knowledge::{Assessment, Cases, Finding, Statement};
+use crate::knowledge::{Assessment, Cases, Finding, Knowledge, Statement};
 use crate::{Outcome, Recipe, Result, Sentence};
 
 impl Exemplifier<'_> {
@@ -34,19 +34,22 @@ impl Exemplifier<'_> {
             }
         };
         let finding = self.knowledge.weigh_and_compare(&[&statement])?.pop();
-        let assess = |cases: Option<&Cases>| match &finding {
-            Some(finding) => finding.assessment(&statement, cases),
-            None => Outcome::skipped("no probe was fitted on the ranking model"),
+        let assess = |knowledge: &mut Knowledge<'_>, cases: Option<&Cases>| match &finding {
+            Some(finding) => knowledge.assessment(&statement, finding, cases),
+            None => Ok(Outcome::skipped("no probe was fitted on the ranking model")),
         };
         let topic = match topic {
             Ok(topic) => topic.in_sense_of(&statement),
-            Err(refusal) => return Ok((assess(None), refusal.into())),
+            Err(refusal) => return Ok((assess(&mut self.knowledge, None)?, refusal.into())),
         };
         // Only a search of both sides can show that a quantifier has no counterexample.
         let is_conclusive = self.recipe == Recipe::Default
             && (!statement.is_quantified()
                 || (topic.wants(Template::T4) && topic.wants(Template::T5)));
-        let early = assess(None).answer.inspect(|it| on_verdict(it));
+        let early = finding
+            .as_ref()
+            .and_then(|it| it.assessment(&statement, None).answer);
+        let early = early.inspect(|it| on_verdict(it));
         let summary = early.map(|it| it.ruling.summary + " ").unwrap_or_default();
         let on_stage = &mut |stage: &str| on_stage(&format!("{summary}{stage}"));
         let found = self.find(topic, &statement, finding.as_ref(), on_stage)?;
@@ -55,7 +58,7 @@ impl Exemplifier<'_> {
             .as_ref()
             .filter(|_| is_conclusive)
             .map(|it| it.cases(&statement));
-        Ok((assess(cases.as_ref()), found))
+        Ok((assess(&mut self.knowledge, cases.as_ref())?, found))
     }
 
     /// The exceptions to a sentence that was admitted and weighed already, the best known first.

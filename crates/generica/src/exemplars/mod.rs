@@ -37,7 +37,7 @@ use crate::decode::DecodeError;
 use crate::generic::PropertyHead;
 use crate::judge::{Judge, Task};
 pub use crate::knowledge::sense::{Sense, senses};
-use crate::knowledge::{Finding, Guard, Knowledge, Probe, Statement};
+use crate::knowledge::{Basis, Finding, Guard, Knowledge, Probe, Statement};
 use crate::outcome::Refusal;
 use crate::prompter::Prompter;
 use crate::{Error, Outcome, Recipe, Result, Sentence};
@@ -77,6 +77,9 @@ pub struct Exemplars {
     pub exceptions: Vec<Exemplar>,
     /// Best first. In the default recipe, kinds that have the property (t5) lead.
     pub instantiations: Vec<Exemplar>,
+    /// What they are about, and who says so.
+    #[serde(flatten)]
+    pub basis: Basis,
 }
 
 /// The models and data that exemplars are made with.
@@ -261,11 +264,16 @@ impl<'m> Exemplifier<'m> {
         };
         self.tidy();
         found
-            .and_then(|found| self.report(topic, found))
+            .and_then(|found| self.report(topic, statement, found))
             .or_else(blame_row)
     }
 
-    fn report(&mut self, topic: Topic, mut found: Vec<Exemplar>) -> Result<Outcome<Exemplars>> {
+    fn report(
+        &mut self,
+        topic: Topic,
+        statement: &Statement,
+        mut found: Vec<Exemplar>,
+    ) -> Result<Outcome<Exemplars>> {
         found.retain(|exemplar| {
             exemplar.confidence
                 >= self
@@ -308,6 +316,7 @@ impl<'m> Exemplifier<'m> {
             logical_form: Some(topic.logical_form()),
             exceptions: best(exceptions, Template::T4),
             instantiations: best(instantiations, Template::T5),
+            basis: self.knowledge.basis(statement),
         };
         Ok(Outcome::ok(exemplars, topic.notes))
     }

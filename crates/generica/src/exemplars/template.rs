@@ -155,6 +155,11 @@ impl Template {
         self.shape().task == Task::Exception
     }
 
+    /// Whether a subtype takes the concept's place.
+    pub(crate) fn has_subtype(self) -> bool {
+        self.shape().concept_subtype
+    }
+
     /// Whether its exceptions offer an alternative to the property, as opposed to lacking it.
     pub fn is_alternative(self) -> bool {
         self.shape().completion == Completion::Alternative

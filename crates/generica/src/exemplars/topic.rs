@@ -100,7 +100,7 @@ impl Topic {
 
     /// Whether the concept is narrower than anything that WordNet has: "male hormones".
     pub fn is_modified(&self) -> bool {
-        !(self.frame.head().before.is_empty() && self.frame.head().after.is_empty())
+        self.frame.head().is_modified()
     }
 
     pub fn wants(&self, template: Template) -> bool {

@@ -21,6 +21,11 @@ pub struct ConceptHead {
 }
 
 impl ConceptHead {
+    /// Whether the concept is narrower than its lemma: "male hormones".
+    pub(crate) fn is_modified(&self) -> bool {
+        !(self.before.is_empty() && self.after.is_empty())
+    }
+
     /// Of a phrase that has at least one word.
     pub(super) fn of_phrase(phrase: &str) -> Self {
         Self::of(&Sentence::new(phrase).words)

@@ -123,6 +123,15 @@ impl Frame {
         }
     }
 
+    /// The same frame for another kind, whose phrase has at least one word.
+    pub(crate) fn about(&self, kind: NounPhrase) -> Self {
+        Self {
+            head: ConceptHead::of_phrase(&kind.text),
+            kind,
+            ..self.clone()
+        }
+    }
+
     /// The frame of "Algae can be green", for "Algae are green".
     pub(crate) fn hedged(&self) -> Self {
         Self {
@@ -139,6 +148,13 @@ impl Frame {
     /// The word that the property is about, if it has a noun, verb or adjective.
     pub fn property_head(&self) -> Option<PropertyHead> {
         PropertyHead::of(&self.predicate)
+    }
+
+    /// The noun that says what the kind is: "animals" in "Birds are small animals with wings".
+    pub(crate) fn class(&self) -> Option<PropertyHead> {
+        let head = self.property_head().filter(|head| head.is_bare_noun())?;
+        let is_copula = self.main_verb().verb_lemma() == "be" && !self.is_locative();
+        is_copula.then_some(head)
     }
 
     fn open(&self, subject: &NounPhrase, relation: &str) -> String {

@@ -26,6 +26,7 @@ pub struct PropertyHead {
     /// A noun, verb or adjective.
     pub pos: Pos,
     tag: Tag,
+    follows_preposition: bool,
     before: Vec<String>,
     after: String,
 }
@@ -48,6 +49,7 @@ impl PropertyHead {
             lemma,
             pos,
             tag: words[head].tag,
+            follows_preposition: matches!(words[0].tag, Tag::Preposition | Tag::To),
             before: render(&words[..span.start])
                 .split_whitespace()
                 .map(str::to_owned)
@@ -58,6 +60,15 @@ impl PropertyHead {
                 render(&words[span.end..])
             ),
         })
+    }
+
+    /// Whether it is a noun that nothing but its own modifiers precedes: not that of "in danger".
+    pub(super) fn is_bare_noun(&self) -> bool {
+        // The tagger takes "female" in "are female" for a noun.
+        let is_quality = self.tag == Tag::Noun
+            && self.before.is_empty()
+            && wordnet::contains(&self.lemma, Pos::Adjective);
+        self.pos == Pos::Noun && !self.follows_preposition && !is_quality
     }
 
     /// The whole property with another lemma for its head, inflected to fit, for a plural

@@ -10,6 +10,10 @@ use crate::Result;
 const GUESS: (f64, f64) = (0.05, 0.95);
 /// The probe takes what it does not know for false, so in a longer sentence a rejection means little.
 const LONGEST_REJECTED: usize = 9;
+/// It knows less of a narrow kind, or a sentence of more words than this, which fail only below
+/// these log-odds.
+const LONGEST_PLAIN: usize = 6;
+const FIRM_REJECTION: f64 = -2.5;
 
 /// The evidence on a statement's affirmative form.
 #[derive(Clone, Debug)]
@@ -18,6 +22,8 @@ pub(crate) struct Finding {
     /// Absent if the probe learned shares alone.
     pub belief: Option<Belief>,
     pub(super) is_of_kind: bool,
+    /// Whether the probe rejects it, but too faintly for a sentence of its sort.
+    pub(super) is_faint: bool,
     /// Whether WordNet decided, so that what is true of the kind is true of every subtype.
     pub is_settled: bool,
     pub(super) baseline: Option<Baseline>,
@@ -85,9 +91,15 @@ impl Finding {
         let is_distant = probe::length(features) > probe.distance_limit
             && !probe.view.has_example(&statement.text);
         let belief = heads.map(|heads| heads.belief(features));
-        let is_long = statement.text.split(' ').count() > LONGEST_REJECTED;
+        let words = statement.text.split(' ').count();
+        let is_long = words > LONGEST_REJECTED;
+        let is_narrow = words > LONGEST_PLAIN || statement.is_modified();
+        let is_rejected = belief.is_some_and(|belief| belief.holds < 0.0);
         let doubts = [
-            (is_long && belief.is_some_and(|belief| belief.holds < 0.0)).then(|| {
+            (is_rejected && taxonomy::is_true_in_some_sense(statement)).then(|| {
+                "the model does not recognise this as true, but it is in a rarer sense that WordNet has".into()
+            }),
+            (is_long && is_rejected).then(|| {
                 "the model does not recognise this as true, which says little of so long a sentence".into()
             }),
             may_be_false.then(|| format!(
@@ -116,6 +128,8 @@ impl Finding {
             share,
             belief,
             is_settled: false,
+            is_faint: is_narrow
+                && belief.is_some_and(|it| (FIRM_REJECTION..0.0).contains(&it.holds)),
             is_of_kind: heads.is_some_and(|heads| heads.of_kind.at(features) > 0.0),
             baseline: None,
             doubts,
@@ -133,6 +147,7 @@ impl Finding {
             belief: Some(Belief::new(odds, odds)),
             is_of_kind: false,
             is_settled: true,
+            is_faint: false,
             baseline: None,
             doubts: Vec::new(),
         }
@@ -159,7 +174,9 @@ impl Finding {
 
     /// Those of the affirmative generic, or of its denial.
     pub fn grounds(&self, is_denied: bool) -> Option<Grounds> {
-        let belief = self.belief.filter(|_| !self.share.unfamiliar)?;
+        let belief = self
+            .belief
+            .filter(|_| !self.share.unfamiliar && !self.is_faint)?;
         let share = (!self.is_of_kind).then_some(self.share.prevalence);
         let baseline = self.baseline.as_ref().map(|baseline| baseline.share);
         let grounds = Grounds::of(belief.holds, share, baseline)?;

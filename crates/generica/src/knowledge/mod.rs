@@ -7,6 +7,8 @@ pub(crate) mod calibration;
 mod error;
 mod finding;
 mod guard;
+mod inheritance;
+mod members;
 mod migration;
 pub(crate) mod probe;
 mod quantity;
@@ -22,19 +24,23 @@ mod verdict;
 
 use generica_engine::{LanguageModel, Precision};
 use generica_english::inflect;
+use generica_english::wordnet::Synset;
 
 pub use self::error::ProbeError;
 pub(crate) use self::finding::Finding;
 pub use self::guard::Guard;
 pub(crate) use self::guard::{Mention, refusals_of_people};
+pub(crate) use self::members::{MOST_MEMBERS, member_phrase};
+pub use self::members::{Member, Members};
 pub use self::probe::Probe;
 use self::probe::{Head, Heads};
+pub(crate) use self::quantity::Quantity;
 use self::reader::{EXAMPLES, Question, Reader};
 pub use self::share::{COVERAGE, Prevalence};
 pub(crate) use self::statement::Statement;
 pub(crate) use self::summary::Cases;
 pub(crate) use self::taxonomy::senses_of;
-pub use self::verdict::{Assessment, Grounds, Ruling, Verdict};
+pub use self::verdict::{Assessment, Basis, Grounds, Ruling, Verdict};
 use crate::Result;
 use crate::prompter::Prompter;
 
@@ -108,6 +114,19 @@ impl<'m> Knowledge<'m> {
         (!self.is_fitted()).then(|| format!(
             "no probe was fitted on {name}, so truth rests on its answers and is only a rough guide; `generica train --as knowledge` fits one"
         ))
+    }
+
+    /// Which model it asks, and what it takes the kind of `statement` for.
+    pub fn basis(&self, statement: &Statement) -> Basis {
+        let model = self.prompter.model().info();
+        let is_sure = statement.is_sense_sure && !statement.is_modified();
+        Basis {
+            concept_synset: statement.sense.filter(|_| is_sure).map(Synset::id),
+            rank_model: Some(crate::identity::spec(
+                &model.name,
+                model.revision.as_deref(),
+            )),
+        }
     }
 
     /// What it believes of each affirmative statement.

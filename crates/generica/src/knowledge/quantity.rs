@@ -13,8 +13,8 @@ pub(super) enum Amount {
 
 /// "No" denies "some", "few" denies "many", and "not all" denies "all".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Quantity {
-    pub amount: Amount,
+pub(crate) struct Quantity {
+    pub(super) amount: Amount,
     pub is_denied: bool,
 }
 
@@ -52,8 +52,20 @@ impl Quantity {
         self.is_denied && self.amount != Amount::All
     }
 
+    /// As "all", "most", "many" or "some", and whether its frame must then be denied: "not all fly"
+    /// is "some do not fly". The frames of "no" and "few" are denials already.
+    pub fn plain(self) -> (&'static str, bool) {
+        match (self.amount, self.is_denied) {
+            (Amount::All, false) | (Amount::Some, true) => ("all", false),
+            (Amount::Most, _) | (Amount::Many, true) => ("most", false),
+            (Amount::Many, false) => ("many", false),
+            (Amount::Some, false) => ("some", false),
+            (Amount::All, true) => ("some", true),
+        }
+    }
+
     /// A share cannot tell all from nearly all, nor none from very few: that takes subtypes.
-    pub fn verdict(
+    pub(super) fn verdict(
         self,
         Extent {
             share,

@@ -2,7 +2,7 @@
 
 use generica_english::wordnet::{self, Pos, Synset};
 
-use super::{Knowledge, Statement, taxonomy};
+use super::{Knowledge, Statement, senses_of, taxonomy};
 use crate::Result;
 use crate::generic::{Frame, Generic, NounPhrase};
 use crate::outcome::Refusal;
@@ -11,6 +11,8 @@ use crate::outcome::Refusal;
 const MOST_SENSES: usize = 3;
 /// In nats: a sentence seldom lifts a sense that starts further behind the likeliest.
 const WITHIN_REACH: f64 = 3.5;
+/// In nats: a sense is sure if it leads every other by this much.
+const SURE_LEAD: f64 = 2.5;
 const MOST_GLOSS_WORDS: usize = 14;
 /// The last of a context that the model reads.
 const CONTEXT_CHARACTERS: usize = 160;
@@ -88,7 +90,8 @@ pub(super) fn given(name: &str, frame: &Frame) -> Result<Synset, Refusal> {
 }
 
 /// The likeliest senses before reading, with their log-odds: frequent, early and richly divided ones.
-fn contenders(lemma: &str) -> Vec<(Synset, f64)> {
+/// They are from `only`, unless that is empty.
+fn contenders(lemma: &str, only: &[Synset]) -> Vec<(Synset, f64)> {
     let prior = |(place, sense): (usize, Synset)| {
         let odds = 0.5 * f64::from(sense.frequency(lemma)).ln_1p()
             + 0.4 * (sense.descendants().len() as f64).ln_1p()
@@ -97,7 +100,9 @@ fn contenders(lemma: &str) -> Vec<(Synset, f64)> {
     };
     // Generics about people were refused, so a person here is a metaphor.
     let is_meant = |(_, sense): &(usize, Synset)| {
-        !sense.is_instance() && sense.lexicographer_file() != "noun.person"
+        !sense.is_instance()
+            && sense.lexicographer_file() != "noun.person"
+            && (only.is_empty() || only.contains(sense))
     };
     let senses = wordnet::senses(lemma, Pos::Noun).into_iter().enumerate();
     let mut senses: Vec<_> = senses.filter(is_meant).map(prior).collect();
@@ -110,19 +115,26 @@ fn contenders(lemma: &str) -> Vec<(Synset, f64)> {
 
 /// The sense that a frame's concept most often has.
 pub(super) fn favourite(frame: &Frame) -> Option<Synset> {
-    Some(contenders(frame.head().lemma.as_deref()?).first()?.0)
+    Some(contenders(frame.head().lemma.as_deref()?, &[]).first()?.0)
 }
 
 impl Knowledge<'_> {
     /// Unless it has one, gives `statement` the sense under whose definition the model finds it likeliest.
     pub fn settle_sense(&mut self, statement: &mut Statement) -> Result<()> {
         let lemma = statement.frame.head().lemma.clone().unwrap_or_default();
-        let mut senses = contenders(&lemma);
-        let Some(&(likeliest, _)) = senses.first().filter(|_| statement.sense.is_none()) else {
+        let Some(likeliest) = favourite(&statement.frame).filter(|_| statement.sense.is_none())
+        else {
             return Ok(());
         };
-        let is_settled = statement.context.is_none() && taxonomy::settles(statement).is_some();
-        if senses.len() > 1 && !is_settled {
+        // "Cranes are lifting devices" says which is meant, but "Dolphins are fish" is a mistake.
+        let is_mistake = statement.context.is_none() && taxonomy::settles(statement) == Some(false);
+        let in_class = if is_mistake {
+            Vec::new()
+        } else {
+            taxonomy::senses_in_class(statement)
+        };
+        let mut senses = contenders(&lemma, &in_class);
+        if senses.len() > 1 && !is_mistake {
             let context = statement
                 .context
                 .as_deref()
@@ -139,6 +151,14 @@ impl Knowledge<'_> {
             (senses.iter_mut().zip(fits)).for_each(|((_, odds), fit)| *odds += fit);
             senses.sort_by(|a, b| b.1.total_cmp(&a.1));
         }
+        // The plural may be a word of its own, whose senses were not weighed: "glasses", "arms".
+        let has_other_word = senses_of(&statement.frame.kind().text)
+            .iter()
+            .any(|it| !of(&statement.frame).contains(it));
+        statement.is_sense_sure = senses
+            .get(1)
+            .is_none_or(|next| senses[0].1 - next.1 >= SURE_LEAD)
+            && (!has_other_word || !in_class.is_empty());
         statement.sense = Some(senses[0].0);
         statement.is_sense_stated = statement.context.is_some() && senses[0].0 != likeliest;
         Ok(())

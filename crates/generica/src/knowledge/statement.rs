@@ -4,7 +4,7 @@ use generica_english::inflect;
 use generica_english::wordnet::{self, Pos, Synset};
 
 use super::quantity::Quantity;
-use super::sense;
+use super::{MOST_MEMBERS, sense};
 use crate::Sentence;
 use crate::generic::{Frame, Generic, NounPhrase, Polarity, Suspicion, split_closing_punctuation};
 use crate::outcome::Refusal;
@@ -28,12 +28,23 @@ pub(crate) struct Statement {
     pub sense: Option<Synset>,
     /// Whether a model must be told the sense, as the sentence alone may suggest another.
     pub is_sense_stated: bool,
+    /// Whether the sense was given, or no other comes near it.
+    pub(super) is_sense_sure: bool,
+    /// What a model is told that the kind is, in place of its sense: "birds" for a member of them.
+    pub(super) qualifier: Option<String>,
     pub(super) context: Option<String>,
+    /// The names of the members that it is to be judged of too.
+    pub(super) members: Vec<String>,
     pub(super) notes: Vec<String>,
 }
 
 impl Statement {
     pub fn of(sentence: &Sentence) -> Result<Self, Refusal> {
+        if sentence.members.len() > MOST_MEMBERS {
+            let count = sentence.members.len();
+            let cause = format!("the row has {count} members, and the limit is {MOST_MEMBERS}");
+            return Err(Refusal::error(cause));
+        }
         let generic = Generic::of(sentence)?;
         let frame = generic.frame().map_err(Refusal::skipped)?;
         let sense = sentence.sense.as_deref().map(|id| sense::given(id, &frame));
@@ -54,6 +65,9 @@ impl Statement {
             frame,
             sense,
             is_sense_stated: sense.is_some(),
+            is_sense_sure: sense.is_some(),
+            qualifier: None,
+            members: sentence.members.clone(),
             context: sentence
                 .context
                 .clone()
@@ -68,6 +82,40 @@ impl Statement {
             ));
         }
         Ok(statement)
+    }
+
+    /// What its frame says, said of `subject`.
+    pub(super) fn about(&self, subject: NounPhrase) -> Self {
+        let frame = self.frame.about(subject);
+        let text = affirmed(&frame, frame.kind());
+        Self {
+            typed: text.clone(),
+            text,
+            is_denied: frame.is_denial(),
+            quantity: None,
+            suspicion: frame.suspicion(None),
+            frame,
+            sense: None,
+            is_sense_stated: false,
+            is_sense_sure: false,
+            qualifier: None,
+            context: None,
+            members: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Whether the kind is narrower than anything that WordNet has: "male hormones".
+    pub(super) fn is_modified(&self) -> bool {
+        self.frame.head().is_modified()
+    }
+
+    /// The kind as a model should read it: "cranes (lifting devices)" if the sense is stated.
+    pub(super) fn kind_in_its_sense(&self) -> NounPhrase {
+        match self.sense.filter(|_| self.is_sense_stated) {
+            Some(stated) => sense::qualified(self.frame.kind(), stated),
+            None => self.frame.kind().clone(),
+        }
     }
 
     /// The singular of the noun that names the kind, in lower case.
@@ -96,9 +144,14 @@ impl Statement {
 
     /// `text`, with the sense if that is stated: "Cranes (lifting devices) are tall".
     pub(super) fn in_its_sense(&self) -> String {
-        match self.sense.filter(|_| self.is_sense_stated) {
-            Some(stated) => self.said_of(&sense::qualified(self.frame.kind(), stated)),
-            None => self.text.clone(),
+        if let Some(class) = &self.qualifier {
+            let NounPhrase { text, number } = self.frame.kind().clone();
+            let text = format!("{text} ({class})");
+            self.said_of(&NounPhrase { text, number })
+        } else if self.is_sense_stated {
+            self.said_of(&self.kind_in_its_sense())
+        } else {
+            self.text.clone()
         }
     }
 

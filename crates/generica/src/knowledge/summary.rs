@@ -3,9 +3,11 @@
 use generica_english::inflect;
 
 use super::quantity::{Amount, Extent, Quantity};
-use super::{Assessment, Finding, Grounds, Ruling, Statement, Verdict};
-use crate::Outcome;
+use super::share::rounded;
+use super::{Assessment, Basis, Finding, Grounds, Knowledge, Ruling, Statement, Verdict};
 use crate::generic::Number;
+use crate::stats::sigmoid;
+use crate::{Outcome, Result};
 
 /// The most subtypes that a summary names.
 const NAMED: usize = 2;
@@ -28,10 +30,29 @@ fn naming(lead: &str, names: &[String], conjunction: &str) -> String {
     }
 }
 
+impl Knowledge<'_> {
+    /// The whole answer to `statement`, with that for each of its members.
+    pub fn assessment(
+        &mut self,
+        statement: &Statement,
+        finding: &Finding,
+        cases: Option<&Cases>,
+    ) -> Result<Outcome<Assessment>> {
+        let mut outcome = finding.assessment(statement, cases);
+        let members = self.members(statement, finding, &mut outcome.notes)?;
+        Ok(outcome.map(|assessment| Assessment {
+            members,
+            basis: self.basis(statement),
+            ..assessment
+        }))
+    }
+}
+
 impl Finding {
     /// `cases` are given if subtypes were looked at.
     pub fn assessment(&self, statement: &Statement, cases: Option<&Cases>) -> Outcome<Assessment> {
-        let (verdict, grounds, answer) = match statement.quantity.filter(|_| self.has_extent()) {
+        let quantity = statement.quantity.filter(|_| self.has_extent());
+        let (verdict, grounds, answer) = match quantity {
             Some(quantity) => self.of_quantified(statement, quantity, cases),
             None => {
                 // A quantifier has no share to act on if the sentence is said of the kind.
@@ -42,14 +63,23 @@ impl Finding {
                 (Grounds::verdict(grounds), grounds, answer)
             }
         };
+        let belief = self
+            .belief
+            .filter(|_| grounds.is_some() && quantity.is_none());
         let ruling = Ruling {
             verdict,
             grounds,
+            verdict_confidence: belief.map(|belief| rounded(sigmoid(belief.holds.abs()))),
             baseline: self.baseline(statement),
             summary: format!("{}: {answer}.", statement.typed),
         };
-        let prevalence = self.prevalence(statement);
-        Outcome::ok(Assessment { ruling, prevalence }, self.notes(statement))
+        let assessment = Assessment {
+            ruling,
+            prevalence: self.prevalence(statement),
+            members: None,
+            basis: Basis::default(),
+        };
+        Outcome::ok(assessment, self.notes(statement))
     }
 
     fn has_extent(&self) -> bool {

@@ -32,10 +32,8 @@ pub(crate) fn senses_of(phrase: &str) -> Vec<Synset> {
 /// Whether a statement of the form "Ks are Ls" is true, where WordNet leaves no doubt.
 pub(super) fn settles(statement: &Statement) -> Option<bool> {
     let frame = &statement.frame;
-    let head = statement.frame.head();
-    let predicate = frame.predicate(Number::Plural, frame.affirmative());
-    let classes = senses_of(predicate.strip_prefix("are ")?);
-    if !head.before.is_empty() || !head.after.is_empty() {
+    let classes = classes(statement)?;
+    if statement.is_modified() {
         return None;
     }
     // Not the sense that suits the sentence best: WordNet has a fish called a dolphin.
@@ -49,9 +47,45 @@ pub(super) fn settles(statement: &Statement) -> Option<bool> {
     let [class] = classes.iter().filter(is_animal).collect::<Vec<_>>()[..] else {
         return None;
     };
-    let is_apart = !meant.is_a(*class) && !class.is_a(meant);
-    let is_large = class.descendants().len() >= LARGE_TAXON;
-    (is_taxon(meant) && is_taxon(*class) && is_apart && is_large).then_some(false)
+    is_outside(meant, *class).then_some(false)
+}
+
+/// Whether a statement "Ks are Ls" is true in any of WordNet's senses of the two, however rare.
+pub(super) fn is_true_in_some_sense(statement: &Statement) -> bool {
+    let is_open = !statement.is_modified() && !statement.is_sense_stated;
+    let classes = classes(statement).filter(|_| is_open).unwrap_or_default();
+    let senses = senses_of(&statement.frame.kind().text);
+    (senses.iter()).any(|sense| classes.iter().any(|&class| sense.is_a(class)))
+}
+
+/// The senses of L, if the statement is "Ks are Ls".
+fn classes(statement: &Statement) -> Option<Vec<Synset>> {
+    let frame = &statement.frame;
+    let predicate = frame.predicate(Number::Plural, frame.affirmative());
+    Some(senses_of(predicate.strip_prefix("are ")?))
+}
+
+/// Whether WordNet leaves no doubt that `sense` is no `class`.
+pub(super) fn is_outside(sense: Synset, class: Synset) -> bool {
+    let is_apart = !sense.is_a(class) && !class.is_a(sense);
+    is_taxon(sense) && is_taxon(class) && is_apart && class.descendants().len() >= LARGE_TAXON
+}
+
+/// The senses of the kind that WordNet has under the noun of a statement "Ks are … Ls …".
+pub(super) fn senses_in_class(statement: &Statement) -> Vec<Synset> {
+    let Some(class) = statement.frame.class().filter(|_| !statement.is_denied) else {
+        return Vec::new();
+    };
+    let classes = wordnet::senses(&class.lemma, Pos::Noun);
+    let is_in_class = |sense: Synset| classes.iter().any(|&it| it != sense && sense.is_a(it));
+    let mut senses = sense::of(&statement.frame);
+    senses.retain(|&sense| {
+        is_in_class(sense)
+            && !is_people(sense)
+            && !sense.is_instance()
+            && sense.lexicographer_file() != "noun.person"
+    });
+    senses
 }
 
 /// As opposed to a role, such as pet or predator.

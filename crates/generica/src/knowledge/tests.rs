@@ -68,6 +68,42 @@ fn a_denial_is_turned_round_apart_from_its_share() {
 }
 
 #[test]
+fn a_member_inherits_unless_there_are_grounds_against_it() {
+    let (holding, failing, open) = (
+        finding(0.94, 4.0, 0.1),
+        finding(0.03, -4.0, 0.1),
+        finding(0.5, 0.0, 0.5),
+    );
+    let mut unknown = finding(0.03, -4.0, 0.1);
+    unknown.share.unfamiliar = true;
+    for (own, generic, expected) in [
+        (&failing, Some(&holding), Some(false)),
+        (&holding, Some(&failing), Some(true)),
+        (&open, Some(&holding), Some(true)),
+        (&open, Some(&open), None),
+        (&unknown, Some(&holding), Some(true)),
+        (&unknown, Some(&failing), Some(false)),
+        (&unknown, None, None),
+        (&failing, None, Some(false)),
+    ] {
+        let [own, generic] = [Some(own), generic].map(|it| {
+            it.map(|it| Finding {
+                is_settled: false,
+                ..it.clone()
+            })
+        });
+        let odds = inheritance::odds(&own.unwrap(), generic.as_ref());
+        assert_eq!(odds.map(|odds| odds > 0.0), expected, "{generic:?}");
+    }
+}
+
+#[test]
+fn a_rare_sense_is_known_to_make_a_sentence_true() {
+    let is_true = |text| taxonomy::is_true_in_some_sense(&statement(text));
+    assert!(is_true("Boosters are rockets") && !is_true("Boosters are vegetables"));
+}
+
+#[test]
 fn a_summary_is_about_what_was_typed() {
     let names = |names: &[&str]| names.iter().map(ToString::to_string).collect();
     let birds = Cases {

@@ -1,9 +1,9 @@
 //! Whether a generic holds, and on what grounds.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::Prevalence;
+use super::{Members, Prevalence};
 
 /// Log-odds nearer to zero than this leave a verdict open.
 const SURE: f64 = 1.0;
@@ -17,7 +17,7 @@ const NEARLY_ALL: f64 = 0.7;
 const OUTDONE: f64 = 0.25;
 
 /// Whether a sentence holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// People would accept it.
@@ -29,7 +29,7 @@ pub enum Verdict {
 }
 
 /// Why a generic holds or fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Grounds {
@@ -53,6 +53,8 @@ pub struct Ruling {
     pub verdict: Verdict,
     /// Why; `None` if the verdict is unsure.
     pub grounds: Option<Grounds>,
+    /// The probability that the verdict is right; `None` if that is unsure, or rests on a quantifier.
+    pub verdict_confidence: Option<f64>,
     /// The mean prevalence of the same predicate among comparable kinds, if WordNet has any.
     pub baseline: Option<f64>,
     /// The answer as one plain sentence.
@@ -69,6 +71,22 @@ pub struct Assessment {
     /// `None` if it is said of the kind as a whole.
     #[serde(flatten)]
     pub prevalence: Option<Prevalence>,
+    /// `None` if no member was asked about.
+    #[serde(flatten)]
+    pub members: Option<Members>,
+    /// What it is about, and who says so.
+    #[serde(flatten)]
+    pub basis: Basis,
+}
+
+/// What an answer is about, and which model gave it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Basis {
+    /// The concept's WordNet sense, if WordNet has the whole concept and the sense is sure.
+    pub concept_synset: Option<String>,
+    /// The model that said what is true: a folder, or `ID@REVISION`.
+    pub rank_model: Option<String>,
 }
 
 impl Verdict {

@@ -11,7 +11,8 @@ use generica_engine::{LanguageModel, Precision};
 
 pub use self::agreement::Agreement;
 pub use crate::knowledge::{
-    Assessment, COVERAGE, Grounds, Guard, Prevalence, Probe, ProbeError, Ruling, Verdict,
+    Assessment, Basis, COVERAGE, Grounds, Guard, Member, Members, Prevalence, Probe, ProbeError,
+    Ruling, Verdict,
 };
 use crate::knowledge::{Finding, Knowledge, Statement};
 use crate::outcome::Refusal;
@@ -63,8 +64,8 @@ impl Estimator {
         Self { guard, ..self }
     }
 
-    /// The verdict on each sentence, with its prevalence. They are read together, which is faster
-    /// and changes nothing.
+    /// The verdict on each sentence and on its members, with their prevalence. They are read together,
+    /// which is faster and changes nothing.
     pub fn assess(&self, sentences: &[Sentence]) -> Result<Vec<Outcome<Assessment>>> {
         let mut knowledge = self.knowledge();
         let mut statements = knowledge.admit(sentences)?;
@@ -75,9 +76,20 @@ impl Estimator {
         }
         let findings =
             knowledge.weigh_and_compare(&statements.iter().flatten().collect::<Vec<_>>())?;
-        Ok(outcomes(statements, findings, |statement, finding| {
-            finding.assessment(statement, None)
-        }))
+        outcomes(statements, findings, |statement, finding| {
+            knowledge.assessment(statement, &finding, None)
+        })
+    }
+
+    /// The verdict on each sentence that can be parsed, with no guard, sense or baseline.
+    #[cfg(feature = "rebuild")]
+    pub fn judge_unguarded(&self, sentences: &[Sentence]) -> Result<Vec<Option<Assessment>>> {
+        let statements: Vec<_> = sentences.iter().map(Statement::of).collect();
+        let findings = (self.knowledge()).weigh(&Vec::from_iter(statements.iter().flatten()))?;
+        let outcomes = outcomes(statements, findings, |statement, finding| {
+            Ok(finding.assessment(statement, None))
+        });
+        Ok(outcomes?.into_iter().map(|it| it.answer).collect())
     }
 
     /// The prevalence of each sentence alone, which is several times as quick as [`Self::assess`].
@@ -85,14 +97,12 @@ impl Estimator {
         let mut knowledge = self.knowledge();
         let statements = knowledge.admit(sentences)?;
         let findings = knowledge.weigh(&statements.iter().flatten().collect::<Vec<_>>())?;
-        Ok(outcomes(
-            statements,
-            findings,
-            |statement, finding| match finding.prevalence(statement) {
+        outcomes(statements, findings, |statement, finding| {
+            Ok(match finding.prevalence(statement) {
                 Some(share) => Outcome::ok(share, finding.notes(statement)),
                 None => Outcome::skipped("it is said of the kind as a whole, and has no share"),
-            },
-        ))
+            })
+        })
     }
 
     fn knowledge(&self) -> Knowledge<'_> {
@@ -105,12 +115,12 @@ impl Estimator {
 fn outcomes<T>(
     statements: Vec<Result<Statement, Refusal>>,
     findings: Vec<Finding>,
-    conclude: impl Fn(&Statement, Finding) -> Outcome<T>,
-) -> Vec<Outcome<T>> {
+    mut conclude: impl FnMut(&Statement, Finding) -> Result<Outcome<T>>,
+) -> Result<Vec<Outcome<T>>> {
     let mut findings = findings.into_iter();
     let outcome = |statement: Result<Statement, Refusal>| match statement {
         Ok(statement) => Some(conclude(&statement, findings.next()?)),
-        Err(refusal) => Some(refusal.into()),
+        Err(refusal) => Some(Ok(refusal.into())),
     };
     statements.into_iter().filter_map(outcome).collect()
 }

@@ -130,7 +130,7 @@ fn kind(schema: &Value, is_path: bool) -> Kind {
 }
 
 /// How results with these `fields` lie in a flat table. An object's fields get a column each, and
-/// the items of a list of objects a row each.
+/// the items of a list of texts with fields, such as exemplars, a row each.
 pub fn layout(fields: &[Field]) -> Layout {
     let layout = Layout::without_status(own_columns(fields).map(|(path, _)| path));
     let lists: Vec<_> = fields
@@ -179,11 +179,11 @@ fn item_columns(list: &Field) -> impl Iterator<Item = &Field> {
 }
 
 impl Field {
-    /// Those of its items, if it is a list of objects.
+    /// Those of its items, if it is a list of objects that are named by their `text`.
     fn item_fields(&self) -> Option<&[Self]> {
         match &self.kind {
             Kind::List(item) => match &**item {
-                Kind::Object(fields) => Some(fields),
+                Kind::Object(fields) if fields.first()?.name == "text" => Some(fields),
                 _ => None,
             },
             _ => None,

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use generica::exemplars::{ExemplarModels, ExemplarOptions, Exemplifier, Template};
 use generica::models::{Models, Precision, Role};
-use generica::prevalence::{Estimator, Verdict};
+use generica::prevalence::{Estimator, Member, Verdict};
 use generica::records::{ReadOptions, Reader};
 use generica::train::Norms;
 use generica::workbench::{Explain, Progress, Resources, Workbench};
@@ -66,6 +66,60 @@ fn a_verdict_follows_truth_and_negation_and_never_the_batch() {
         );
     }
     assert_eq!(estimator.assess(&sentences[1..2]).unwrap()[0], outcomes[1]);
+}
+
+#[test]
+fn a_member_inherits_and_neither_an_outsider_nor_people_do() {
+    let members = |text: &str, names: &[&str]| {
+        let mut sentence = Sentence::from(text);
+        sentence.members = names.iter().map(ToString::to_string).collect();
+        let answer = estimator().assess(&[sentence]).unwrap().remove(0).answer;
+        answer.unwrap().members.unwrap()
+    };
+    let found = members("A bird has feathers", &["Owl", "bats", "Poles"]);
+    let [owls, bats, poles] = &found.members[..] else {
+        panic!("{found:?}");
+    };
+    assert_eq!(
+        (&*owls.name, owls.text.as_deref()),
+        ("Owl", Some("Owls have feathers."))
+    );
+    assert_eq!(
+        (owls.verdict, owls.synset.as_deref()),
+        (Some(Verdict::Holds), Some("owl.n.01"))
+    );
+    assert_eq!((bats.is_member, poles.verdict), (Some(false), None));
+    assert_eq!(found.share_of_kinds, Some(1.0));
+    assert_eq!(members("Birds have feathers", &["Owl"]).members[0], *owls);
+    let denied = members("Birds have no feathers", &["owls"])
+        .members
+        .remove(0);
+    assert_eq!(
+        (denied.verdict, denied.confidence),
+        (Some(Verdict::Fails), owls.confidence)
+    );
+
+    let known = members("Birds are animals", &["known"]).members;
+    let is_sure = |it: &Member| it.is_member == Some(true) && it.verdict == Some(Verdict::Holds);
+    assert!(known.len() > 10 && known.iter().all(is_sure), "{known:?}");
+}
+
+#[test]
+fn a_sense_is_named_only_where_it_is_sure() {
+    let cases = [
+        ("Cranes are lifting devices", Some("crane.n.04")),
+        ("Cranes are wading birds", Some("crane.n.05")),
+        ("Owls hunt", Some("owl.n.01")),
+        ("Young owls hunt", None),
+        ("Glasses are useful", None),
+    ];
+    let outcomes = estimator()
+        .assess(&cases.map(|case| case.0.into()))
+        .unwrap();
+    for (outcome, (text, expected)) in outcomes.into_iter().zip(cases) {
+        let synset = outcome.answer.and_then(|it| it.basis.concept_synset);
+        assert_eq!(synset.as_deref(), expected, "{text}");
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use generica_tables::records::Record;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::MemberOptions;
 use super::exemplars::{Exemplify, OwningExemplifier};
 use super::prevalence::in_sense;
 use super::quantify::Scoring;
@@ -28,6 +29,10 @@ pub struct Explain {
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
     pub exemplars: Exemplify,
+    /// Which members to ask about.
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    pub members: MemberOptions,
     /// How to score its strength.
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
@@ -44,6 +49,7 @@ impl Request for Explain {
 
     fn check(&self, resources: &Resources) -> Result<()> {
         self.scoring.resolve(self.exemplars.recipe)?;
+        self.members.check()?;
         self.exemplars.check(resources)
     }
 
@@ -58,9 +64,11 @@ impl Request for Explain {
             apart: estimator_apart(bench, &exemplifier, &mut loader)?,
             exemplifier,
             sense: self.exemplars.options.sense.clone(),
+            members: self.members.clone(),
         };
         let precision = loader.precision();
         let provenance = loader.into_provenance(&self.exemplars).settings(&scoring);
+        let provenance = provenance.settings(&self.members);
         let on_progress = bench.on_progress.clone();
         Ok(Worker::of_rows(provenance, move |records| {
             let explain = |record: &&Record| {
@@ -87,6 +95,7 @@ struct Explainer {
     /// source, which every row then notes.
     apart: Option<Result<Estimator, ProbeError>>,
     sense: Option<String>,
+    members: MemberOptions,
 }
 
 /// An estimator on whichever of the two models the probe reads, if the exemplifier has not got it.
@@ -115,7 +124,7 @@ impl Explainer {
         record: &Record,
         on_progress: &dyn Fn(&Progress<'_>),
     ) -> Result<(Outcome<Assessment>, Outcome<Exemplars>)> {
-        let sentence = in_sense(record, &self.sense);
+        let sentence = self.members.add_to(in_sense(record, &self.sense));
         let on_stage = &mut |stage: &str| on_progress(&Progress::Stage(stage));
         let on_verdict = &mut |found: &Assessment| on_progress(&Progress::Verdict(found));
         self.exemplifier.with_dependent_mut(|_, exemplifier| {

@@ -4,6 +4,7 @@ use generica_tables::records::Record;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::MemberOptions;
 use crate::knowledge::Guard;
 use crate::models::Role;
 use crate::prevalence::{Assessment, Estimator, Probe};
@@ -20,6 +21,10 @@ pub struct Assess {
     /// The WordNet sense of the concept, such as crane.n.05, for rows that give none
     #[cfg_attr(feature = "clap", arg(long, value_name = "ID"))]
     pub sense: Option<String>,
+    /// Which members to ask about.
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    pub members: MemberOptions,
 }
 
 impl Request for Assess {
@@ -31,8 +36,13 @@ impl Request for Assess {
     type Row = Outcome<Computed<Assessment>>;
 
     fn check(&self, resources: &Resources) -> Result<()> {
+        self.members.check()?;
         let needs = "a probe needs the model's hidden states";
         Ok(resources.hardware.refuse_endpoint(needs)?)
+    }
+
+    fn cost(&self) -> Cost {
+        self.members.cost(Self::COST)
     }
 
     fn start(&self, bench: &Workbench) -> Result<Worker<Self::Row>> {
@@ -57,11 +67,12 @@ impl Request for Assess {
         let estimator = estimator.guarded_by(loader.guard(guard)?);
 
         let precision = loader.precision();
-        let sense = self.sense.clone();
+        let Self { sense, members } = self.clone();
         Ok(Worker::of_rows(
             loader.into_provenance(self),
             move |records| {
-                let sentences: Vec<_> = records.iter().map(|it| in_sense(it, &sense)).collect();
+                let sentence = |record: &&Record| members.add_to(in_sense(record, &sense));
+                let sentences: Vec<_> = records.iter().map(sentence).collect();
                 Ok(Computed::all(estimator.assess(&sentences)?, precision))
             },
         ))
