@@ -46,6 +46,7 @@
 //! | Decode under constraints | [`decode::complete`] |
 //! | Find generics in documents | [`mine::Miner`] |
 //! | Say which of them go too far | [`workbench::Review`] |
+//! | Write results for a knowledge base | [`export::export`] |
 //! | Run an experiment | [`study::run`] |
 //! | Read rows from a file | [`records::Reader`] |
 //!
@@ -62,6 +63,7 @@ pub mod decode;
 mod error;
 pub mod exemplars;
 mod explain;
+pub mod export;
 pub mod generic;
 mod home;
 mod identity;

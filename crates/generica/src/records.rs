@@ -18,6 +18,8 @@ pub use generica_tables::records::{
     InputFormat, ReadError, ReadOptions, ReadProgress, Reader, Record, WriteError,
 };
 
+use generica_tables::records::generations;
+
 use crate::{Sentence, choices};
 
 impl From<&Record> for Sentence {
@@ -37,10 +39,8 @@ impl From<&Record> for Sentence {
 /// The names in a row's `members`. In results, that column holds our answers, and the names that were
 /// asked about have given way to it.
 fn members(record: &Record) -> Vec<String> {
-    let columns = std::iter::successors(Some("members".to_owned()), |name| {
-        Some(format!("input_{name}")).filter(|name| record.has_column(name))
-    });
-    let mut cells = columns.filter_map(|name| record.verbatim(&name).map(String::from));
+    let columns = generations(record, "members").into_iter();
+    let mut cells = columns.filter_map(|name| record.verbatim(name));
     let is_answer = |cell: &str| cell.trim_start().starts_with("[{") || cell.trim() == "[]";
     let Some(cell) = cells.find(|cell| !is_answer(cell)) else {
         return Vec::new();

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use fastrand::Rng;
+use generica::generic::Generic;
+use serde_json::json;
 
 const OPENINGS: [&str; 5] = ["Wild", "Most", "Some", "Young", "Yesterday the"];
 const VERBS: [&str; 5] = ["have", "eat", "can carry", "do not need", "usually build"];
@@ -22,21 +24,33 @@ fn sentence(random: &mut Rng) -> String {
     format!("{opening} {concept} {verb} {object}{ending}.")
 }
 
-/// Writes `rows` sentences as a table, as documents of one sentence, and as one long text.
+/// With a member, which is a new kind too. A sentence that is no generic is skipped.
+fn result(text: &str) -> serde_json::Value {
+    let Ok(frame) = Generic::parse(text).and_then(|it| it.frame()) else {
+        return json!({"text": text, "status": "skipped"});
+    };
+    let name = format!("small {}", frame.kind().text);
+    let members = [json!({"name": name, "is_member": true, "verdict": "fails"})];
+    json!({"text": text, "status": "ok", "verdict": "holds", "members": members})
+}
+
+/// Writes `rows` sentences as a table, as documents of one sentence, as one long text, and as results.
 pub fn write(folder: &Path, rows: usize) -> Result<()> {
     let create = |name| File::create(folder.join(name)).map(BufWriter::new);
     let mut table = create("rows.csv")?;
     let mut documents = create("documents.jsonl")?;
     let mut book = create("book.txt")?;
+    let mut results = create("results.jsonl")?;
     let mut random = Rng::with_seed(0);
     writeln!(table, "id,text")?;
     for id in 0..rows {
         let text = sentence(&mut random);
         writeln!(table, "{id},{text}")?;
-        writeln!(documents, "{}", serde_json::json!({"id": id, "text": text}))?;
+        writeln!(documents, "{}", json!({"id": id, "text": text}))?;
+        writeln!(results, "{}", result(&text))?;
         write!(book, "{text}{}", if id % 5 == 4 { "\n\n" } else { " " })?;
     }
-    for mut file in [table, documents, book] {
+    for mut file in [table, documents, book, results] {
         file.flush()?;
     }
     Ok(())

@@ -15,12 +15,15 @@ use self::usage::Usage;
 const MOST_CPU_RATIO: f64 = 12.0;
 const MOST_MEMORY_RATIO: f64 = 1.15;
 
-const CASES: [&str; 5] = [
+const CASES: [&str; 8] = [
     "parse -i rows.csv -o out.csv",
     "parse -i rows.csv -o out.parquet",
     "mine documents.jsonl -o out.jsonl",
     "mine book.txt -o out.jsonl",
     "quantify -m tiny -i rows.csv -o out.jsonl",
+    "export -i results.jsonl -o out.ttl",
+    "export -i results.jsonl --to conceptnet -o out.csv",
+    "export -i results.jsonl -o out.csv",
 ];
 
 #[derive(clap::Subcommand)]
@@ -52,9 +55,10 @@ fn build() -> Result<PathBuf> {
 fn measure(binary: &Path, case: &str, folder: &Path) -> Result<Usage> {
     let mut command = Command::new(binary);
     // Each thread has its own bounded cache of words, which the smaller input fills only on one.
-    command
-        .args(case.split(' '))
-        .args(["--force", "--threads", "1"]);
+    command.args(case.split(' ')).arg("--force");
+    if !case.starts_with("export") {
+        command.args(["--threads", "1"]);
+    }
     Usage::of(command.current_dir(folder))
 }
 

@@ -2,6 +2,7 @@
 
 mod data;
 mod documents;
+mod export;
 mod judge;
 mod labels;
 mod manual;
@@ -26,6 +27,8 @@ pub enum Command {
     Prevalence(SentenceArgs<Assess>),
     Mine(mine::Args),
     Review(review::Args),
+    /// Turn results into Turtle, ConceptNet's assertions or a table of triples
+    Export(export::Args),
     /// Serve a web page and a JSON API
     Serve(serve::Args),
     /// Run an experiment, and write its report, figures and rows
@@ -63,6 +66,7 @@ impl Command {
             Self::Judge(args) => judge::run(&args),
             Self::Mine(args) => mine::run(&args),
             Self::Review(args) => review::run(&args),
+            Self::Export(args) => export::run(&args),
             Self::Train(args) => train::run(&args),
             Self::Study(args) => study::run(&args),
             Self::Labels(args) => labels::run(&args),

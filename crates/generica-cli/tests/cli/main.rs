@@ -5,6 +5,7 @@ mod cut_short;
 mod desk;
 mod discriminators;
 mod exemplars;
+mod export;
 mod fed_back;
 mod files;
 mod foreign_labels;
