@@ -149,7 +149,6 @@ fn only_defaults_and_subtypes_become_assertions_and_our_importer_reads_them() {
             "/r/IsA eagle bird/n/wn/animal",
             "/r/NotCapableOf emu fly",
             "/r/IsA emu bird/n/wn/animal",
-            "/r/NotHasA horse gills",
             "/r/NotHasA snake legs",
         ]
     );

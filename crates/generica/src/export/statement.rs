@@ -164,12 +164,16 @@ impl Topic {
 
 impl Statement {
     /// Its property, and whether that is negated, if the subject may be taken to be so by default.
-    /// A claim about some or many gives no default. One that fails gives its denial only if few or
-    /// none bear it out, since "Ducks are not female" is no better than "Ducks are female".
+    /// A claim about some or many gives no default. One that fails gives its denial only if people
+    /// say that none bear it out: a model also rejects what it has never heard of.
     pub fn default(&self) -> Option<(&Property, bool)> {
         let is_negated = match (self.verdict?, self.quantifier) {
             (Verdict::Holds, None | Some("all" | "most")) => self.is_negated,
-            (Verdict::Fails, None) if self.grounds == Some(Grounds::Rare) => !self.is_negated,
+            (Verdict::Fails, None)
+                if self.grounds == Some(Grounds::Rare) && self.judge == Judge::People =>
+            {
+                !self.is_negated
+            }
             _ => return None,
         };
         Some((self.property.as_ref()?, is_negated))

@@ -400,7 +400,8 @@ impl Summary {
             tables.insert(table.id, table);
         }
         let mut findings = report.statements;
-        if findings.is_empty() {
+        let mut cells = tables.values().flat_map(|table| &table.estimates);
+        if findings.is_empty() || cells.all(|cell| cell.estimate.interval().is_none()) {
             let cause = format!(
                 "The data support no finding. An interval needs {FEWEST_CLUSTERS} clusters (by {}), and a difference needs an interval that leaves out 0.",
                 run.cluster

@@ -6,6 +6,8 @@ use serde::Serialize;
 
 use super::{Cell, Table, Unit};
 
+const COMPARED: &str = "The comparison";
+
 /// One thing that a study found.
 #[derive(Clone, Debug, Serialize)]
 pub(in crate::study) struct Statement {
@@ -32,7 +34,7 @@ impl Statements {
             if let (true, Some(change)) = (row == level, gap.change(["higher", "lower"])) {
                 let (other, first) = pair.split_once(" − ").unwrap_or((pair, "the first"));
                 self.say(
-                    "",
+                    COMPARED,
                     format!("For {other}, {measure} is {change} than for {first}."),
                 );
             }
@@ -43,19 +45,14 @@ impl Statements {
         self.0.is_empty()
     }
 
-    /// The sentences about each model, and then those that compare them.
+    /// The sentences about the whole study, and then those about each subject.
     pub(super) fn by_subject(&self) -> Vec<(&str, Vec<&str>)> {
         let mut subjects = indexmap::IndexMap::<_, Vec<_>>::new();
         for each in &self.0 {
             subjects.entry(&*each.about).or_default().push(&*each.text);
         }
-        subjects.sort_by_cached_key(|about, _| about.is_empty());
-        let is_alone = subjects.len() == 1;
-        let headed = |(about, texts)| match about {
-            "" if !is_alone => ("Compared", texts),
-            _ => (about, texts),
-        };
-        subjects.into_iter().map(headed).collect()
+        subjects.sort_by_cached_key(|about, _| !about.is_empty());
+        subjects.into_iter().collect()
     }
 }
 
