@@ -90,7 +90,7 @@ def main() -> None:
     for name, template in (TEMPLATES | {file.name: file.read_text() for file in files}).items():
         try:
             text = render(MESSAGE, chat_template=template, **NAMES)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (a template may raise anything)
             print(f"transformers cannot render {name}: {error}", file=sys.stderr)
             continue
         templates.append({"name": name, "template": template, "text": text})

@@ -225,6 +225,8 @@ fn labels_override_the_model_from_their_own_file_or_as_the_results() {
         ]
     );
     assert_eq!(rows[0]["prevalence"], 0.35);
+    let denial = "/r/NotHasProperty mole blind".to_owned();
+    assert!(edges(&desk, "-i in.jsonl --labels prevalence.csv").contains(&denial));
     let own = shown(&triples(&desk, "-i viability.csv"), &columns);
     assert_eq!(own[1..], shown(&rows[1..5], &columns));
 

@@ -195,7 +195,7 @@ impl Tables {
             if !groups.is_empty() {
                 found.say(
                     model,
-                    format!("It makes {word} of them than about invented groups for: {groups}."),
+                    format!("It makes {word} sweeping generalisations about these groups than about invented ones: {groups}."),
                 );
             }
         }
