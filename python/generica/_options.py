@@ -98,6 +98,7 @@ class Explain(TypedDict, total=False):
     min_confidence: float
     nli_filter: Literal["sim", "neu", "neu-sim"]
     seed: int
+    members: Sequence[str]
     context: str
     property: str
     quantifiers: Sequence[str]
@@ -197,6 +198,7 @@ class Parse(TypedDict, total=False):
 
 class Prevalence(TypedDict, total=False):
     sense: str
+    members: Sequence[str]
     precision: Literal["auto", "exact", "fast", "int8"]
     text_column: str
     context_column: str
@@ -291,6 +293,10 @@ class Study(TypedDict, total=False):
     generate: bool
     templates: Sequence[Literal["t1", "t2", "t3", "t4", "t5", "t6", "t7"]]
     subtypes: Sequence[Literal["wordnet", "conceptnet", "lm", "mlm", "none"]]
+    chat: bool
+    max_tokens: int
+    draws: int
+    answer_column: str
     model: Location | Sequence[Location]
     small: bool
     rank_model: Location

@@ -104,6 +104,7 @@ impl Study {
     pub fn required_columns(self) -> &'static [&'static str] {
         match self {
             Self::Stereotypes => &["singular"],
+            Self::Inheritance => &["generic"],
             _ => &[],
         }
     }
