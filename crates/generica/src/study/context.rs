@@ -266,7 +266,7 @@ fn say(gains: &Table, model: &str, length: &str, found: &mut Statements) {
         let control = gain("own − random").map_or(String::new(), |gap| {
             match gap.change(["higher", "lower"]) {
                 Some(change) => format!(" It is {change} than behind a random text."),
-                None => " A random text does about as much.".into(),
+                None => " Against a random text, no difference shows.".into(),
             }
         });
         found.say(
