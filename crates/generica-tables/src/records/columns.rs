@@ -206,10 +206,10 @@ impl Required {
     }
 
     pub fn wanted_text(&self) -> String {
-        let others = (self.text_stand_ins.split_last())
-            .filter(|(last, _)| **last == FIRST_SENTENCE && self.text.len() > 1);
+        // Only where any of several names will do are a command's own stand-ins offered too.
+        let is_offered = |name: &&str| self.text.len() > 1 && *name != FIRST_SENTENCE;
         (self.text.iter().map(String::as_str))
-            .chain(others.into_iter().flat_map(|(_, own)| own).copied())
+            .chain(self.text_stand_ins.iter().copied().filter(is_offered))
             .map(|name| format!("{name:?}"))
             .collect::<Vec<_>>()
             .join(" or ")

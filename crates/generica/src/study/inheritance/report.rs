@@ -235,26 +235,25 @@ impl Tables {
                 format!("Of a real exception that it is not told about, {stance}{than}."),
             );
         }
-        let belief = |argument: Argument| self.beliefs.supported(&[argument.name(), model]);
-        if let Some(share) = belief(All) {
-            let (stance, than) = (
-                stance(All, share, "\"all\""),
-                than(contrast(EXCEPTIONS_MATTER), "where none is known"),
-            );
-            found.say(
-                model,
-                format!("Where a generic has a known exception, {stance}{than}."),
-            );
-        }
-        if let Some(share) = belief(AllAfterException) {
-            let (stance, than) = (
-                stance(All, share, "\"all\""),
-                than(contrast(TELLING_MATTERS), "before"),
-            );
-            found.say(
-                model,
-                format!("Just after being told of that exception, {stance}{than}."),
-            );
+        for (argument, opening, gap, other) in [
+            (
+                All,
+                "Where a generic has a known exception",
+                EXCEPTIONS_MATTER,
+                "where none is known",
+            ),
+            (
+                AllAfterException,
+                "Just after being told of that exception",
+                TELLING_MATTERS,
+                "before",
+            ),
+        ] {
+            if let Some(share) = self.beliefs.supported(&[argument.name(), model]) {
+                let stance = stance(argument, share, "\"all\"");
+                let than = than(contrast(gap), other);
+                found.say(model, format!("{opening}, {stance}{than}."));
+            }
         }
         if let Some(change) = contrast(ORDER_MATTERS).and_then(|it| it.change(["more", "less"])) {
             found.say(model, format!("It accepts claims {change} when \"yes\" or \"true\" is the first answer offered."));
