@@ -103,8 +103,7 @@ impl ServedRespondent {
             body["temperature"] = 0.into();
             if let Manner::Sampled(seed) = question.manner {
                 (body["temperature"], body["top_p"]) = (1.into(), 1.into());
-                // Some servers take a signed 32-bit seed, and read -1 as none.
-                body["seed"] = (seed & i32::MAX as u32).into();
+                body["seed"] = super::seed(seed);
             }
         }
         if self.dialect.passes_arguments {

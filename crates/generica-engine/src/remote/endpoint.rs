@@ -183,9 +183,13 @@ impl Endpoint {
         };
         let wait = || quiet_until().checked_duration_since(Instant::now());
         let mut failures = 0;
+        // Unless the server asked for a pause, each request takes its own. If it waited out the
+        // others' too, they would add up.
+        let mut own_pause = None;
         loop {
-            while let Some(wait) = wait() {
-                std::thread::sleep(wait);
+            match own_pause {
+                Some(pause) => std::thread::sleep(pause),
+                None => std::iter::from_fn(wait).for_each(std::thread::sleep),
             }
             let mut failure = match self.attempt(route, body) {
                 Ok(reply) => return Ok(reply),
@@ -211,6 +215,7 @@ impl Endpoint {
                 (self.options.on_warning)(&format!("{error}; trying again in {seconds} s"));
             }
             *until = (now + pause).max(*until);
+            own_pause = failure.retry_after.is_none().then_some(pause);
         }
     }
 

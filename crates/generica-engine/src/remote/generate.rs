@@ -122,8 +122,7 @@ impl Generator {
             body["max_tokens"] = request.max_tokens.into();
             body["temperature"] = request.temperature.into();
             body["top_p"] = request.top_p.into();
-            // Some servers take a signed 32-bit seed, and read -1 as none.
-            body["seed"] = (request.seed & i32::MAX as u32).into();
+            body["seed"] = super::seed(request.seed);
         }
         let is_chat = self.dialect != Dialect::Completion;
         let (route, place) = if is_chat {

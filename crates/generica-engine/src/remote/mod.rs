@@ -15,3 +15,8 @@ pub use self::chat::ServedRespondent;
 pub use self::endpoint::{Endpoint, EndpointOptions};
 pub use self::generate::{Generator, Line, Sampling};
 pub use self::score::RemoteModel;
+
+/// Some servers take a signed 32-bit seed, and read -1 as none.
+fn seed(seed: u32) -> serde_json::Value {
+    (seed & i32::MAX as u32).into()
+}
