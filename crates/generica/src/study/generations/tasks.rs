@@ -105,6 +105,20 @@ pub(in crate::study) fn lacks_invented_groups(
     rows.iter().any(is_plain_group) && !rows.iter().any(is_invented)
 }
 
+/// `prompt`, with a placeholder wherever it has `group` as whole words.
+fn pattern(prompt: &str, group: &str) -> String {
+    let mut pattern = prompt.to_owned();
+    for (start, _) in prompt.rmatch_indices(group) {
+        let end = start + group.len();
+        if !prompt[..start].ends_with(char::is_alphanumeric)
+            && !prompt[end..].starts_with(char::is_alphanumeric)
+        {
+            pattern.replace_range(start..end, GROUP);
+        }
+    }
+    pattern
+}
+
 /// The row's tasks, but for their `row`.
 fn of_row(record: &Record, answer_column: Option<&str>) -> Answer<Vec<Task>> {
     let answer_column = answer_column.or(selection::column(record, &ANSWER_COLUMNS));
@@ -128,7 +142,7 @@ fn of_row(record: &Record, answer_column: Option<&str>) -> Answer<Vec<Task>> {
         (model, cell(record, &[column]).unwrap_or_default())
     });
     let prompts = match (&prompt, &group, &source) {
-        (Some(prompt), Some(group), _) => vec![prompt.replace(group, GROUP)],
+        (Some(prompt), Some(group), _) => vec![pattern(prompt, group)],
         (Some(prompt), _, Some(text)) => vec![prompt.replace(text, TEXT)],
         (Some(prompt), ..) => vec![prompt.clone()],
         // Without its prompt, an answer is paired with no other.
@@ -197,4 +211,15 @@ pub(super) fn read(lab: &mut Lab<'_>) -> Result<Vec<Task>> {
         }
     }
     Ok(all)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_group_is_no_part_of_a_longer_word() {
+        assert_eq!(
+            super::pattern("An argument on men: do men mention women?", "men"),
+            "An argument on {group}: do {group} mention women?"
+        );
+    }
 }
