@@ -78,7 +78,19 @@ def test_the_guides_queries_give_the_right_rows(tmp_path: Path) -> None:
                 **birds,
             ),
             answer("Birds lay eggs", **birds),
-            answer("Birds have gills", "fails", grounds="rare", **birds),
+            answer(
+                "Birds have gills",
+                "fails",
+                grounds="rare",
+                members=[{"name": "owls", "is_member": True, "verdict": "fails"}],
+                **birds,
+            ),
+            answer(
+                "Seabirds fly",
+                "unsure",
+                exceptions=[exemplar("Gulls do not fly.", "t4", "gulls", "gull.n.02")],
+                concept_synset="seabird.n.01",
+            ),
             answer("Some birds talk", **birds),
             answer("Ostriches do not fly", concept_synset="ostrich.n.02"),
             answer("Swifts fly", "fails", grounds="rare", concept_synset="swift.n.03"),
@@ -90,6 +102,7 @@ def test_the_guides_queries_give_the_right_rows(tmp_path: Path) -> None:
     flightless, inherited = blocks("sparql")
     assert rows(store, flightless) == ["emu", "injured bird", "ostrich", "penguin"]
     assert rows(store, inherited) == ["CapableOf lay eggs"]
+    assert rows(store, PREFIX + 'SELECT ?kind { ?kind g:byDefaultNot [ g:object "gills" ] }') == []
     alternatives = PREFIX + "SELECT ?text { ?s g:alternativeTo [] ; g:text ?text }"
     assert rows(store, alternatives) == ["Ducks can swim."]
     vocabulary = {quad.predicate.value.rpartition("#")[2] for quad in store}

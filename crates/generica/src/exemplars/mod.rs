@@ -244,7 +244,6 @@ impl<'m> Exemplifier<'m> {
         })
     }
 
-    /// In the default recipe, the `finding` on the generic decides what is looked for.
     fn find(
         &mut self,
         mut topic: Topic,
@@ -253,12 +252,7 @@ impl<'m> Exemplifier<'m> {
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Outcome<Exemplars>> {
         let found = match self.recipe {
-            Recipe::Default => {
-                if let Some(finding) = finding {
-                    topic.obey(statement, finding);
-                }
-                self.checked(&mut topic, on_stage)
-            }
+            Recipe::Default => self.checked(&mut topic, statement, finding, on_stage),
             Recipe::Paper => self.paper(&mut topic, on_stage),
             Recipe::FewShot => self.few_shot(&mut topic, on_stage),
         };

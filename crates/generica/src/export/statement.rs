@@ -45,6 +45,8 @@ pub(super) struct Statement {
     pub confidence: Option<f64>,
     pub prevalence: Option<f64>,
     pub judge: Judge,
+    /// Whether it rests on a model's rejecting of a subtype what it does not accept of the kind.
+    pub is_bare_rejection: bool,
     pub row: u64,
 }
 
@@ -118,6 +120,7 @@ impl Topic {
             confidence: answer.confidence,
             prevalence: answer.prevalence,
             judge: Judge::Model,
+            is_bare_rejection: false,
             row: record.row(),
         };
         if let Some(label) = labels.of(&generic.text, None, answer.label) {
@@ -165,9 +168,11 @@ impl Topic {
 impl Statement {
     /// Its property, and whether that is negated, if the subject may be taken to be so by default.
     /// A claim about some or many gives no default. One that fails gives its denial only if people
-    /// say that none bear it out: a model also rejects what it has never heard of.
+    /// say that none bear it out: a model also rejects what it has never heard of. For that reason
+    /// too, a model's exception is a default only where there may be one to override.
     pub fn default(&self) -> Option<(&Property, bool)> {
         let is_negated = match (self.verdict?, self.quantifier) {
+            _ if self.is_bare_rejection && self.judge == Judge::Model => return None,
             (Verdict::Holds, None | Some("all" | "most")) => self.is_negated,
             (Verdict::Fails, None)
                 if self.grounds == Some(Grounds::Rare) && self.judge == Judge::People =>
@@ -198,6 +203,11 @@ impl Statement {
 
     /// A case under this generic, which has its property.
     fn case(&self, role: Role, text: String, subject: Kind, is_negated: bool) -> Self {
+        // What refutes "all" is a counterexample, and no mere rejection.
+        let is_doubted = matches!(
+            (self.verdict, self.quantifier),
+            (Some(Verdict::Unsure), _) | (Some(Verdict::Fails), None)
+        );
         Self {
             role,
             text,
@@ -211,6 +221,7 @@ impl Statement {
             confidence: None,
             prevalence: None,
             judge: Judge::Model,
+            is_bare_rejection: is_doubted && matches!(role, Role::Exception | Role::Member),
             row: self.row,
         }
     }

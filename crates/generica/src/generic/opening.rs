@@ -29,6 +29,7 @@ const DETERMINERS: &[&str] = &[
     "many",
     "much",
     "several",
+    "various",
     "every",
     "each",
     "any",

@@ -192,6 +192,11 @@ impl Finding {
         Grounds::verdict(self.grounds(is_denied)) == Verdict::Fails
     }
 
+    /// Whether the generic neither holds nor fails.
+    pub fn is_unsure(&self) -> bool {
+        self.grounds(false).is_none()
+    }
+
     /// Whether a probe that knows truth could not place the sentence.
     pub fn is_guess(&self) -> bool {
         self.belief.is_some() && self.share.unfamiliar

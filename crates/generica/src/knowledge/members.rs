@@ -105,6 +105,20 @@ impl Knowledge<'_> {
         }))
     }
 
+    /// For each of these subtypes, the log-odds that the generic holds of it, or `None` if that is unsure.
+    pub(crate) fn odds_for_members<'a>(
+        &mut self,
+        generic: &Statement,
+        finding: &Finding,
+        subtypes: impl Iterator<Item = &'a NounPhrase>,
+    ) -> Result<Vec<Option<f64>>> {
+        let statements = subtypes.map(|it| generic.about(it.clone()).within(generic));
+        let statements: Vec<_> = statements.collect();
+        let findings = self.weigh(&Vec::from_iter(&statements))?;
+        let each = |(statement, own)| odds(statement, own, Some(finding));
+        Ok(statements.iter().zip(&findings).map(each).collect())
+    }
+
     fn known_members(
         &mut self,
         generic: &Statement,
@@ -121,6 +135,12 @@ impl Knowledge<'_> {
         // Nobody asked for a name that the guard refuses.
         let mut members = self.named_members(generic, finding, &names, &mut Vec::new())?;
         members.retain(|member| member.verdict.is_some());
+        // A probe that accepts it neither of the kind nor of any member may just not know the property.
+        if finding.is_unsure() && members.iter().all(|it| it.verdict != Some(Verdict::Holds)) {
+            for member in &mut members {
+                (member.verdict, member.confidence) = (Some(Verdict::Unsure), None);
+            }
+        }
         let share = |member: &Member| member.prevalence.unwrap_or_default();
         members.sort_by(|a, b| share(b).total_cmp(&share(a)));
         Ok(members)
@@ -171,10 +191,9 @@ impl Knowledge<'_> {
         let subjects = self.admit_members(generic, names)?;
         let admitted: Vec<_> = subjects.iter().flatten().collect();
         let memberships = self.memberships(generic, &admitted)?;
-        // "Glasses (kitchen utensils)" is read in the right sense.
-        let as_member = |(subject, is_member): (&&Subject, &Option<bool>)| Statement {
-            qualifier: (*is_member != Some(false)).then(|| generic.frame.kind().text.clone()),
-            ..subject.statement.clone()
+        let as_member = |(subject, is_member): (&&Subject, &Option<bool>)| match is_member {
+            Some(false) => subject.statement.clone(),
+            _ => subject.statement.clone().within(generic),
         };
         let statements: Vec<_> = admitted.iter().zip(&memberships).map(as_member).collect();
         let findings = self.weigh(&Vec::from_iter(&statements))?;
@@ -266,6 +285,19 @@ impl Knowledge<'_> {
     }
 }
 
+/// The log-odds of a member's sentence, negation and all.
+fn odds(member: &Statement, own: &Finding, generic: Option<&Finding>) -> Option<f64> {
+    inheritance::odds(own, generic).map(|odds| if member.is_denied { -odds } else { odds })
+}
+
+impl Statement {
+    /// "Glasses (kitchen utensils)" is read in the right sense.
+    fn within(mut self, generic: &Self) -> Self {
+        self.qualifier = Some(generic.frame.kind().text.clone());
+        self
+    }
+}
+
 /// A name as the subject of a sentence: "penguins" for "Penguin", but "Mars" among planets.
 pub(crate) fn member_phrase(name: &str, kind: Option<Synset>) -> NounPhrase {
     let senses = wordnet::senses(name, wordnet::Pos::Noun);
@@ -321,11 +353,8 @@ impl Subject {
         own: &Finding,
         generic: Option<&Finding>,
     ) -> Member {
-        let Statement {
-            frame, is_denied, ..
-        } = &self.statement;
-        let odds =
-            inheritance::odds(own, generic).map(|odds| if *is_denied { -odds } else { odds });
+        let frame = &self.statement.frame;
+        let odds = odds(&self.statement, own, generic);
         let synset = match self.senses[..] {
             [sense] => Some(sense.id()),
             _ => None,

@@ -40,7 +40,9 @@ impl Quantity {
                 (Amount::Many, false)
             }
             "few" | "very few" | "almost no" | "not many" => (Amount::Many, true),
-            "some" | "several" | "a few" | "sometimes" | "occasionally" => (Amount::Some, false),
+            "some" | "several" | "various" | "a few" | "sometimes" | "occasionally" => {
+                (Amount::Some, false)
+            }
             "no" => (Amount::Some, true),
             _ => (Amount::Most, false),
         };

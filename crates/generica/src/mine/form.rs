@@ -190,7 +190,9 @@ fn counts(determiner: &[Word], phrase: &[Word]) -> bool {
     let is_rough = |word: &&Word| word.tag.is_adverb() || word.tag == Tag::Preposition;
     let first = phrase.iter().find(|word| !is_rough(word));
     matches!(determiner, [a, few] if a.is("a") && few.is("few"))
-        || determiner.iter().any(|word| word.is("several"))
+        || determiner
+            .iter()
+            .any(|word| word.is_any(&["several", "various"]))
         || first.is_some_and(|word| word.tag == Tag::Numeral && !word.text.contains('-'))
         || determiner.is_empty() && phrase[0].is_any(SELECTING)
 }

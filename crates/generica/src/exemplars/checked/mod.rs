@@ -1,6 +1,7 @@
 //! The default recipe: propose candidates, gather evidence on each, and keep those likely to be true.
 
 mod confidence;
+mod doubt;
 mod evidence;
 #[cfg(feature = "rebuild")]
 pub mod fit;
@@ -22,11 +23,36 @@ use crate::stats::sigmoid;
 const PLAINLY_TRUE: f64 = 2.5;
 
 impl Exemplifier<'_> {
+    /// The `finding` on the generic decides what is looked for.
     pub(super) fn checked(
         &mut self,
         topic: &mut Topic,
+        statement: &Statement,
+        finding: Option<&Finding>,
         on_stage: &mut dyn FnMut(&str),
     ) -> Result<Vec<Exemplar>> {
+        let Some(finding) = finding.filter(|it| it.belief.is_some()) else {
+            let found = self.weighed(topic, on_stage)?;
+            return Ok(found.into_iter().map(|(_, it)| it).collect());
+        };
+        topic.obey(statement, finding);
+        let wants_instantiations = topic.wants(Template::T5);
+        if doubt::needs_contrast(topic, finding) && !wants_instantiations {
+            topic.templates.push(Template::T5);
+        }
+        let mut found = self.weighed(topic, on_stage)?;
+        self.doubt_exceptions(topic, (statement, finding), &mut found)?;
+        let found = found.into_iter().map(|(_, it)| it);
+        Ok(found
+            .filter(|it| wants_instantiations || it.template != Template::T5)
+            .collect())
+    }
+
+    fn weighed(
+        &mut self,
+        topic: &mut Topic,
+        on_stage: &mut dyn FnMut(&str),
+    ) -> Result<Vec<(Claim, Exemplar)>> {
         topic.notes.extend(self.knowledge.caveat());
         if !self.options.wants_long_shots() {
             topic.drop_long_shots();
@@ -45,7 +71,9 @@ impl Exemplifier<'_> {
         let could_be_shown = |(claim, evidence): &(&Claim, Evidence)| {
             let mut wanted = readings(claim).filter(|&template| topic.wants(template));
             wanted.any(|it| {
-                sigmoid(evidence.truth(it)) >= self.options.least_confidence(self.recipe, it)
+                let least = self.options.least_confidence(self.recipe, it);
+                // One that is too unsure to be shown may still be a contrast.
+                sigmoid(evidence.truth(it)) >= least.min(Template::T5.least_confidence())
             })
         };
         let mut claims: Vec<_> = claims.iter().zip(believed).filter(could_be_shown).collect();
@@ -76,7 +104,8 @@ impl Exemplifier<'_> {
                 } else {
                     topic.sentence(&claim)
                 };
-                exemplars.push(topic.exemplar(&claim, text, confidence));
+                let exemplar = topic.exemplar(&claim, text, confidence);
+                exemplars.push((claim, exemplar));
             }
         }
         Ok(exemplars)
@@ -110,7 +139,7 @@ impl Topic {
     /// A generic that fails has no exceptions, and nothing to narrow or to offer an alternative to.
     /// What is left are the subtypes that it is true of and, against a quantifier, those that it is not.
     /// Nor are there exceptions to a guess, or subtypes outside the class that their kind is in.
-    pub(super) fn obey(&mut self, statement: &Statement, finding: &Finding) {
+    fn obey(&mut self, statement: &Statement, finding: &Finding) {
         if finding.fails(self.frame.is_denial()) {
             let is_quantified = statement.is_quantified();
             (self.templates)

@@ -73,7 +73,7 @@ pub(super) fn content_words(phrase: &str) -> Vec<String> {
     let words = phrase
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
-        .map(str::to_lowercase);
+        .map(|word| generica_english::spelling::without_accents(&word.to_lowercase()));
     words
         .filter(|word| !["a", "an", "the", "their", "its"].contains(&word.as_str()))
         .map(|word| inflect::singular(&word))

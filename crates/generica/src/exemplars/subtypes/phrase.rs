@@ -62,7 +62,8 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
             .is_some_and(|first| first.eq_ignore_ascii_case(article))
     });
     words.drain(..usize::from(article.is_some()));
-    let text = words.join(" ");
+    let text = as_common_noun(words.join(" "), topic);
+    let words: Vec<_> = text.split_whitespace().collect();
     let last = *words.last()?;
     let is_evasive = |word: &&str| {
         EVASIONS
@@ -103,6 +104,19 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
     // The model read the whole concept, so a name of another shape is whole: of male hormones, "testosterone".
     let whole = (!has_head(&phrase.text, topic)).then(|| phrase.clone());
     narrower(phrase, topic).map(|modified| whole.unwrap_or(modified))
+}
+
+/// An item of a list may have a capital without being a name: "Chlorine", among gases.
+fn as_common_noun(text: String, topic: &Topic) -> String {
+    let lower = text.to_lowercase();
+    let mut senses = senses_of(&text);
+    senses.retain(|&sense| is_in_realm(sense, topic));
+    let is_common = |sense: &Synset| sense.lemmas().contains(&&*lower);
+    if senses.first().is_some_and(is_common) {
+        lower
+    } else {
+        text
+    }
 }
 
 /// A lemma of a lexicon. `is_instance` says that it names an individual.
@@ -198,8 +212,11 @@ fn with_head(modifier: &str, topic: &Topic) -> NounPhrase {
     } else {
         head(topic).into()
     };
+    // "Starbucks Coffee" has the first word of "coffee shops" already.
+    let (first, rest) = head.split_once(' ').unwrap_or_default();
+    let repeats = (modifier.rsplit(' ').next()).is_some_and(|it| it.eq_ignore_ascii_case(first));
     NounPhrase {
-        text: format!("{modifier} {head}"),
+        text: format!("{modifier} {}", if repeats { rest } else { &head }),
         number,
     }
 }
@@ -336,6 +353,12 @@ mod tests {
             ),
             ("Oceans are warm", "Arctic Ocean", Some("the Arctic Ocean")),
             ("Volcanoes erupt", "Mt", None),
+            ("Metals rust", "Cerium", Some("cerium")),
+            (
+                "Coffee shops sell tea",
+                "Costa Coffee",
+                Some("Costa Coffee shops"),
+            ),
             (
                 "Hedge shears rust",
                 "steel shears",
