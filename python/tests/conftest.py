@@ -9,6 +9,8 @@ import urllib.request
 
 import pytest
 
+pytest_plugins = ["visitor"]
+
 COMMAND = [sys.executable, "-m", "generica"]
 
 
@@ -28,8 +30,8 @@ def fetch(url, body=None):
 
 
 @contextlib.contextmanager
-def serving(**variables):
-    arguments = [*COMMAND, "serve", "--port", "0", "--small"]
+def serving(*flags, port=0, **variables):
+    arguments = [*COMMAND, "serve", "--port", str(port), "--small", *flags]
     environment = {**os.environ, **variables}
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:

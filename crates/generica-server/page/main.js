@@ -1,45 +1,45 @@
-// Switches between the views, and asks for the token if the server wants one.
+// Starts the page.
 
-import { keepToken, Refusal, request } from "./api.js";
-import { byId, field, onSubmit } from "./dom.js";
-import { setUpFile } from "./file.js";
-import { showMarks } from "./marks.js";
-import { setUpSentence } from "./sentence.js";
-import { setUpText } from "./text.js";
+import { setUpAddress } from "./address.js";
+import { request } from "./api.js";
+import { byId, fill, on } from "./dom.js";
+import { setUpDrop } from "./drop.js";
+import { setUpFile } from "./file/view.js";
+import { setUpKeeping } from "./kept.js";
+import { setUpMarks } from "./marks/view.js";
+import { setUpSentence } from "./sentence/view.js";
+import { state, update, watch } from "./state.js";
+import { setUpText } from "./text/view.js";
+import { setUpToken } from "./token.js";
 
-function showView() {
-  const links = [...document.querySelectorAll("nav a")];
-  const current = links.find((link) => link.getAttribute("href") === location.hash) ?? links[0];
-  for (const link of links) {
-    byId(`view-${link.getAttribute("href")?.slice(1)}`).hidden = link !== current;
-    if (link === current) link.setAttribute("aria-current", "page");
-    else link.removeAttribute("aria-current");
-  }
-  showMarks();
+/** How long good news is shown, in milliseconds. A fault stays until it is dismissed. */
+const NOTICE_TIME = 5000;
+
+function setUpNotice() {
+  on("dismiss", "click", () => update({ notice: null }));
+  watch(["notice"], () => {
+    const { notice } = state;
+    fill("notice-text", notice?.text);
+    byId("notice").className = notice ? "shown" : "";
+    byId("dismiss").hidden = !notice;
+    if (notice && !notice.isFault) setTimeout(() => state.notice === notice && update({ notice: null }), NOTICE_TIME);
+  });
 }
 
-/** Returns whether the server let us in. */
 async function greet() {
-  try {
-    const { version, model } = await (await request("api/v1/status")).json();
-    byId("about").textContent = `Generica ${version}, scoring with ${model}`;
-    byId("token-form").hidden = true;
-    return true;
-  } catch (error) {
-    byId("token-form").hidden = !(error instanceof Refusal && error.status === 401);
-    return false;
-  }
+  const { version } = await (await request("api/v1/status")).json();
+  fill("about", `Generica ${version}`);
 }
 
+setUpKeeping();
+setUpNotice();
+setUpToken();
+setUpMarks();
 setUpSentence();
 setUpText();
 setUpFile();
-onSubmit("token-form", async () => {
-  // A header cannot hold other characters, and no token has any.
-  keepToken(field("token").value.replace(/[^!-~]/g, ""));
-  byId("token-fault").textContent = (await greet()) ? "" : "That is not the token.";
-});
-addEventListener("hashchange", showView);
-showView();
-byId("sentence").focus();
-greet();
+setUpDrop();
+setUpAddress();
+if (!state.question) byId("sentence-text").focus();
+// Any other request says what is wrong, where it matters.
+greet().catch(() => {});

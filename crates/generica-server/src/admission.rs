@@ -39,6 +39,10 @@ pub struct Ticket {
 }
 
 impl Ticket {
+    pub fn is_from_page(&self) -> bool {
+        self.name.is_some()
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.is_abandoned.load(Relaxed)
     }

@@ -90,7 +90,7 @@ pub async fn answer(
     })
 }
 
-fn read_all(
+pub fn read_all(
     mut opened: Units,
     ticket: &Ticket,
     warnings: &mut Vec<String>,

@@ -13,7 +13,6 @@ pub struct Downloads(Arc<Mutex<Option<Download>>>);
 pub struct Download {
     name: String,
     share: f64,
-    #[serde(skip)]
     bytes: u64,
 }
 

@@ -82,6 +82,8 @@ async fn handle(
     let ask = move |server: &Server| understand(server, command, body);
     let mut answered = answer::answer(server, client.0.clone(), is_bulky, ask).await;
     let messages = match &mut answered {
+        // The page puts its own controls in the place of flags.
+        _ if client.0.is_from_page() => &mut [],
         Ok(answer) => &mut answer.warnings[..],
         Err(failure) => std::slice::from_mut(&mut failure.message),
     };
@@ -100,7 +102,7 @@ struct Rows {
     options: Option<Box<RawValue>>,
 }
 
-fn parse_options(text: Option<&str>) -> Result<Map<String, Value>, Failure> {
+pub fn parse_options(text: Option<&str>) -> Result<Map<String, Value>, Failure> {
     let text = text.unwrap_or("{}");
     if text.len() > LARGEST_OPTIONS {
         let megabytes = LARGEST_OPTIONS >> 20;

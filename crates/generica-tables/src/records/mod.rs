@@ -53,3 +53,4 @@ pub use progress::ReadProgress;
 pub use reader::Reader;
 pub use record::Record;
 pub use watch::standard_input;
+pub use workbook::sheet_names;

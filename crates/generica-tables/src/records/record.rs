@@ -196,6 +196,11 @@ impl Record {
         self.tidied.as_deref().or_else(raw).unwrap_or_default()
     }
 
+    /// The name of the column that the text is from.
+    pub fn text_column(&self) -> Option<&str> {
+        Some(self.text_cell()?.0)
+    }
+
     /// A column in any letter case, tidied as the text is; `None` if it is absent, null or empty.
     ///
     /// `a.b` is the field `b` inside the column `a`. Values other than strings come as JSON,

@@ -1,5 +1,7 @@
 //! Cuts a document into passages, which can be mined apart from each other.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::Miner;
@@ -23,6 +25,27 @@ impl Passage {
     /// The name of its document.
     pub fn doc_id(&self) -> &str {
         &self.doc_id
+    }
+
+    /// Its text without markup, with an empty line after each paragraph.
+    pub fn prose(&self) -> String {
+        let texts = self.blocks.iter().map(|block| &*block.text);
+        texts.flat_map(|text| [text, "\n\n"]).collect()
+    }
+
+    /// How many characters of the document precede its end.
+    pub(crate) fn end(&self) -> usize {
+        let end = |block: &Block| block.source(0..block.text.len()).end;
+        self.blocks.last().map_or(0, end)
+    }
+
+    /// The bytes of a block that are `text`, and came from the document's character `start` on.
+    pub(crate) fn find(&self, index: usize, text: &str, start: usize) -> Option<Range<usize>> {
+        let block = &self.blocks[index];
+        let places = block.text.match_indices(text);
+        places
+            .map(|(at, _)| at..at + text.len())
+            .find(|bytes| !bytes.is_empty() && block.source(bytes.clone()).start == start)
     }
 
     pub(crate) fn starts_document(&self) -> bool {

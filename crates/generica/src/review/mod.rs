@@ -9,10 +9,10 @@ mod reword;
 mod source;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::evidence::{Evidence, Ruling};
-pub use self::report::ReviewReport;
+pub use self::report::{Finding, ReviewReport};
 use self::reword::Rewording;
 pub use self::source::WideningKind;
 use self::source::{Claim, Comparison, Source};
@@ -39,7 +39,9 @@ const PARTIAL: &[&str] = &[
 ];
 
 /// What is amiss with a generalisation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Flag {

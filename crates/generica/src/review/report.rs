@@ -5,8 +5,10 @@ use std::path::Path;
 
 use generica_tables::records::WriteError;
 use maud::{Markup, PreEscaped, html};
+use serde::Deserialize;
 
 use super::{Flag, Reviewed};
+use crate::OptionError;
 use crate::mine::Passage;
 use crate::mine::page::{self, Shown, count};
 
@@ -25,6 +27,18 @@ pub struct ReviewReport {
     body: String,
 }
 
+/// What a report shows of a [`Reviewed`] row. It can be read from the row's JSON.
+#[doc(hidden)]
+#[derive(Debug, Deserialize)]
+pub struct Finding {
+    start: usize,
+    text: String,
+    flags: Vec<Flag>,
+    reasons: Vec<String>,
+    suggestions: Vec<String>,
+    source_text: Option<String>,
+}
+
 fn title(flag: Flag) -> &'static str {
     match flag {
         Flag::Absolute => "Absolute",
@@ -41,8 +55,42 @@ fn label(flag: Flag) -> Markup {
 }
 
 impl ReviewReport {
+    /// The report on a document that was reviewed earlier, as the server's page asks for it.
+    #[doc(hidden)]
+    pub fn of<'a>(
+        passages: impl Iterator<Item = &'a Passage>,
+        mut rows: Vec<Finding>,
+    ) -> Result<Self, OptionError> {
+        rows.sort_by_key(|row| row.start);
+        rows.dedup_by_key(|row| row.start);
+        let (mut report, mut rows) = (Self::default(), &rows[..]);
+        for passage in passages {
+            let (own, later) = rows.split_at(rows.partition_point(|it| it.start < passage.end()));
+            report.add_findings(passage, own);
+            rows = later;
+        }
+        match rows {
+            [] => Ok(report),
+            _ => Err(OptionError::general(
+                "the findings are not those of this text",
+            )),
+        }
+    }
+
     /// Adds the next passage, with its rows.
     pub fn add(&mut self, passage: &Passage, rows: &[Reviewed]) {
+        let finding = |row: &Reviewed| Finding {
+            start: row.claim.start,
+            text: row.claim.text.clone(),
+            flags: row.flags.clone(),
+            reasons: row.reasons.clone(),
+            suggestions: row.suggestions.clone(),
+            source_text: row.source_text.clone(),
+        };
+        self.add_findings(passage, &Vec::from_iter(rows.iter().map(finding)));
+    }
+
+    fn add_findings(&mut self, passage: &Passage, rows: &[Finding]) {
         let flagged = rows.iter().filter(|row| !row.flags.is_empty());
         let flagged: Vec<_> = (self.findings + 1..).zip(flagged).collect();
         self.claims += rows.len();
@@ -54,25 +102,30 @@ impl ReviewReport {
             return;
         }
         let listed = flagged.iter().take(LISTED - self.listed.len());
-        (self.listed).extend(listed.map(|(_, row)| (row.claim.text.clone(), row.flags.clone())));
+        (self.listed).extend(listed.map(|(_, row)| (row.text.clone(), row.flags.clone())));
         if passage.starts_document() && self.shown.documents > 1 {
             self.body += &html! { h2 { (passage.doc_id()) } }.0;
         }
         for index in 0..passage.block_count() {
-            let within = flagged
-                .iter()
-                .filter(|(_, row)| row.claim.setting.block == index);
-            let marks = within.clone().map(|(number, row)| {
+            let mut end = 0;
+            let within = flagged.iter().filter_map(|&(number, row)| {
+                let bytes = passage.find(index, &row.text, row.start);
+                let bytes = bytes.filter(|bytes| bytes.start >= end)?;
+                end = bytes.end;
+                Some((number, bytes, row))
+            });
+            let within: Vec<_> = within.collect();
+            let marks = within.iter().map(|(number, bytes, row)| {
                 let mark = html! {
-                    mark id={ "f" (number) } class=(row.flags[0].name()) { (row.claim.text) }
+                    mark id={ "f" (number) } class=(row.flags[0].name()) { (row.text) }
                     sup { (number) }
                 };
-                (row.claim.setting.in_block(), mark)
+                (bytes.clone(), mark)
             });
             let section = html! {
                 section {
                     (page::block(passage, index, marks))
-                    div.notes { @for (number, row) in within { (note(*number, row)) } }
+                    div.notes { @for (number, _, row) in &within { (note(*number, row)) } }
                 }
             };
             self.body += &section.0;
@@ -122,14 +175,14 @@ impl ReviewReport {
     }
 }
 
-fn note(number: usize, row: &Reviewed) -> Markup {
+fn note(number: usize, row: &Finding) -> Markup {
     html! {
         div class={ "note " (row.flags[0].name()) } {
             b.number { (number) }
             @for (&flag, reason) in row.flags.iter().zip(&row.reasons) {
                 div { (label(flag)) " " (reason) }
             }
-            @if let Some(source) = row.source_text.as_ref().filter(|_| !row.widenings.is_empty()) {
+            @if let Some(source) = row.source_text.as_ref().filter(|_| row.flags.contains(&Flag::WiderThanSource)) {
                 div { small { "Source" } " " q { (source) } }
             }
             @for suggestion in &row.suggestions { div { small { "Try" } " " i { (suggestion) } } }

@@ -20,7 +20,7 @@ use super::limits::Holding;
 use super::log::Log;
 use super::record::{Row, Rows};
 use super::table::Table;
-use super::{ReadError, ReadOptions, header, headerless, panics};
+use super::{ByteSource, InputFormat, ReadError, ReadOptions, header, headerless, panics};
 
 const SAMPLE_ROWS: usize = 100;
 const SAMPLE_BYTES: usize = 1 << 20;
@@ -40,9 +40,7 @@ pub(super) fn open(
     options: &ReadOptions,
     holding: Holding,
 ) -> Result<Rows, ReadError> {
-    archive::check(&file, log)?;
-    let workbook = panics::decode(|| Workbook::new(BufReader::new(file)).map_err(archive::damaged));
-    let mut workbook = workbook.map_err(|cause| log.invalid(cause))?;
+    let mut workbook = unpack(file, log)?;
     let mut previews = Vec::new();
     for name in candidates(&workbook, options).map_err(|cause| log.invalid(cause))? {
         let preview = preview(&mut workbook, name, options, holding);
@@ -58,6 +56,23 @@ pub(super) fn open(
         ))),
         (None, None) => Ok(Rows::new(Vec::new(), true, std::iter::empty())),
     }
+}
+
+/// The sheets that a person would see in a file, which has none unless it is a workbook.
+pub fn sheet_names(bytes: Vec<u8>, name: &str) -> Result<Vec<String>, ReadError> {
+    let mut input = ByteSource::in_memory(bytes, name)?;
+    if input.format(None)? != Some(InputFormat::Xlsx) {
+        return Ok(Vec::new());
+    }
+    let log = input.log.clone();
+    let workbook = unpack(input.file()?, &log)?;
+    candidates(&workbook, &ReadOptions::default()).map_err(|cause| log.invalid(cause))
+}
+
+fn unpack(file: File, log: &Log) -> Result<Workbook, ReadError> {
+    archive::check(&file, log)?;
+    let workbook = panics::decode(|| Workbook::new(BufReader::new(file)).map_err(archive::damaged));
+    workbook.map_err(|cause| log.invalid(cause))
 }
 
 /// `None` if the sheet is empty.

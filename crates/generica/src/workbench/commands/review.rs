@@ -47,10 +47,7 @@ impl Review {
         let mut prose = String::new();
         for unit in Mine::default().open(input, &ReadOptions::default())? {
             match unit? {
-                Unit::Passage(passage) => {
-                    let blocks = (0..passage.block_count()).map(|it| passage.block_text(it));
-                    prose.extend(blocks.flat_map(|text| [text, "\n\n"]));
-                }
+                Unit::Passage(passage) => prose += &passage.prose(),
                 Unit::Unreadable(cause) => {
                     return Err(OptionError::new(
                         "source",

@@ -1,15 +1,19 @@
 //! The page's files, and the routes that only it uses. These are no part of the API, and may change.
 
+mod document;
+mod preview;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::extract::{DefaultBodyLimit, Path, Request, State};
 use axum::http::header;
 use axum::response::Response;
 use axum::routing::{get, post};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::admission::Ticket;
 use crate::answer::aside;
 use crate::failure::{Failure, json_response};
 use crate::openapi;
@@ -17,25 +21,45 @@ use crate::state::Server;
 
 macro_rules! files {
     ($($name:literal),*) => {
-        [
-            ("/", include_str!("../page/index.html")),
-            $((concat!("/page/", $name), include_str!(concat!("../page/", $name)))),*
+        &[
+            ("/", include_str!("../../page/index.html")),
+            $((concat!("/page/", $name), include_str!(concat!("../../page/", $name)))),*
         ]
     };
 }
 
-static FILES: [(&str, &str); 12] = files![
+static FILES: &[(&str, &str)] = files![
+    "address.js",
     "api.js",
-    "charts.js",
     "dom.js",
-    "exemplars.js",
-    "file.js",
+    "drop.js",
+    "file/choices.js",
+    "file/style.css",
+    "file/table.js",
+    "file/view.js",
     "icon.svg",
+    "jobs.js",
+    "kept.js",
     "main.js",
-    "marks.js",
-    "sentence.js",
+    "marks/buttons.js",
+    "marks/store.js",
+    "marks/view.js",
+    "sentence/cases.js",
+    "sentence/reading.js",
+    "sentence/recent.js",
+    "sentence/strength.js",
+    "sentence/style.css",
+    "sentence/verdict.js",
+    "sentence/view.js",
+    "state.js",
     "style.css",
-    "text.js"
+    "text/document.js",
+    "text/rewording.js",
+    "text/style.css",
+    "text/view.js",
+    "token.js",
+    "upload.js",
+    "words.js"
 ];
 
 /// Exemplars are made for far shorter sentences.
@@ -49,6 +73,9 @@ pub fn is_public(path: &str) -> bool {
 pub fn routes() -> Router<Arc<Server>> {
     let helpers = Router::new()
         .route("/page/progress/{request}", get(progress))
+        .route("/page/preview", post(preview::preview))
+        .route("/page/text", post(document::text))
+        .route("/page/report", post(document::report))
         .route(
             "/page/senses",
             post(senses).layer(DefaultBodyLimit::max(LONGEST_SENTENCE)),
@@ -75,4 +102,23 @@ async fn progress(State(server): State<Arc<Server>>, Path(request): Path<String>
 async fn senses(sentence: String) -> Result<Response, Failure> {
     let senses = aside(move || Ok(generica::exemplars::senses(&sentence))).await?;
     Ok(json_response(json!(senses).to_string()))
+}
+
+/// Answers with what `work` makes of a request's body, under the same limits as any file.
+async fn unpack(
+    server: Arc<Server>,
+    request: Request,
+    work: impl FnOnce(&Server, &Ticket, Vec<u8>) -> Result<Value, Failure> + Send + 'static,
+) -> Result<Response, Failure> {
+    let (client, body) = server.admission.admit(request).await?;
+    let (ticket, reader) = (
+        client.0.clone(),
+        server.readers.clone().acquire_owned().await,
+    );
+    aside(move || {
+        let _reader = reader;
+        let reply = work(&server, &ticket, body)?.to_string().into_bytes();
+        Ok(json_response(server.admission.budget.until_sent(reply)))
+    })
+    .await
 }
