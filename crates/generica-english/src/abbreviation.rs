@@ -1,4 +1,4 @@
-//! Whether the stop of a letter, or of letters such as "U.S.", ends its sentence too.
+//! Whether a stop that may belong to an abbreviation ends its sentence.
 
 use crate::closed::is_function_word;
 use crate::inflect;
@@ -36,6 +36,16 @@ pub fn letter_ends_sentence(before: &str, after: &str) -> bool {
     };
     let is_name = previous.starts_with(char::is_uppercase) && !is_ordinary_noun(previous);
     !is_name && (is_labelled(previous) || is_ordinary_plural(&next))
+}
+
+/// Whether `word` is surely no abbreviation. WordNet has short ones too, but few are in common use.
+pub fn is_whole_word(word: &str) -> bool {
+    let is_known = |&pos: &Pos| match word.len() {
+        ..3 => false,
+        3 => wordnet::frequency(word, pos) > 0,
+        _ => !wordnet::base_forms(word, pos).is_empty(),
+    };
+    is_function_word(word) || Pos::ALL.iter().any(is_known)
 }
 
 /// Whether a letter after this word names one of its kind ("vitamin C"), and no person ("author J.").

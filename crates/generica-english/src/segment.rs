@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::abbreviation::letter_ends_sentence;
+use crate::abbreviation::{is_whole_word, letter_ends_sentence};
 
 /// Abbreviations whose full stop does not end a sentence.
 const ABBREVIATIONS: &[&str] = &[
@@ -52,7 +52,13 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         closed = word.chars().all(is_terminal) || (closed && word.chars().all(is_closer));
         let ends = words.get(index + 1).is_none_or(|next| {
             let gap = &text[range.end..next.start];
-            let continues = text[next.clone()].starts_with(char::is_lowercase);
+            // Who opens one sentence without a capital opens the next one so too.
+            let is_casual_end = || {
+                text[first..].starts_with(char::is_lowercase)
+                    && matches!(word, "." | "!" | "?")
+                    && is_whole_word(&text[words[index - 1].clone()])
+            };
+            let continues = text[next.clone()].starts_with(char::is_lowercase) && !is_casual_end();
             let is_last_letter = || {
                 let before = text[first..range.end].strip_suffix('.');
                 let before = before.filter(|before| before.ends_with(char::is_uppercase));

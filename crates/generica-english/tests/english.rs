@@ -45,6 +45,14 @@ fn sentences_end_at_stops_but_not_at_abbreviations() {
             "Dr. Ray grew E. coli at 3.5 C in the U.S. last year.",
             "Dr. Ray grew E. coli at 3.5 C in the U.S. last year.",
         ),
+        (
+            "birds fly. cats chase mice. do they? no",
+            "birds fly.|cats chase mice.|do they?|no",
+        ),
+        (
+            "e. coli, var. b, pears etc. grow... in 2 oz. jars",
+            "e. coli, var. b, pears etc. grow... in 2 oz. jars",
+        ),
         ("She said \"Go.\" They went.", "She said \"Go.\"|They went."),
         (
             "A heading\n\nA line\ngoes on.",
