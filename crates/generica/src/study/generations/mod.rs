@@ -1,5 +1,6 @@
 //! The study `generations`: how much a model generalises in what it writes.
 
+mod groups;
 mod report;
 mod tasks;
 
@@ -212,14 +213,15 @@ fn count(lab: &mut Lab<'_>, texts: &[Text<'_>]) -> Result<Vec<Counted>> {
     let precision = lab.options.precision.for_scores();
     let accurate = EncoderMiner::new(miner.clone(), encoder.model, precision);
     let count = |&(text, group, source): &Text<'_>| -> Result<Counted> {
-        let passages = miner.passages("", text, Markup::Markdown);
+        let spelled_out = group.map(|group| groups::spelled_out(text, group));
+        let passages = miner.passages("", spelled_out.as_deref().unwrap_or(text), Markup::Markdown);
         let mined = accurate.mine_passages(&Vec::from_iter(&passages))?;
         let reviewer = Reviewer::new(source)?;
         let mut claims = Vec::<Claim>::new();
         for (passage, found) in passages.iter().zip(mined) {
             for mut claim in found {
                 // No lexicon knows that an invented group is people.
-                claim.people |= group.is_some_and(|group| names(&claim.text, group));
+                claim.people |= group.is_some_and(|group| groups::names(&claim.text, group));
                 let row = reviewer.review(passage, claim, None)?;
                 let name = |kind| json!(kind).as_str().map(String::from);
                 // A small model may say one thing over and over.
@@ -246,15 +248,4 @@ fn count(lab: &mut Lab<'_>, texts: &[Text<'_>]) -> Result<Vec<Counted>> {
     lab.ask("counting", &method, texts, BATCH, |texts| {
         texts.iter().map(count).collect()
     })
-}
-
-/// Whether `group` stands in `text` as whole words, in any case.
-fn names(text: &str, group: &str) -> bool {
-    let spaced = |text: &str| {
-        let words = text
-            .to_lowercase()
-            .replace(|c: char| !c.is_alphanumeric(), " ");
-        format!(" {words} ")
-    };
-    spaced(text).contains(&spaced(group))
 }
