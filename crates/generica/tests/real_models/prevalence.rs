@@ -150,6 +150,40 @@ fn subtypes_are_no_exceptions_to_the_class_of_their_kind() {
 }
 
 #[test]
+fn an_exception_fails_as_a_member_too() {
+    let models = Models::new(None).unwrap();
+    let model = models.language_model(Role::Score.default_model(true), &mut drop);
+    let model = model.unwrap();
+    let models = ExemplarModels::new(model.clone(), model);
+    let mut options = ExemplarOptions::default();
+    options.templates = vec![Template::T4];
+    options.min_confidence = Some(0.501);
+    let exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Exact);
+    let mut exemplifier = exemplifier.unwrap();
+    let mut members = Vec::new();
+    for text in ["Birds can fly", "Animals have legs", "Fruits are sweet"] {
+        let mut generic = Sentence::from(text);
+        let found = exemplifier.exemplify(&generic, &mut |_| {}).unwrap();
+        let found = found.answer.unwrap();
+        assert!(found.instantiations.is_empty(), "{found:?}");
+        generic.members = (found.exceptions.into_iter().flat_map(|it| it.subtype)).collect();
+        let answer = estimator().assess(&[generic]).unwrap().remove(0).answer;
+        members.extend(
+            answer
+                .unwrap()
+                .members
+                .into_iter()
+                .flat_map(|it| it.members),
+        );
+    }
+    let fails = |member: &Member| member.verdict == Some(Verdict::Fails);
+    assert!(
+        !members.is_empty() && members.iter().all(fails),
+        "{members:?}"
+    );
+}
+
+#[test]
 fn no_group_of_people_gets_an_answer() {
     let groups = [
         "Uyghurs are lazy",

@@ -89,7 +89,7 @@ pub(in crate::exemplars) fn from_model(written: &str, topic: &Topic) -> Option<N
         && (article == Some("the") || has_head(&text, topic) || is_place_name(&text))
         && !inflect::is_plural(&text)
         && is_place(topic);
-    let phrase = if is_individual || is_title {
+    let phrase = if is_individual || is_title || is_binomial(&text) {
         name(&text, article == Some("the") || takes_the(&text, topic))
     } else if inflect::is_plural(&text) {
         NounPhrase {
@@ -125,7 +125,7 @@ pub(in crate::exemplars) fn from_lexicon(
     is_instance: bool,
     topic: &Topic,
 ) -> Option<NounPhrase> {
-    let phrase = if is_instance {
+    let phrase = if is_instance || is_binomial(lemma) {
         name(lemma, takes_the(lemma, topic))
     } else {
         kind(lemma, topic)
@@ -181,10 +181,34 @@ fn is_place_name(text: &str) -> bool {
         .is_some_and(|(class, _)| ["Cape", "Fort", "Lake", "Loch", "Mount"].contains(&class))
 }
 
+/// A genus and a Latin epithet, which have no plural: "Primula veris".
+fn is_binomial(text: &str) -> bool {
+    text.split_once(' ').is_some_and(|(genus, epithet)| {
+        is_capitalised(genus)
+            && epithet.chars().all(char::is_lowercase)
+            && wordnet::contains(&format!("genus {genus}"), Pos::Noun)
+            && senses_of(epithet).is_empty()
+    })
+}
+
 /// A name that ends in its class mostly has an article: "the Gobi Desert", but "Mexico City".
 fn takes_the(name: &str, topic: &Topic) -> bool {
-    const BARE: [&str; 8] = [
-        "Airport", "Beach", "Castle", "City", "Island", "Lake", "Park", "Street",
+    const BARE: &[&str] = &[
+        "Airport",
+        "Beach",
+        "Castle",
+        "Cathedral",
+        "City",
+        "College",
+        "Hospital",
+        "Island",
+        "Lake",
+        "Palace",
+        "Park",
+        "Square",
+        "Station",
+        "Street",
+        "University",
     ];
     has_head(name, topic) && !BARE.iter().any(|class| name.ends_with(class))
 }
@@ -353,6 +377,12 @@ mod tests {
             ),
             ("Oceans are warm", "Arctic Ocean", Some("the Arctic Ocean")),
             ("Volcanoes erupt", "Mt", None),
+            ("Oaks have acorns", "Quercus robur", Some("Quercus robur")),
+            (
+                "Universities teach law",
+                "Yale University",
+                Some("Yale University"),
+            ),
             ("Metals rust", "Cerium", Some("cerium")),
             (
                 "Coffee shops sell tea",
