@@ -8,7 +8,7 @@ use crate::generic::{Frame, Generic, NounPhrase};
 use crate::outcome::Refusal;
 
 /// The most senses whose definitions the model reads.
-const MOST_SENSES: usize = 3;
+const MOST_SENSES: usize = 8;
 /// In nats: a sentence seldom lifts a sense that starts further behind the likeliest.
 const WITHIN_REACH: f64 = 3.5;
 /// In nats: a sense is sure if it leads every other by this much.
@@ -92,10 +92,13 @@ pub(super) fn given(name: &str, frame: &Frame) -> Result<Synset, Refusal> {
 /// The likeliest senses before reading, with their log-odds: frequent, early and richly divided ones.
 /// They are from `only`, unless that is empty.
 fn contenders(lemma: &str, only: &[Synset]) -> Vec<(Synset, f64)> {
+    let senses = wordnet::senses(lemma, Pos::Noun);
+    // The order of senses that were never counted says nothing: the seal is the ninth, after its fur.
+    let counted = senses.iter().filter(|it| it.frequency(lemma) > 0).count();
     let prior = |(place, sense): (usize, Synset)| {
         let odds = 0.5 * f64::from(sense.frequency(lemma)).ln_1p()
             + 0.4 * (sense.descendants().len() as f64).ln_1p()
-            - 0.3 * place as f64;
+            - 0.3 * place.min(counted) as f64;
         (sense, odds)
     };
     // Generics about people were refused, so a person here is a metaphor.
@@ -104,7 +107,7 @@ fn contenders(lemma: &str, only: &[Synset]) -> Vec<(Synset, f64)> {
             && sense.lexicographer_file() != "noun.person"
             && (only.is_empty() || only.contains(sense))
     };
-    let senses = wordnet::senses(lemma, Pos::Noun).into_iter().enumerate();
+    let senses = senses.into_iter().enumerate();
     let mut senses: Vec<_> = senses.filter(is_meant).map(prior).collect();
     senses.sort_by(|a, b| b.1.total_cmp(&a.1));
     let best = senses.first().map_or(0.0, |best| best.1);
@@ -171,5 +174,21 @@ fn ending(context: &str) -> &str {
     match context[start..].split_once(' ') {
         Some((_, whole_words)) if start > 0 => whole_words.trim(),
         _ => context[start..].trim(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_sense_that_was_never_counted_contends_wherever_it_stands() {
+        for (lemma, id) in [
+            ("seal", "seal.n.09"),
+            ("beaver", "beaver.n.07"),
+            ("date", "date.n.08"),
+        ] {
+            let senses = super::contenders(lemma, &[]);
+            let ids = Vec::from_iter(senses.iter().flat_map(|(it, _)| it.id_for(lemma)));
+            assert!(ids.contains(&id.into()), "{ids:?}");
+        }
     }
 }
