@@ -88,7 +88,9 @@ def with_source_read(options: Mapping[str, object]) -> Mapping[str, object]:
     """The core takes a source's text, never its path."""
     source = options.get("source")
     if isinstance(source, os.PathLike):
-        return {**options, "source": _native.read_source(source)}
+        text, cautions = _native.read_source(source)
+        _warn(cautions)
+        return {**options, "source": text}
     return options
 
 

@@ -3,9 +3,12 @@
 import io
 import random
 import re
+import subprocess
 import zipfile
 
-from conftest import command
+import generica
+import pytest
+from conftest import COMMAND, command
 from playwright.sync_api import expect
 
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -22,8 +25,8 @@ REWORD = """async cases => {
 }"""
 
 
-def docx(text):
-    body = f"<w:body><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:body>"
+def docx(text, rest=""):
+    body = f"<w:body><w:p><w:r><w:t>{text}</w:t></w:r></w:p>{rest}</w:body>"
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr("_rels/.rels", RELATIONSHIPS)
         archive.writestr("word/document.xml", f'<w:document xmlns:w="{WORD}">{body}</w:document>')
@@ -94,6 +97,21 @@ def test_a_docx_is_compared_with_a_pdf_and_reported_as_the_command_does(user, tm
     )
     assert report.name == "news-review.html"
     assert report.read_bytes() == (tmp_path / "own.html").read_bytes()
+
+
+def test_every_front_end_says_what_it_could_not_read_of_a_source(stranger, server, tmp_path):
+    source, cause = tmp_path / "paper.docx", "embedded in it is left out"
+    source.write_bytes(docx("Owls hunted mice.", "<w:altChunk/>"))
+    stranger.page.goto(f"{server}#text")
+    stranger["#source-file"].set_input_files(source)
+    expect(stranger["main"]).to_contain_text(cause)
+    with pytest.warns(generica.GenericaWarning, match=cause):
+        generica.review("It rained.", source=source, small=True)
+    arguments = [*COMMAND, "review", source, "--source", source, "--small"]
+    assert (
+        subprocess.run(arguments, capture_output=True, text=True, check=True).stderr.count(cause)
+        == 2
+    )
 
 
 def test_a_file_replaces_the_text_only_if_the_user_agrees_and_it_can_be_read(user):

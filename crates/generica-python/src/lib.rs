@@ -135,7 +135,7 @@ fn check(command: &str, options: &str) -> PyResult<()> {
 }
 
 #[pyfunction]
-fn read_source(py: Python<'_>, path: PathBuf) -> PyResult<String> {
+fn read_source(py: Python<'_>, path: PathBuf) -> PyResult<(String, Vec<String>)> {
     let prose = wait_for(py, move |_| Review::read_source(Input::from(&*path)))?;
     prose.map_err(|error| Failure::from(error).into_exception(&keywords("review")))
 }

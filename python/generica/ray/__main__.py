@@ -10,7 +10,7 @@ from typing import Any
 
 import ray
 
-from .. import GenericaError, _native
+from .. import GenericaError, _calls, _native
 from .. import ray as steps
 from ._placement import Step
 from ._results import Results
@@ -87,7 +87,7 @@ def _plan(arguments: argparse.Namespace) -> Plan:
             raise ValueError(f"{name} differs from step to step; write {takers[0][0]}.{name}")
         is_path = _kinds(takers[0][0])[name] == "path" and Path(str(value)).exists()
         if name == "source":
-            value = _native.read_source(Path(str(value)))
+            value = _calls.with_source_read({name: Path(str(value))})[name]
         for _, options in takers:
             options[name] = _located(value) if is_path else value
     # Steps run side by side, so those on a GPU must be able to share one.

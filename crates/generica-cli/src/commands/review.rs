@@ -33,8 +33,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut request = args.request.clone();
-    let source = args.source_file.as_deref().map(Input::from);
-    request.source = source.map(Review::read_source).transpose()?;
+    if let Some(file) = args.source_file.as_deref() {
+        let (source, warnings) = Review::read_source(Input::from(file))?;
+        for warning in &warnings {
+            progress::report_warning(warning);
+        }
+        request.source = Some(source);
+    }
     let mut seen = Seen {
         report: args.common.report.as_ref().map(|_| ReviewReport::default()),
         counts_all: args.fail_on_findings,

@@ -42,10 +42,12 @@ pub struct Review {
 }
 
 impl Review {
-    /// The prose of files, of any kind that can be reviewed, for [`Self::source`].
-    pub fn read_source(input: Input) -> Result<String> {
+    /// The prose of files, of any kind that can be reviewed, for [`Self::source`], and the
+    /// warnings on what could not be read of them.
+    pub fn read_source(input: Input) -> Result<(String, Vec<String>)> {
         let mut prose = String::new();
-        for unit in Mine::default().open(input, &ReadOptions::default())? {
+        let mut units = Mine::default().open(input, &ReadOptions::default())?;
+        for unit in units.by_ref() {
             match unit? {
                 Unit::Passage(passage) => prose += &passage.prose(),
                 Unit::Unreadable(cause) => {
@@ -58,7 +60,7 @@ impl Review {
                 Unit::Row(_) => {}
             }
         }
-        Ok(prose)
+        Ok((prose, units.take_warnings()))
     }
 }
 
