@@ -74,7 +74,10 @@ class Scorer(Quiet):
         if isinstance(prompts, str):
             prompts = [range(TRIAL_TOKENS)]
         scores = [[None] + [-2.0] * len(prompt) for prompt in prompts]
-        choices = [{"index": i, "logprobs": {"token_logprobs": it}} for i, it in enumerate(scores)]
+        choices = [
+            {"index": index, "text": " four", "logprobs": {"token_logprobs": each}}
+            for index, each in enumerate(scores)
+        ]
         self.reply(200, {"choices": choices})
 
 

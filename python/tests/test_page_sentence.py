@@ -27,7 +27,10 @@ def test_an_example_gets_the_answer_of_explain_with_the_verdict_first(user):
     user.press("Birds can fly", "link")
     found = generica.explain("Birds can fly", small=True, members="known")[0]
     expect(user["#verdict .verdict"]).to_have_text(found["summary"])
-    expect(user["#members li"]).to_have_count(len(found["members"]))
+    lacking = [each["subtype"] for each in found["exceptions"] if each["template"] == "t4"]
+    names = {*lacking, *(each["name"] for each in found["members"])}
+    expect(user["#members li"]).to_have_count(len(names))
+    expect(user["#members li"].first).to_contain_text(f"{lacking[0]} does not hold")
     assert user["#results h2"].all_text_contents() == [
         "Verdict",
         "Of how many",

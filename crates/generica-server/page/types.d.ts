@@ -16,7 +16,7 @@ type Assessment = Outcome & {
   members?: Member[];
 };
 
-type Exemplar = { text: string; template: string; confidence: number };
+type Exemplar = { text: string; template: string; subtype: string | null; confidence: number };
 type Member = { name: string; is_member: boolean | null; prevalence: number | null; verdict: Verdict | null };
 
 type Explanation = Assessment & {

@@ -90,8 +90,8 @@ export function memberChart(found, shown) {
     sure.length > 0 && make("p", {}, `By a model’s estimate it holds of ${holding} of these ${sure.length} kinds.`),
     make("ul", { class: "bars members" }, members.map(memberRow)),
     hint(
-      "These are the kinds that you named, and those that a model would name first. Each bar is the share that it ",
-      "thinks the sentence true of; a member’s verdict also weighs the generic.",
+      "These are any that you named, the exceptions, and the kinds that a model would name first. Each bar is the share ",
+      "that it thinks the sentence true of; a member’s verdict also weighs the generic.",
     ),
     ...remarks,
   ];

@@ -24,6 +24,7 @@ const naturalness = ({ surprisal, winner }, quantifier) => Math.exp(surprisal[wi
 export function strengthChart(strength, plain, { sense }) {
   if (strength.status !== "ok") return [make("p", {}, `No strength. ${asSentence(strength.reason ?? "")}`)];
   const { winner, near_tie, implicit } = strength;
+  const model = strength.model.replace(/^[\w.-]+\/(?=[^/]+$)/, "");
   const before = plain?.status === "ok" ? plain : null;
   const bars = Object.entries(strength.surprisal).map(([quantifier, nats]) =>
     barRow(
@@ -44,7 +45,7 @@ export function strengthChart(strength, plain, { sense }) {
     ),
     make("ul", { class: "bars" }, bars),
     hint(
-      `The figures are how much “${strength.property}” surprises ${strength.model}, in nats; the longest bar is the `,
+      `The figures are how much “${strength.property}” surprises ${model}, in nats; the longest bar is the `,
       "most natural. This is its taste in wording, and no verdict: a false sentence has a winner too.",
     ),
     ...notes([

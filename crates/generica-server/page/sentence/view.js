@@ -29,9 +29,12 @@ const assess = (post, question) =>
     error.cause === "bad_options" ? put(post, question, "explain") : Promise.reject(error),
   );
 
+/** The exceptions are among them, or the chart could hold of all beside a verdict that names one. */
 function askMembers() {
-  const { question } = state;
-  if (question) perform("members", (post) => assess(post, { ...question, members: `${question.members},known` }));
+  const { question, explanation } = state;
+  const lacking = (explanation.value?.exceptions ?? []).filter(({ template }) => template === "t4");
+  const members = [question?.members, ...lacking.map(({ subtype }) => subtype), "known"].join();
+  if (question) perform("members", (post) => assess(post, { ...question, members }));
 }
 
 /** The question whose answers are in the state, without its members. @type {Question | null} */

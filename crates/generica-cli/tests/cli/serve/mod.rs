@@ -204,6 +204,9 @@ fn an_address_beyond_loopback_needs_a_token() {
         "GET /api/v1/status",
         "POST /api/v1/parse",
         "POST /page/senses",
+        "POST /page/preview",
+        "POST /page/text",
+        "POST /page/report",
     ] {
         for headers in ["", "Authorization: Bearer 0123456789abcdeg\r\n"] {
             served.send(route, headers, "").assert_refused(401, "token");
