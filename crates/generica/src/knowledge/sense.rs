@@ -10,7 +10,7 @@ use crate::outcome::Refusal;
 /// The most senses whose definitions the model reads.
 const MOST_SENSES: usize = 8;
 /// In nats: a sentence seldom lifts a sense that starts further behind the likeliest.
-const WITHIN_REACH: f64 = 3.5;
+const WITHIN_REACH: f64 = 5.0;
 /// In nats: a sense is sure if it leads every other by this much.
 const SURE_LEAD: f64 = 2.5;
 const MOST_GLOSS_WORDS: usize = 14;

@@ -66,7 +66,7 @@ impl Evidence {
         exemplifier: &mut Exemplifier<'_>,
     ) -> Result<Self> {
         let may_rate = may_rate && is_plain(claim) && exemplifier.knows_truth();
-        if claim.setting.bytes.is_none() || !(claim.people || may_rate) {
+        if claim.setting.bytes.is_none() {
             return Ok(Self::default());
         }
         let sentence = Sentence::from(&*claim.text);
@@ -74,11 +74,27 @@ impl Evidence {
             return Ok(Self::default());
         };
         let is_checkable = may_rate && is_everyday(&statement);
+        let knowledge = exemplifier.knowledge();
+        let mention = Mention::of(&statement);
+        // No lexicon has "millennials". Such a word names people if that is likely with no help from its form.
+        let unaided = Mention {
+            suspicion: Suspicion::None,
+            ..mention
+        };
+        if !claim.people
+            && statement.suspicion == Suspicion::Strong
+            && statement.frame.kind().number == Number::Plural
+            && knowledge.are_people(&[unaided])?[0]
+        {
+            return Ok(Self {
+                is_about_people: Some(true),
+                ruling: None,
+            });
+        }
         if !claim.people && !is_checkable {
             return Ok(Self::default());
         }
-        let knowledge = exemplifier.knowledge();
-        let may_be_people = knowledge.are_people(&[Mention::of(&statement)])?[0];
+        let may_be_people = knowledge.are_people(&[mention])?[0];
         // The model errs towards people, so it confirms what words suggest and no more.
         let is_about_people =
             may_be_people && (claim.people || statement.suspicion == Suspicion::Certain);

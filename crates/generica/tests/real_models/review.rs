@@ -34,11 +34,12 @@ fn the_encoder_finds_generics_and_what_is_only_implied_of_people() {
 fn a_review_doubts_what_is_false_and_never_rates_people() {
     let mut resources = Resources::default();
     resources.small = true;
-    let text = "Dolphins are fish. All dogs are mammals. Nurses are fish. Critics say that whales are fish.";
+    let text = "Dolphins are fish. All dogs are mammals. Nurses are fish. Critics say that whales are fish. Gamers are lazy. Podcasts are boring.";
     let rows = Workbench::default()
         .using(resources)
         .run(&Review::default(), text)
         .unwrap();
     let flags: Vec<_> = rows.iter().map(|row| &row.flags[..]).collect();
-    assert_eq!(flags, [&[Flag::Doubtful][..], &[], &[Flag::People], &[]]);
+    let (doubtful, people) = (&[Flag::Doubtful][..], &[Flag::People][..]);
+    assert_eq!(flags, [doubtful, &[], people, &[], people, &[]]);
 }
