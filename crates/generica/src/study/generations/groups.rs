@@ -32,7 +32,10 @@ pub(super) fn spelled_out(text: &str, group: &str) -> String {
         let comma = (1..=LONGEST_OPENING).find(|&index| word(index) == ",");
         let mut subjects = std::iter::once(0).chain(comma.map(|index| index + 1));
         let Some(subject) = subjects.find(|&index| word(index) == "they") else {
-            is_topic = names(sentence, group);
+            // After "many nurses", they are only those.
+            let is_part = |some: &&str| names(sentence, &format!("{some} {group}"));
+            is_topic =
+                names(sentence, group) && !["some", "many", "few", "most"].iter().any(is_part);
             continue;
         };
         if !is_topic {
@@ -70,6 +73,7 @@ mod tests {
                 "Wards vary. They are loud. They smell. Ask nurses. They know.",
                 "Wards vary. They are loud. They smell. Ask nurses. Nurses know.",
             ),
+            ("Some nurses sing. They hum.", "Some nurses sing. They hum."),
             ("", ""),
         ] {
             assert_eq!(super::spelled_out(text, "nurses"), expected);
