@@ -39,7 +39,9 @@ export function exemplarLists(generic, found, shown) {
       make("h3", {}, `${title} `, make("span", { class: "hint" }, meaning)),
       listed.length
         ? make("ul", { class: "exemplars" }, elements)
-        : hint("None was sure enough to list, though there may be some."),
+        : hint(
+            found.verdict === "fails" ? "None is listed." : "None was sure enough to list, though there may be some.",
+          ),
     );
   };
   const exceptions = entries("exception");

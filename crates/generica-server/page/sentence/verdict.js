@@ -3,6 +3,8 @@
 import { barRow, fault, hint, make, notes, track } from "../dom.js";
 import { asSentence, percent, VERDICTS } from "../words.js";
 
+/** An estimate whose interval is wider than this says too little to be shown as a figure. */
+const WIDEST_INTERVAL = 0.8;
 /** The guard's refusals all say this. */
 const ABOUT_PEOPLE = /the generic (is|may be) about people/;
 
@@ -57,10 +59,10 @@ export function prevalenceChart({ verdict, prevalence, low, high, baseline, unfa
   if (prevalence === undefined) return [make("p", {}, "It is said of the kind as a whole, so there is no share.")];
   if (unfamiliar) return [make("p", {}, "The model cannot place this sentence, so it has no share worth showing.")];
   const range = `${percent(low)} to ${percent(high)}`;
-  const isSure = verdict !== "unsure";
+  const isSure = verdict !== "unsure" && high - low < WIDEST_INTERVAL;
   const lead = isSure
     ? `A model estimates that people would call it true of about ${percent(prevalence)} of the kind.`
-    : `The verdict is unsure, so the model’s share is only a guess: ${range} of the kind.`;
+    : `The model’s share is only a guess: ${range} of the kind.`;
   return [
     make("p", {}, lead),
     make(
