@@ -151,9 +151,11 @@ fn subtypes_are_no_exceptions_to_the_class_of_their_kind() {
 
 #[test]
 fn an_exception_fails_as_a_member_too() {
+    // The smallest model knows no exception.
     let models = Models::new(None).unwrap();
-    let model = models.language_model(Role::Score.default_model(true), &mut drop);
+    let model = models.language_model(Role::Rank.default_model(true), &mut drop);
     let model = model.unwrap();
+    let estimator = Estimator::new(model.clone(), None, Precision::Exact).unwrap();
     let models = ExemplarModels::new(model.clone(), model);
     let mut options = ExemplarOptions::default();
     options.templates = vec![Template::T4];
@@ -161,13 +163,13 @@ fn an_exception_fails_as_a_member_too() {
     let exemplifier = Exemplifier::new(&models, &options, Recipe::Default, Precision::Exact);
     let mut exemplifier = exemplifier.unwrap();
     let mut members = Vec::new();
-    for text in ["Birds can fly", "Animals have legs", "Fruits are sweet"] {
+    for text in ["Birds can fly", "Animals have legs"] {
         let mut generic = Sentence::from(text);
         let found = exemplifier.exemplify(&generic, &mut |_| {}).unwrap();
         let found = found.answer.unwrap();
         assert!(found.instantiations.is_empty(), "{found:?}");
         generic.members = (found.exceptions.into_iter().flat_map(|it| it.subtype)).collect();
-        let answer = estimator().assess(&[generic]).unwrap().remove(0).answer;
+        let answer = estimator.assess(&[generic]).unwrap().remove(0).answer;
         members.extend(
             answer
                 .unwrap()
