@@ -1,6 +1,8 @@
 """The view of one sentence."""
 
 import generica
+import pytest
+from conftest import serving
 from playwright.sync_api import expect
 
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -136,3 +138,13 @@ def test_large_type_breaks_no_word(user):
     user.page.evaluate("document.documentElement.style.fontSize = '200%'")
     assert user.page.evaluate(SPLIT_WORDS) == []
     user.look("large-type")
+
+
+@pytest.mark.parametrize("model", ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"])
+def test_a_model_of_the_users_choice_leaves_verdict_and_members_to_one_model(stranger, model):
+    found = generica.explain("Birds can fly", small=True, model=model, members="owls")[0]
+    with serving("--model", model) as url:
+        stranger.page.goto(f"{url}#sentence?text=Birds+can+fly&members=owls")
+        share = f"{found['members'][0]['prevalence']:.0%}"
+        expect(stranger["#members .number"].first).to_have_text(share)
+        expect(stranger["#verdict .verdict"]).to_have_text(found["summary"])

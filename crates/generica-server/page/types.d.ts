@@ -4,6 +4,7 @@ type Verdict = "holds" | "fails" | "unsure";
 type Outcome = { status: "ok" | "skipped" | "error"; reason?: string; notes: string[] };
 
 type Assessment = Outcome & {
+  rank_model: string | null;
   verdict?: Verdict;
   grounds: "majority" | "distinctive" | "kind" | "rare" | "commonplace" | null;
   verdict_confidence: number | null;

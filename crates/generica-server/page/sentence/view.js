@@ -20,21 +20,27 @@ const put = async (post, { text, context, property, sense, members }, command) =
   (await call(post, command, [{ text, context, property, sense, members }])).results[0];
 
 /**
- * A server with an endpoint refuses `prevalence`, though not `explain`.
+ * A server with an endpoint, or a model without a probe, refuses `prevalence`, though not `explain`.
  * @param {Post} post
  * @param {Question} question
  */
 const assess = (post, question) =>
   put(post, question, "prevalence").catch((error) =>
-    error.cause === "bad_options" ? put(post, question, "explain") : Promise.reject(error),
+    error.cause === "bad_options" || error.message.includes("no probe is built in")
+      ? put(post, question, "explain")
+      : Promise.reject(error),
   );
 
 /** The exceptions are among them, or the chart could hold of all beside a verdict that names one. */
 function askMembers() {
-  const { question, explanation } = state;
+  const { question, assessment, explanation } = state;
   const lacking = (explanation.value?.exceptions ?? []).filter(({ template }) => template === "t4");
   const members = [question?.members, ...lacking.map(({ subtype }) => subtype), "known"].join();
-  if (question) perform("members", (post) => assess(post, { ...question, members }));
+  if (!question) return;
+  const extended = { ...question, members };
+  // With `--model`, `prevalence` may have asked another model than the one whose verdict is shown.
+  const isSameModel = assessment.value?.rank_model === explanation.value?.rank_model;
+  perform("members", (post) => (isSameModel ? assess(post, extended) : put(post, extended, "explain")));
 }
 
 /** The question whose answers are in the state, without its members. @type {Question | null} */
