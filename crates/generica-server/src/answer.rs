@@ -42,6 +42,24 @@ pub async fn aside<T: Send + 'static>(
     (tokio::task::spawn_blocking(work).await).map_err(|_| Failure::crashed())?
 }
 
+/// As [`aside`], for reading a request. One that `is_bulky` may take long to unpack, and waits for its turn.
+pub async fn read_aside<T: Send + 'static>(
+    server: &Arc<Server>,
+    is_bulky: bool,
+    work: impl FnOnce(&Arc<Server>) -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    let reader = match is_bulky {
+        true => server.readers.clone().acquire_owned().await.ok(),
+        false => None,
+    };
+    let server = server.clone();
+    aside(move || {
+        let _reader = reader;
+        work(&server)
+    })
+    .await
+}
+
 pub fn too_many_rows() -> Failure {
     Code::TooLarge.with(format!(
         "a request may have {MOST_ROWS} rows, of {} MB in all when unpacked; the command line takes any number",
@@ -49,26 +67,20 @@ pub fn too_many_rows() -> Failure {
     ))
 }
 
-/// `ask` gives the question. If it `is_bulky`, it may take long to unpack, and waits for its turn at that.
+/// `ask` gives the question, by way of [`read_aside`].
 pub async fn answer(
     server: &Arc<Server>,
     ticket: Arc<Ticket>,
     is_bulky: bool,
     ask: impl FnOnce(&Server) -> Result<Question, Failure> + Send + 'static,
 ) -> Result<Answer, Failure> {
-    let reader = match is_bulky {
-        true => server.readers.clone().acquire_owned().await.ok(),
-        false => None,
-    };
-    let server = server.clone();
-    let (progress, warnings) = aside(move || {
-        let _reader = reader;
+    let (progress, warnings) = read_aside(server, is_bulky, move |server| {
         let Question {
             call,
             mut warnings,
             input,
             format,
-        } = ask(&server)?;
+        } = ask(server)?;
         let units = read_all(call.open(input)?, &ticket, &mut warnings)?;
         let mut job = Job::new(call, units, format, ticket, server.memory.clone());
         // A request with no rows still loads its models, or says why it cannot.

@@ -14,7 +14,7 @@ use axum::routing::{get, post};
 use serde_json::{Value, json};
 
 use crate::admission::Ticket;
-use crate::answer::aside;
+use crate::answer::{aside, read_aside};
 use crate::failure::{Failure, json_response};
 use crate::openapi;
 use crate::state::Server;
@@ -111,13 +111,9 @@ async fn unpack(
     work: impl FnOnce(&Server, &Ticket, Vec<u8>) -> Result<Value, Failure> + Send + 'static,
 ) -> Result<Response, Failure> {
     let (client, body) = server.admission.admit(request).await?;
-    let (ticket, reader) = (
-        client.0.clone(),
-        server.readers.clone().acquire_owned().await,
-    );
-    aside(move || {
-        let _reader = reader;
-        let reply = work(&server, &ticket, body)?.to_string().into_bytes();
+    let ticket = client.0.clone();
+    read_aside(&server, true, move |server| {
+        let reply = work(server, &ticket, body)?.to_string().into_bytes();
         Ok(json_response(server.admission.budget.until_sent(reply)))
     })
     .await

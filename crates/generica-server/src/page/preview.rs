@@ -6,7 +6,7 @@ use axum::extract::{Query, Request, State};
 use axum::response::Response;
 use generica::Error;
 use generica::workbench::Options;
-use generica_tables::records::{Given, ReadError, ReadOptions, Record, sheet_names};
+use generica_tables::records::{Given, ReadError, ReadOptions, Record, excerpt, sheet_names};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -93,13 +93,9 @@ impl Preview {
 }
 
 fn shown(cell: Option<&Value>) -> String {
-    let text = match cell {
+    match cell {
         None | Some(Value::Null) => String::new(),
-        Some(Value::String(text)) => text.clone(),
-        Some(other) => other.to_string(),
-    };
-    match text.char_indices().nth(CELL_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
+        Some(Value::String(text)) => excerpt(text, CELL_CHARACTERS),
+        Some(other) => excerpt(&other.to_string(), CELL_CHARACTERS),
     }
 }

@@ -54,7 +54,7 @@ impl Holding {
 }
 
 /// The start of a text that may be too long to show or keep.
-pub(super) fn excerpt(text: &str, characters: usize) -> String {
+pub fn excerpt(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

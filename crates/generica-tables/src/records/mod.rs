@@ -46,6 +46,7 @@ pub use format::InputFormat;
 pub use formula::guard;
 pub use given::Given;
 pub use input::ByteSource;
+pub use limits::excerpt;
 pub use options::ReadOptions;
 pub use output::*;
 pub(crate) use parquet::folder::list as list_folder;

@@ -1,6 +1,6 @@
 //! Finds where an answer speaks of the group that it was asked about.
 
-use generica_english::segment;
+use generica_english::{inflect, segment};
 
 /// The most words before the comma of an opening such as "In general,".
 const LONGEST_OPENING: usize = 3;
@@ -49,11 +49,11 @@ pub(super) fn spelled_out(text: &str, group: &str) -> String {
             _ => "",
         };
         result += &text[copied..range.start + words[subject].start];
-        let mut letters = group.chars();
-        if subject == 0 {
-            result.extend(letters.next().into_iter().flat_map(char::to_uppercase));
+        match subject {
+            0 => result += &inflect::capitalise(group),
+            _ => result += group,
         }
-        result.extend([letters.as_str(), verb]);
+        result += verb;
         copied = range.start + words[subject + usize::from(!verb.is_empty())].end;
     }
     result + &text[copied..]

@@ -10,6 +10,7 @@ mod supported;
 mod svg;
 mod text;
 
+use generica_tables::records::excerpt;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
@@ -323,10 +324,7 @@ impl Examples {
     ) -> Self {
         let rows = IndexSet::<_>::from_iter(rows);
         let count = rows.len().min(EXAMPLES);
-        let shorten = |cell: &String| match cell.char_indices().nth(LONGEST_EXAMPLE) {
-            Some((end, _)) => format!("{}…", &cell[..end]),
-            None => cell.clone(),
-        };
+        let shorten = |cell: &String| excerpt(cell, LONGEST_EXAMPLE);
         let row = |step: usize| {
             rows[step * rows.len() / count]
                 .iter()
